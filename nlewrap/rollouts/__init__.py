@@ -1,0 +1,1 @@
+"""Collecting experience, and arranging it by trajectory."""
