@@ -1,0 +1,141 @@
+#include "engine/image.h"
+
+#include <stdlib.h>
+
+enum { STATE_START = offsetof(nw_game, stack_pointer), MAX_RECYCLED = 32, CAPACITY_STEP = 16 << 10 };
+
+/* Copying into pages that have been touched before is some twenty times faster than into fresh ones. */
+static nw_image *recycled[MAX_RECYCLED];
+static size_t recycled_count;
+
+const nw_game *nw_image_state(const nw_image *image) {
+    return (const nw_game *)((uintptr_t)image->bytes + image->stack_size - STATE_START);
+}
+
+static void release_shared(const nw_game *game) {
+    for (size_t i = 0; i < NW_SHARED_COUNT; i++)
+        nw_release(game->shared[i]);
+}
+
+static void retain_shared(const nw_game *game) {
+    for (size_t i = 0; i < NW_SHARED_COUNT; i++)
+        nw_retain(game->shared[i]);
+}
+
+static void destroy(nw_shared *shared) {
+    nw_image *image = (nw_image *)shared, *dropped = NULL;
+    release_shared(nw_image_state(image));
+    nw_lock_process();
+    if (recycled_count == MAX_RECYCLED) {
+        dropped = recycled[0];
+        memmove(recycled, recycled + 1, --recycled_count * sizeof *recycled);
+    }
+    recycled[recycled_count++] = image;
+    nw_unlock_process();
+    free(dropped);
+}
+
+static nw_image *allocate(size_t size) {
+    nw_image *image = NULL;
+    nw_lock_process();
+    for (size_t i = recycled_count; i-- && !image;)
+        if (recycled[i]->capacity >= size && recycled[i]->capacity <= size + 4 * CAPACITY_STEP) {
+            image = recycled[i];
+            memmove(recycled + i, recycled + i + 1, (--recycled_count - i) * sizeof *recycled);
+        }
+    nw_unlock_process();
+    if (!image && (image = aligned_alloc(NW_CACHE_LINE, sizeof *image + NW_ROUND_UP(size, CAPACITY_STEP))))
+        image->capacity = NW_ROUND_UP(size, CAPACITY_STEP);
+    return image;
+}
+
+static size_t stack_size(const nw_game *game) {
+    return NW_ROUND_UP((size_t)((const char *)game - (const char *)game->stack_pointer), NW_CACHE_LINE);
+}
+
+static size_t state_size(const nw_game *game) { return sizeof *game - STATE_START + game->heap.used; }
+
+nw_image *nw_image_capture(nw_game *game) {
+    nw_image *image = allocate(stack_size(game) + state_size(game));
+    if (!image)
+        return NULL;
+    nw_lane_save(game);
+    image->shared = (nw_shared){1, destroy};
+    image->origin = game;
+    image->stack_size = stack_size(game);
+    image->state_size = state_size(game);
+    memcpy(image->bytes, (char *)game - image->stack_size, image->stack_size);
+    memcpy(image->bytes + image->stack_size, (char *)game + STATE_START, image->state_size);
+    retain_shared(game);
+    return image;
+}
+
+/* How far to move the words that point into a slot and into a lane. address.c says why this is safe. */
+typedef struct {
+    uintptr_t old_slot, slot_shift, old_lane, lane_shift;
+} move;
+
+static move move_between(const nw_game *old_game, const char *old_code, const nw_game *game, const char *code) {
+    uintptr_t region = -(uintptr_t)NW_REGION_SIZE;
+    return (move){(uintptr_t)old_game & region, (uintptr_t)game - (uintptr_t)old_game,
+                  (uintptr_t)old_code & region, (uintptr_t)code - (uintptr_t)old_code};
+}
+
+/* `to` may be `from`. Sizes are multiples of 16. */
+NW_VECTORIZED static void copy_moved(void *to, const void *from, size_t size, move by) {
+    uintptr_t *moved = to;
+    const uintptr_t *words = from;
+#pragma GCC ivdep
+    for (size_t i = 0; i < size / sizeof *words; i++) {
+        uintptr_t word = words[i], region = word & -(uintptr_t)NW_REGION_SIZE;
+        moved[i] = word + (region == by.old_slot ? by.slot_shift : 0) + (region == by.old_lane ? by.lane_shift : 0);
+    }
+}
+
+void nw_image_restore(nw_game *game, const nw_image *image) {
+    const nw_game *state = nw_image_state(image);
+    /* The game may hold the only reference to the image. */
+    nw_retain((nw_shared *)&image->shared);
+    retain_shared(state);
+    release_shared(game);
+    nw_lane_drop(game);
+    game->host.generation++;
+    move by = move_between(image->origin, state->code, game, game->host.lane->code);
+    copy_moved((char *)game - image->stack_size, image->bytes, image->stack_size, by);
+    if (by.slot_shift || by.lane_shift)
+        copy_moved((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size, by);
+    else
+        memcpy((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size);
+    nw_release((nw_shared *)&image->shared);
+}
+
+void nw_game_rebase(nw_game *game, nw_lane *lane) {
+    game->host.lane = lane;
+    if (game->status == NW_GAME_EMPTY || game->status == NW_GAME_FAULTED)
+        return;
+    move by = move_between(game, game->code, game, lane->code);
+    char *stack = (char *)game - stack_size(game), *state = (char *)game + STATE_START;
+    copy_moved(stack, stack, stack_size(game), by);
+    copy_moved(state, state, state_size(game), by);
+}
+
+void nw_game_clear(nw_game *game) {
+    release_shared(game);
+    nw_lane_drop(game);
+    game->host.generation++;
+    memset((char *)game + STATE_START, 0, sizeof *game - STATE_START);
+}
+
+uint64_t nw_game_hash(nw_game *game) {
+    nw_lane_save(game);
+    uint64_t hash = nw_hash_words(0, game->stack_pointer, (char *)game - (char *)game->stack_pointer);
+    return nw_hash_words(hash, (char *)game + STATE_START, state_size(game));
+}
+
+size_t nw_image_size(const nw_image *image, bool with_files) {
+    const nw_game *state = nw_image_state(image);
+    size_t size = sizeof *image + image->capacity;
+    for (size_t i = 0; with_files && i < NW_MAX_FILES; i++)
+        size += state->shared[i] ? ((const nw_file *)state->shared[i])->size : 0;
+    return size;
+}

@@ -1,0 +1,211 @@
+#include "engine/lane.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "engine/address.h"
+
+/* The code ends and the data begins on a huge page's edge, so that all of the code is in huge pages. */
+enum { DATA_START = 4 << 20, MAPPED_SIZE = DATA_START + (512 << 10) };
+
+static nw_lane *_Atomic lanes[NW_MAX_THREADS];
+
+static nw_lane *lane_new(void) {
+    nw_lane *lane = aligned_alloc(NW_CACHE_LINE, sizeof *lane);
+    char *pristine = aligned_alloc(NW_CACHE_LINE, nw_library.static_line_count * NW_CACHE_LINE);
+    char *base = lane && pristine ? nw_region_map(0, MAPPED_SIZE) : NULL;
+    if (base) {
+        madvise(base, DATA_START, MADV_HUGEPAGE);
+        *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER, .code = base + DATA_START - nw_library.writable_start, .pristine = pristine};
+        nw_library_link(lane->code);
+        for (size_t i = 0; i < nw_library.static_line_count; i++)
+            memcpy(pristine + i * NW_CACHE_LINE, lane->code + nw_library.static_lines[i], NW_CACHE_LINE);
+        __builtin___clear_cache(lane->code, base + DATA_START);
+        if (!mprotect(base, DATA_START, PROT_READ | PROT_EXEC))
+            return lane;
+        nw_region_unmap(base, 0, MAPPED_SIZE);
+    }
+    free(lane);
+    free(pristine);
+    return NULL;
+}
+
+nw_lane *nw_lane_take(void) {
+    nw_lane *quietest = NULL;
+    size_t count = 0;
+    nw_lock_process();
+    for (; count < NW_MAX_THREADS && lanes[count]; count++)
+        if (!quietest || lanes[count]->users < quietest->users)
+            quietest = lanes[count];
+    if ((!quietest || quietest->users) && count < NW_MAX_THREADS) {
+        nw_lane *added = lane_new();
+        if (added)
+            lanes[count] = quietest = added;
+    }
+    if (quietest)
+        quietest->users++;
+    nw_unlock_process();
+    return quietest;
+}
+
+void nw_lane_give_back(nw_lane *lane) {
+    nw_lock_process();
+    lane->users--;
+    nw_unlock_process();
+}
+
+nw_lane *nw_lane_at(size_t index) { return index < NW_MAX_THREADS ? lanes[index] : NULL; }
+
+void nw_lanes_after_fork(void) {
+    nw_lane *lane;
+    for (size_t i = 0; (lane = nw_lane_at(i)); i++) {
+        if (pthread_mutex_trylock(&lane->lock)) {
+            if (lane->resident) {
+                lane->resident->status = NW_GAME_FAULTED;
+                snprintf(lane->resident->fault, NW_MESSAGE_SIZE, "another thread was running it when the process forked");
+            }
+            lane->resident = NULL;
+            memset(lane->written, 0xff, sizeof lane->written);
+            lane->runs = 0;
+            pthread_mutex_init(&lane->lock, NULL);
+        } else {
+            pthread_mutex_unlock(&lane->lock);
+        }
+    }
+}
+
+/* ---- Switching games ----
+ *
+ * The engine reaches its exported variables through pointers, which we aim at the game. The unexported ones
+ * are fixed in the lane, and are swapped. A game never writes to most of them, so it remembers which lines it
+ * has written, and only those move. */
+
+typedef uint64_t line __attribute__((vector_size(NW_CACHE_LINE), may_alias));
+
+/* The bits of word `word` that stand for the first `count` lines. */
+static inline uint64_t first_lines(size_t count, size_t word) {
+    return count >= 64 * (word + 1) ? ~0ULL : count <= 64 * word ? 0 : (1ULL << count % 64) - 1;
+}
+
+static inline bool is_nonzero(const line *bits) {
+    uint64_t any = 0;
+    for (int i = 0; i < 8; i++)
+        any |= (*bits)[i];
+    return any;
+}
+
+NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
+    const char *code = lane->code;
+    for (size_t word = 0; word < NW_STATIC_WORDS; word++) {
+        const uint32_t *addresses = nw_library.static_lines + 64 * word;
+        const line *pristine = (const line *)lane->pristine + 64 * word;
+        line *saved = (line *)game->statics + 64 * word;
+        uint64_t unwritten = first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
+        line differences = {0};
+        NW_EACH_BIT(i, unwritten) differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
+        if (NW_UNLIKELY(is_nonzero(&differences)))
+            NW_EACH_BIT(i, unwritten)
+                if (memcmp(code + addresses[i], &pristine[i], NW_CACHE_LINE))
+                    game->written_statics[word] |= 1ULL << i;
+        NW_EACH_BIT(i, game->written_statics[word]) saved[i] = *(const line *)(code + addresses[i]);
+    }
+}
+
+NW_VECTORIZED static void load_statics(const nw_lane *lane, const nw_game *game) {
+    char *code = lane->code;
+    for (size_t word = 0; word < NW_STATIC_WORDS; word++) {
+        const uint32_t *addresses = nw_library.static_lines + 64 * word;
+        const line *pristine = (const line *)lane->pristine + 64 * word;
+        const line *saved = (const line *)game->statics + 64 * word;
+        uint64_t stale = lane->written[word] & first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
+        NW_EACH_BIT(i, stale) *(line *)(code + addresses[i]) = pristine[i];
+        NW_EACH_BIT(i, game->written_statics[word]) *(line *)(code + addresses[i]) = saved[i];
+    }
+}
+
+void nw_lane_start_statics(nw_game *game) {
+    bool own_glyph_buffer = game->fast_paths & NW_FAST_GLYPH_BUFFER;
+    size_t count = own_glyph_buffer ? nw_library.common_line_count : nw_library.static_line_count;
+    game->statics = nw_heap_reserve(game, count * NW_CACHE_LINE);
+    memcpy(game->statics, game->host.lane->pristine, count * NW_CACHE_LINE);
+    for (size_t word = 0; word < NW_STATIC_WORDS; word++)
+        game->written_statics[word] = first_lines(count, word) & ~first_lines(nw_library.common_line_count, word);
+}
+
+void nw_lane_admit(nw_game *game) {
+    nw_lane *lane = game->host.lane;
+    if (lane->resident == game)
+        return;
+    if (lane->resident)
+        nw_lane_evict(lane->resident);
+    load_statics(lane, game);
+    char *code = lane->code;
+    const nw_pointer *end = nw_library.game_pointers + nw_library.game_pointer_count;
+    for (const nw_pointer *pointer = nw_library.game_pointers; pointer < end; pointer++)
+        *(char **)(code + pointer->place) = (char *)game + pointer->target;
+    atomic_store_explicit(&lane->resident, game, memory_order_release);
+}
+
+void nw_lane_save(nw_game *game) {
+    if (game->host.lane->resident == game)
+        save_statics(game->host.lane, game);
+}
+
+void nw_lane_drop(nw_game *game) {
+    nw_lane *lane = game->host.lane;
+    if (lane->resident == game) {
+        memset(lane->written, 0xff, sizeof lane->written);
+        atomic_store_explicit(&lane->resident, NULL, memory_order_release);
+    }
+}
+
+void nw_lane_evict(nw_game *game) {
+    nw_lane *lane = game->host.lane;
+    if (lane->resident == game) {
+        save_statics(lane, game);
+        memcpy(lane->written, game->written_statics, sizeof lane->written);
+        atomic_store_explicit(&lane->resident, NULL, memory_order_release);
+    }
+}
+
+/* The level generator's random states are half of the statics, and only three functions use them. So they
+ * are swapped around those, and only for a game with an `lgen` seed. */
+
+static void lend_level_rngs(const nw_game *game) {
+    if (game->level_rngs)
+        memcpy(game->code + NH_LEVEL_RNGS_ADDRESS, game->level_rngs, NH_LEVEL_RNGS_SIZE);
+}
+
+static void take_level_rngs(const nw_game *game) {
+    if (game->level_rngs)
+        memcpy(game->level_rngs, game->code + NH_LEVEL_RNGS_ADDRESS, NH_LEVEL_RNGS_SIZE);
+}
+
+void nw_seed_level_rngs(nw_game *game) {
+    if (game->seeds.lgen_given && !game->level_rngs)
+        game->level_rngs = nw_heap_reserve(game, NH_LEVEL_RNGS_SIZE);
+    lend_level_rngs(game);
+    NH(game, nle_init_lgen_rng)();
+    take_level_rngs(game);
+}
+
+static void swap_to_level_rng(int dungeon) {
+    nw_game *game = nw_current();
+    lend_level_rngs(game);
+    NH(game, nle_swap_to_lgen)(dungeon);
+    take_level_rngs(game);
+}
+
+static void swap_to_core_rng(int dungeon) {
+    nw_game *game = nw_current();
+    lend_level_rngs(game);
+    NH(game, nle_swap_to_core)(dungeon);
+    take_level_rngs(game);
+}
+
+const nw_binding nw_lane_bindings[] = {
+    {"nle_swap_to_lgen", swap_to_level_rng},
+    {"nle_swap_to_core", swap_to_core_rng},
+    {0},
+};

@@ -1,0 +1,51 @@
+/* A lane is one mapping of the engine's code. It runs many games, one at a time.
+ *
+ * Games that share code addresses share warm branch predictors and instruction caches. A game's stack holds
+ * its lane's addresses, so threads take lanes, and a game changes lanes only by being moved. */
+#pragma once
+
+#include <pthread.h>
+
+#include "state.h"
+
+typedef struct nw_lane {
+    _Alignas(NW_CACHE_LINE) pthread_mutex_t lock;
+    char *code;
+    nw_game *_Atomic resident;                /* the game whose statics are in the lane, or NULL */
+    uint64_t written[NW_STATIC_WORDS];     /* lines that may differ from `pristine`, when there is no resident */
+    char *pristine;                        /* the static lines as linked, packed */
+    int users;
+
+    /* For the watchdog. */
+    _Atomic uint64_t runs;                 /* odd while the engine runs */
+    _Atomic uint64_t overdue_run;
+    pid_t thread;
+    clockid_t thread_clock;
+} nw_lane;
+
+/* A lane that nobody else uses, while there can be more. NULL if none can be mapped. */
+nw_lane *nw_lane_take(void);
+void nw_lane_give_back(nw_lane *lane);
+/* Lanes are never freed. Returns NULL past the last. */
+nw_lane *nw_lane_at(size_t index);
+
+/* The rest need the lock of the game's lane. */
+
+/* Allocates a new game's statics, with their first values. */
+void nw_lane_start_statics(nw_game *game);
+/* Makes the lane ready to run the game. */
+void nw_lane_admit(nw_game *game);
+/* Brings the game's own copy of its statics up to date. */
+void nw_lane_save(nw_game *game);
+/* Takes the game out of the lane without saving its statics. */
+void nw_lane_drop(nw_game *game);
+/* Saves the game and takes it out of the lane. */
+void nw_lane_evict(nw_game *game);
+
+/* Seeds the level generator from the game's settings. Runs on the game's stack. */
+void nw_seed_level_rngs(nw_game *game);
+
+/* In the child of a fork: frees the lanes that other threads held, and fails the games that were in them. */
+void nw_lanes_after_fork(void);
+
+extern const nw_binding nw_lane_bindings[];

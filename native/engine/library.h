@@ -1,0 +1,49 @@
+/* The engine's library, read once, and linked so that each game owns its variables. */
+#pragma once
+
+#include "core.h"
+#include "engine/abi.h"
+
+enum {
+    NW_OTHER_SMALL_SIZE = 7168, /* room for the exported variables that abi.h does not name */
+    NW_OTHER_LARGE_SIZE = 30720,
+    NW_STATIC_WORDS = 16,       /* of bits, one for each cache line of unexported variables */
+    NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
+};
+
+/* Replaces an imported or exported symbol. Lists end with an empty entry. */
+typedef struct {
+    const char *name;
+    const void *address;
+} nw_binding;
+
+/* A word that holds an address: at `place`, some base plus `target`. */
+typedef struct {
+    uint32_t place;
+    int32_t target;
+} nw_pointer;
+
+typedef struct {
+    uint32_t functions[NH_FUNCTION_COUNT];
+    size_t writable_start, size; /* as offsets from where the library is mapped */
+
+    /* Words in the lane that point into the game, and so are rewritten whenever games change places. */
+    nw_pointer game_pointers[512];
+    size_t game_pointer_count;
+
+    /* The lines that hold unexported variables. Those of the glyph buffer come last. */
+    uint32_t static_lines[NW_MAX_STATIC_LINES];
+    size_t static_line_count, common_line_count;
+
+    const char *archive;
+    size_t archive_size;
+} nw_library_facts;
+
+extern nw_library_facts nw_library;
+
+/* Returns NULL, or what is wrong. */
+const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists);
+/* Copies the library to `code` and links it there. */
+void nw_library_link(char *code);
+/* Gives a game, whose statics are allocated, the first values of the engine's variables. */
+void nw_library_start_variables(nw_game *game);

@@ -1,0 +1,56 @@
+#include "engine/watchdog.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "engine/lane.h"
+
+static _Atomic double time_limit = 5.0;
+static _Atomic pid_t watched_process;
+
+double nw_set_time_limit(double seconds) { return atomic_exchange(&time_limit, seconds); }
+
+/* Counts the thread's processor time and not the wall's, so that a stopped or starved process is not blamed. */
+static void *watch(void *unused) {
+    struct { uint64_t run; double first_seen; } seen[NW_MAX_THREADS] = {0};
+    for (;;) {
+        nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        nw_lane *lane;
+        for (size_t i = 0; (lane = nw_lane_at(i)); i++) {
+            uint64_t run = lane->runs;
+            if (run % 2 == 0)
+                continue;
+            double now = nw_seconds(lane->thread_clock);
+            if (run != seen[i].run) {
+                seen[i].run = run;
+                seen[i].first_seen = now;
+            } else if (now - seen[i].first_seen > time_limit) {
+                lane->overdue_run = run;
+                syscall(SYS_tgkill, getpid(), lane->thread, NW_WATCHDOG_SIGNAL);
+            }
+        }
+    }
+    return unused;
+}
+
+int nw_start_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
+    static const int needed_by_the_guard[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, NW_WATCHDOG_SIGNAL};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < NW_COUNT(needed_by_the_guard); i++)
+        sigdelset(&blocked, needed_by_the_guard[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(thread, NULL, function, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+void nw_watchdog_start(void) {
+    pthread_t thread;
+    if (atomic_exchange(&watched_process, getpid()) == getpid())
+        return;
+    if (nw_start_thread(&thread, watch, NULL))
+        watched_process = 0;
+    else
+        pthread_detach(thread);
+}

@@ -1,0 +1,34 @@
+/* Engine routines that we replace, to play the same game with less work. Each is off without its NW_FAST_ bit. */
+#pragma once
+
+#include "engine/library.h"
+#include "observe/frame.h"
+
+/* The status line as the engine last saw it. */
+typedef struct {
+    bool outdated;
+    int8_t female;
+    int32_t level;
+    nh_level_id where;
+    const char *rank;
+    uint64_t place_name;
+    int64_t shown[NW_STAT_COUNT];
+} nw_status_memo;
+
+/* What the dungeon overview was last worked out from. */
+typedef struct {
+    bool current, may_wait, blind, in_tended_room;
+    nh_level_id where;
+    char rooms[5];
+} nw_overview_memo;
+
+typedef struct {
+    bool flushing, held;
+    nw_cells pending;
+    uint16_t glyphs[NW_MAP_CELLS];
+} nw_glyph_buffer;
+
+void nw_status_line_update(void);
+void nw_status_line_update_time(void);
+
+extern const nw_binding nw_status_line_bindings[], nw_glyph_buffer_bindings[], nw_overview_bindings[];

@@ -1,0 +1,103 @@
+/* The glyphs that are waiting to be drawn, as a bit set.
+ *
+ * The engine keeps them in 13 KB of statics, which would be swapped with every change of game, and scans each
+ * row's span at every flush. Here they are in the game's own memory, and a flush visits only the pending
+ * cells, in the same order. These are all of the functions that use the engine's buffer. */
+#include "state.h"
+
+static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_GLYPH_BUFFER; }
+static bool is_on_map(int x, int y) { return (unsigned)(x - 1) < NW_MAP_WIDTH && (unsigned)y < NH_ROWS; }
+
+static void set_glyph(int x, int y, int glyph) {
+    nw_game *game = nw_current();
+    nw_glyph_buffer *buffer = &game->glyph_buffer;
+    /* Given bad arguments, the engine's own complains and draws nothing. */
+    if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE)) {
+        NH(game, show_glyph)(x, y, glyph);
+    } else if (buffer->glyphs[nw_cell_at(x, y)] != glyph) {
+        buffer->glyphs[nw_cell_at(x, y)] = glyph;
+        nw_cells_add(&buffer->pending, nw_cell_at(x, y));
+    }
+}
+
+static void redraw_cell(int x, int y) {
+    nw_game *game = nw_current();
+    if (!is_replaced(game)) {
+        NH(game, newsym_force)(x, y);
+        return;
+    }
+    NH(game, newsym)(x, y);
+    if (is_on_map(x, y))
+        nw_cells_add(&game->glyph_buffer.pending, nw_cell_at(x, y));
+}
+
+static int get_glyph(int x, int y) {
+    nw_game *game = nw_current();
+    x = (int8_t)x;
+    y = (int8_t)y;
+    /* A description is of what the frame shows, which can be older than what is waiting. */
+    if (NW_UNLIKELY(game->host.looking) && is_on_map(x, y) && nw_cells_have(&game->frame.drawn, nw_cell_at(x, y)))
+        return game->frame.drawn_as[nw_cell_at(x, y)] & NW_DRAWN_GLYPH;
+    if (!is_replaced(game))
+        return NH(game, glyph_at)(x, y);
+    if (is_on_map(x, y))
+        return game->glyph_buffer.glyphs[nw_cell_at(x, y)];
+    return x == 0 && (unsigned)y < NH_ROWS ? NH_GLYPH_STONE : NH_GLYPH_FLOOR;
+}
+
+static void clear(void) {
+    nw_game *game = nw_current();
+    if (!is_replaced(game)) {
+        NH(game, clear_glyph_buffer)();
+        return;
+    }
+    nw_cells_clear(&game->glyph_buffer.pending);
+    for (int cell = 0; cell < NW_MAP_CELLS; cell++)
+        game->glyph_buffer.glyphs[cell] = NH_GLYPH_STONE;
+}
+
+static void redraw_row(int first_x, int last_x, int y) {
+    nw_game *game = nw_current();
+    if (!is_replaced(game)) {
+        NH(game, row_refresh)(first_x, last_x, y);
+        return;
+    }
+    for (int x = first_x; x <= last_x; x++)
+        if (is_on_map(x, y) && game->glyph_buffer.glyphs[nw_cell_at(x, y)] != NH_GLYPH_STONE)
+            nw_port_print_glyph(game->WIN_MAP, x, y, game->glyph_buffer.glyphs[nw_cell_at(x, y)], NH_GLYPH_NONE);
+}
+
+static void flush(int cursor_to_hero) {
+    enum { HOLD_OR_RELEASE = -1 };
+    nw_game *game = nw_current();
+    nw_glyph_buffer *buffer = &game->glyph_buffer;
+    if (!is_replaced(game)) {
+        NH(game, flush_screen)(cursor_to_hero);
+        return;
+    }
+    buffer->held ^= cursor_to_hero == HOLD_OR_RELEASE;
+    if (buffer->held || buffer->flushing)
+        return;
+    buffer->flushing = true;
+    NW_EACH_CELL(cell, &buffer->pending)
+        nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), buffer->glyphs[cell], NH_GLYPH_NONE);
+    nw_cells_clear(&buffer->pending);
+    if (cursor_to_hero)
+        game->windowprocs.move_cursor(game->WIN_MAP, game->u.x, game->u.y);
+    game->windowprocs.display(game->WIN_MAP, false);
+    buffer->flushing = false;
+    if (game->context.status_changed || game->context.status_erased)
+        nw_status_line_update();
+    else if (game->iflags.time_changed)
+        nw_status_line_update_time();
+}
+
+const nw_binding nw_glyph_buffer_bindings[] = {
+    {"show_glyph", set_glyph},
+    {"newsym_force", redraw_cell},
+    {"glyph_at", get_glyph},
+    {"clear_glyph_buffer", clear},
+    {"row_refresh", redraw_row},
+    {"flush_screen", flush},
+    {0},
+};

@@ -1,0 +1,50 @@
+/* glyphs, chars, colors and specials. A cell is worked out when it is drawn, since a pile's mark, for one,
+ * depends on what lay there at that moment. */
+#include "engine/hero.h"
+
+int nw_glyph_as_seen(const nw_game *game, int glyph) {
+    unsigned kind = glyph - NH_GLYPH_OBJECT;
+    return kind < NH_OBJECT_KINDS ? NH_GLYPH_OBJECT + game->objects[kind].appearance : glyph;
+}
+
+void nw_map_clear(nw_game *game) {
+    nw_frame *frame = &game->frame;
+    for (int cell = 0; cell < NW_MAP_CELLS; cell++)
+        frame->glyphs[cell] = NH_GLYPH_STONE;
+    memset(frame->chars, ' ', sizeof frame->chars);
+    memset(frame->colors, 0, sizeof frame->colors);
+    memset(frame->specials, 0, sizeof frame->specials);
+    if (frame->nle_descriptions)
+        NW_EACH_CELL(cell, &frame->drawn) memset(frame->nle_descriptions[cell], 0, NW_TEXT_SIZE);
+    nw_cells_add_all(&game->host.changes.map, &frame->drawn);
+    nw_cells_clear(&frame->drawn);
+}
+
+/* As NLE does it: at once, and with every effect that it has on the game. */
+static void describe_like_nle(nw_game *game, int x, int y, char *text) {
+    char sentence[NH_LINE_SIZE];
+    const char *match = "unknown";
+    bool found = NH(game, do_screen_description)((nh_coord){x, y}, true, 0, sentence, &match, NULL);
+    memset(text, 0, NW_TEXT_SIZE);
+    memcpy(text, match, found ? strnlen(match, NW_TEXT_SIZE) : 0);
+}
+
+void nw_map_draw(nw_game *game, int x, int y, int glyph) {
+    nw_frame *frame = &game->frame;
+    int cell = nw_cell_at(x, y), symbol, color;
+    unsigned special;
+    if ((unsigned)cell >= NW_MAP_CELLS)
+        return;
+    NH(game, mapglyph)(glyph, &symbol, &color, &special, x, y, 0);
+    if (color == NH_BLACK && glyph != NH_GLYPH_STONE) /* what a terminal shows for black */
+        color = game->iflags.dark_gray ? NH_BRIGHT : NH_BLUE;
+    frame->glyphs[cell] = nw_glyph_as_seen(game, glyph);
+    frame->chars[cell] = symbol;
+    frame->colors[cell] = color;
+    frame->specials[cell] = special;
+    frame->drawn_as[cell] = glyph | (nh_is_next_to(game, x, y) ? NW_DRAWN_NEAR : 0) | (*game->u.shops ? NW_DRAWN_IN_SHOP : 0);
+    nw_cells_add(&frame->drawn, cell);
+    nw_cells_add(&game->host.changes.map, cell);
+    if (frame->nle_descriptions)
+        describe_like_nle(game, x, y, frame->nle_descriptions[cell]);
+}

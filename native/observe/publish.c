@@ -1,0 +1,115 @@
+#include "observe/publish.h"
+
+#include "observe/descriptions.h"
+
+#define PRODUCT(a, b, c, ...) ((a) * (b) * (c))
+static const nw_field fields[NW_FIELD_COUNT] = {
+#define X(name, dtype, low, high, ...)                                                          \
+    {#name, #dtype, {__VA_ARGS__}, low, high, sizeof(dtype##_t) * PRODUCT(__VA_ARGS__, 1, 1, 1), \
+     NW_FIELD_##name >= NW_FIELD_tty_chars && NW_FIELD_##name <= NW_FIELD_tty_cursor},
+    NW_FIELDS(X)
+#undef X
+};
+
+const nw_field *nw_fields(void) { return fields; }
+
+static const size_t place_in_frame[NW_FIELD_COUNT] = {
+    [NW_FIELD_glyphs] = offsetof(nw_frame, glyphs),
+    [NW_FIELD_chars] = offsetof(nw_frame, chars),
+    [NW_FIELD_colors] = offsetof(nw_frame, colors),
+    [NW_FIELD_specials] = offsetof(nw_frame, specials),
+    [NW_FIELD_blstats] = offsetof(nw_frame, blstats),
+    [NW_FIELD_message] = offsetof(nw_frame, message),
+    [NW_FIELD_program_state] = offsetof(nw_frame, program_state),
+    [NW_FIELD_internal] = offsetof(nw_frame, internal),
+    [NW_FIELD_inv_glyphs] = offsetof(nw_frame, inventory.glyphs),
+    [NW_FIELD_inv_letters] = offsetof(nw_frame, inventory.letters),
+    [NW_FIELD_inv_oclasses] = offsetof(nw_frame, inventory.classes),
+    [NW_FIELD_inv_strs] = offsetof(nw_frame, inventory.names),
+    [NW_FIELD_tty_chars] = offsetof(nw_frame, terminal.chars),
+    [NW_FIELD_tty_colors] = offsetof(nw_frame, terminal.colors),
+    [NW_FIELD_tty_cursor] = offsetof(nw_frame, terminal.cursor),
+    [NW_FIELD_misc] = offsetof(nw_frame, internal.asking),
+};
+
+#define BIT(name) (1u << NW_FIELD_##name)
+enum {
+    EMPTY_OUTSIDE_PLAY = BIT(glyphs) | BIT(chars) | BIT(colors) | BIT(specials) | BIT(blstats) | BIT(message),
+    CHANGE_EVERY_STEP = BIT(blstats) | BIT(program_state) | BIT(internal) | BIT(tty_cursor) | BIT(misc),
+};
+
+static inline void *row_of(const nw_arrays *arrays, int field, size_t row) {
+    return arrays->field[field] ? (char *)arrays->field[field] + row * fields[field].size : NULL;
+}
+
+static inline void write_field(const nw_frame *frame, const nw_arrays *arrays, int field, size_t row) {
+    void *to = row_of(arrays, field, row);
+    if (!to)
+        return;
+    if (frame->in_play || !(EMPTY_OUTSIDE_PLAY >> field & 1))
+        memcpy(to, (const char *)frame + place_in_frame[field], fields[field].size);
+    else if (field == NW_FIELD_glyphs)
+        for (int cell = 0; cell < NW_MAP_CELLS; cell++)
+            ((int16_t *)to)[cell] = NH_GLYPH_STONE;
+    else
+        memset(to, 0, fields[field].size);
+}
+
+void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row) {
+    for (int field = 0; field < NW_FIELD_COUNT; field++)
+        if (field != NW_FIELD_screen_descriptions)
+            write_field(frame, arrays, field, row);
+}
+
+void nw_prepare(nw_game *game, const nw_arrays *arrays) {
+    if (arrays->field[NW_FIELD_screen_descriptions])
+        nw_descriptions_update(game);
+}
+
+void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) {
+    nw_publish_frame(&game->frame, arrays, row);
+    if (arrays->field[NW_FIELD_screen_descriptions])
+        nw_descriptions_write_all(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
+}
+
+static inline void write_bytes(uint8_t *to, const void *from, const nw_cells *cells) {
+    if (to)
+        NW_EACH_CELL(cell, cells) to[cell] = ((const uint8_t *)from)[cell];
+}
+
+void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row) {
+    const nw_frame *frame = &game->frame;
+    const nw_changes *changes = &game->host.changes;
+    if (arrays->field[NW_FIELD_screen_descriptions])
+        nw_descriptions_write_changes(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
+    if (changes->everything || !frame->in_play) {
+        nw_publish_frame(frame, arrays, row);
+        return;
+    }
+    NW_EACH_BIT(field, changes->fields | CHANGE_EVERY_STEP) write_field(frame, arrays, field, row);
+    if (changes->map.words_in_use) {
+        int16_t *glyphs = row_of(arrays, NW_FIELD_glyphs, row);
+        if (glyphs)
+            NW_EACH_CELL(cell, &changes->map) glyphs[cell] = frame->glyphs[cell];
+        write_bytes(row_of(arrays, NW_FIELD_chars, row), frame->chars, &changes->map);
+        write_bytes(row_of(arrays, NW_FIELD_colors, row), frame->colors, &changes->map);
+        write_bytes(row_of(arrays, NW_FIELD_specials, row), frame->specials, &changes->map);
+    }
+    if (game->terminal_on) {
+        write_bytes(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars, &changes->terminal);
+        write_bytes(row_of(arrays, NW_FIELD_tty_colors, row), frame->terminal.colors, &changes->terminal);
+    }
+    char (*names)[NW_TEXT_SIZE] = row_of(arrays, NW_FIELD_inv_strs, row);
+    if (names)
+        NW_EACH_BIT(item, changes->inventory_rows) memcpy(names[item], frame->inventory.names[item], NW_TEXT_SIZE);
+}
+
+void nw_forget_changes(nw_game *game) {
+    nw_changes *changes = &game->host.changes;
+    changes->everything = false;
+    changes->fields = 0;
+    changes->inventory_rows = 0;
+    nw_cells_clear(&changes->map);
+    if (game->terminal_on)
+        nw_cells_clear(&changes->terminal);
+}

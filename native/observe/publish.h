@@ -1,0 +1,16 @@
+/* Copying the frame to a caller's arrays. */
+#pragma once
+
+#include "state.h"
+
+/* Works out the descriptions, if `arrays` wants them. It needs the lock of the game's lane. */
+void nw_prepare(nw_game *game, const nw_arrays *arrays);
+
+/* Writes row `row` of each array whole. */
+void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row);
+/* Brings arrays that hold the last frame published up to date. */
+void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row);
+void nw_forget_changes(nw_game *game);
+
+/* Writes what a frame alone holds: every field but the descriptions. */
+void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row);

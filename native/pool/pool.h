@@ -1,0 +1,88 @@
+/* A pool has one queue of jobs and one lane for each thread, and each env belongs to one queue.
+ *
+ * The caller alone adds to queues and takes from the lists of finished envs, and each list has one writer, so
+ * nothing here takes a lock. */
+#pragma once
+
+#include "env.h"
+
+typedef struct {
+    int32_t env;
+    uint8_t command, key;
+    int64_t row;
+} nw_job;
+
+typedef struct {
+    nw_job *jobs;
+    nw_lane *lane;
+    _Alignas(NW_CACHE_LINE) _Atomic uint32_t added;
+    uint32_t staged; /* written, but not yet announced in `added` */
+    _Alignas(NW_CACHE_LINE) _Atomic uint32_t taken;
+} nw_queue;
+
+/* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue. */
+typedef struct {
+    nw_pool *pool;
+    nw_queue *queue;
+    int32_t *finished_envs;
+    pthread_t thread;
+    bool started;
+    _Atomic uint32_t asleep;
+    uint32_t received;
+    _Alignas(NW_CACHE_LINE) _Atomic uint32_t finished;
+    /* The queue that it has found at a standstill, and since when. */
+    _Alignas(NW_CACHE_LINE) nw_queue *watched;
+    uint32_t watched_taken;
+    double watched_since;
+} nw_worker;
+
+typedef struct {
+    _Alignas(NW_CACHE_LINE) nw_outcome outcome;
+} nw_padded_outcome;
+
+typedef struct {
+    nw_snapshot *wreck;
+    char cause[NW_MESSAGE_SIZE];
+} nw_ending_note;
+
+struct nw_pool {
+    nw_env **envs;
+    int32_t env_count, thread_count, key_count;
+    uint32_t ring_mask;
+    nw_queue *queues;
+    nw_worker *workers; /* the threads, then the caller */
+    nw_padded_outcome *outcomes;
+    nw_ending_note *notes;
+    atomic_bool stopping;
+    _Atomic uint32_t caller_asleep, caller_wants; /* how many finished jobs, in all, it is waiting for */
+
+    _Alignas(NW_CACHE_LINE) nw_arrays arrays, finals;
+    bool whole;
+    nw_autoreset autoreset;
+
+    /* The caller's own. */
+    _Alignas(NW_CACHE_LINE) uint8_t *keys;
+    uint8_t *states;
+    int32_t in_flight, next_to_ask;
+    uint32_t received;
+    pid_t process;
+    nw_tally tally;
+};
+
+/* Runs one job: the worker's own next, or one from a queue that is stuck. False if there is none. */
+bool nw_work(nw_worker *worker);
+void *nw_worker_main(void *worker);
+
+uint32_t nw_finished_in_all(const nw_pool *pool);
+bool nw_has_queued_jobs(const nw_pool *pool);
+
+/* Sleeps while `*flag` is 1, for at most `seconds`. */
+void nw_sleep_on(_Atomic uint32_t *flag, double seconds);
+/* Clears the flag and wakes its sleeper, if it was set. */
+void nw_wake(_Atomic uint32_t *flag);
+/* One turn of a busy wait. */
+void nw_spin(void);
+
+/* How long an idle thread spins before it sleeps, and how often a sleeper looks for a stuck queue. */
+#define NW_SPIN_SECONDS 300e-6
+#define NW_PATROL_SECONDS 500e-6

@@ -1,0 +1,149 @@
+/* Running a pool's jobs. */
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "observe/descriptions.h"
+#include "pool/pool.h"
+
+/* Taking another queue's job moves a game to this lane and later back, which is worth it only past a wait
+ * several times that long. */
+#define STUCK_SECONDS 200e-6
+#define IDLE_SECONDS 3600.0
+
+void nw_sleep_on(_Atomic uint32_t *flag, double seconds) {
+    struct timespec timeout = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
+    syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, 1, &timeout, NULL, 0);
+}
+
+void nw_wake(_Atomic uint32_t *flag) {
+    if (*flag && atomic_exchange(flag, 0))
+        syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+/* Yielding costs little on an idle core, and on a shared one lets the thread that we wait for run. */
+void nw_spin(void) { sched_yield(); }
+
+uint32_t nw_finished_in_all(const nw_pool *pool) {
+    uint32_t finished = 0;
+    for (int32_t i = 0; i <= pool->thread_count; i++)
+        finished += pool->workers[i].finished;
+    return finished;
+}
+
+bool nw_has_queued_jobs(const nw_pool *pool) {
+    for (const nw_queue *queue = pool->queues; queue < pool->queues + pool->thread_count; queue++)
+        if (queue->taken != queue->added)
+            return true;
+    return false;
+}
+
+/* ---- One job ---- */
+
+static void note_ending(nw_env *env, nw_ending_note *note) {
+    bool faulted = env->episode.result.faulted;
+    strcpy(note->cause, faulted ? env->game->fault : env->game->ending.killer);
+    if (faulted) {
+        if (note->wreck)
+            nw_snapshot_free(note->wreck);
+        note->wreck = nw_env_capture(env);
+    }
+}
+
+static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
+    nw_env *env = pool->envs[job.env];
+    nw_outcome outcome = {.restarted = job.command == NW_RESET || (job.command == NW_STEP && nw_env_is_over(env))};
+    if (outcome.restarted) {
+        nw_game_enter_to_replace(env->game, lane);
+        nw_env_start_episode(env);
+    } else {
+        nw_game_enter(env->game, lane);
+        outcome.stepped = job.command == NW_STEP;
+        if (outcome.stepped)
+            nw_env_play(env, job.key);
+        else if (pool->arrays.field[NW_FIELD_screen_descriptions])
+            nw_descriptions_outdate(env->game); /* they may not be among the fields kept up to date */
+    }
+    outcome.result = env->episode.result;
+    if (NW_UNLIKELY(nw_env_is_over(env)) && job.command != NW_SHOW) {
+        note_ending(env, &pool->notes[job.env]);
+        if (pool->autoreset == NW_AUTORESET_SAME_STEP && job.command == NW_STEP) {
+            nw_env_publish(env, &pool->finals, job.env, true);
+            nw_env_start_episode(env);
+            outcome.restarted = true;
+        }
+    }
+    nw_env_publish(env, &pool->arrays, job.row, pool->whole || !outcome.stepped || outcome.restarted);
+    nw_game_leave(env->game);
+    pool->outcomes[job.env].outcome = outcome;
+}
+
+/* ---- Finding work ---- */
+
+static bool take(const nw_pool *pool, nw_queue *queue, nw_job *job) {
+    for (uint32_t taken = queue->taken; taken != queue->added;) {
+        *job = queue->jobs[taken & pool->ring_mask];
+        if (atomic_compare_exchange_weak(&queue->taken, &taken, taken + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool steal(nw_worker *worker, nw_job *job) {
+    const nw_pool *pool = worker->pool;
+    nw_queue *watched = worker->watched;
+    if (watched && watched->taken == worker->watched_taken && watched->taken != watched->added) {
+        if (nw_seconds(CLOCK_MONOTONIC) - worker->watched_since < STUCK_SECONDS || !take(pool, watched, job))
+            return false;
+        worker->watched_taken++;
+        return true;
+    }
+    size_t first = watched ? watched - pool->queues : worker->queue - pool->queues;
+    for (int32_t i = 1; i <= pool->thread_count; i++) {
+        nw_queue *queue = &pool->queues[(first + i) % pool->thread_count];
+        if (queue != worker->queue && queue->taken != queue->added) {
+            worker->watched = queue;
+            worker->watched_taken = queue->taken;
+            worker->watched_since = nw_seconds(CLOCK_MONOTONIC);
+            break;
+        }
+    }
+    return false;
+}
+
+bool nw_work(nw_worker *worker) {
+    nw_pool *pool = worker->pool;
+    nw_job job;
+    if (!take(pool, worker->queue, &job) && !steal(worker, &job))
+        return false;
+    run_job(pool, job, worker->queue->lane);
+    uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
+    worker->finished_envs[finished & pool->ring_mask] = job.env;
+    worker->finished = finished + 1;
+    if (pool->caller_asleep && (int32_t)(nw_finished_in_all(pool) - pool->caller_wants) >= 0)
+        nw_wake(&pool->caller_asleep);
+    return true;
+}
+
+void *nw_worker_main(void *untyped) {
+    nw_worker *worker = untyped;
+    nw_pool *pool = worker->pool;
+    double idle_since = 0;
+    while (!pool->stopping) {
+        if (nw_work(worker)) {
+            idle_since = 0;
+        } else if (!idle_since) {
+            idle_since = nw_seconds(CLOCK_MONOTONIC);
+        } else if (nw_seconds(CLOCK_MONOTONIC) - idle_since < NW_SPIN_SECONDS) {
+            nw_spin();
+        } else {
+            /* The flag goes up before the last look, so that a job added after the look finds it up. */
+            worker->asleep = 1;
+            if (!pool->stopping && worker->queue->taken == worker->queue->added)
+                nw_sleep_on(&worker->asleep, nw_has_queued_jobs(pool) ? NW_PATROL_SECONDS : IDLE_SECONDS);
+            worker->asleep = 0;
+        }
+    }
+    return NULL;
+}

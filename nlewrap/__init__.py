@@ -1,0 +1,33 @@
+"""Real NetHack for reinforcement learning. Importing this registers the Gymnasium ids."""
+
+from nlewrap import _registration
+from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
+from nlewrap.game import Game
+from nlewrap.observations import OBSERVATION_KEYS, allocate
+from nlewrap.replay import Frame, Replay
+from nlewrap.rollouts.trajectories import flatten_trajectories, split_trajectories
+from nlewrap.seeds import Seeds
+from nlewrap.snapshot import Snapshot
+from nlewrap.throughput import ThroughputMeter
+from nlewrap.vector import NetHackVectorEnv
+
+__all__ = [
+    "OBSERVATION_KEYS",
+    "CallOrderError",
+    "EngineError",
+    "EngineWarning",
+    "Frame",
+    "Game",
+    "NetHackVectorEnv",
+    "Replay",
+    "ResetNeededError",
+    "Seeds",
+    "Snapshot",
+    "ThroughputMeter",
+    "allocate",
+    "flatten_trajectories",
+    "split_trajectories",
+]
+__version__ = "0.1.0"
+
+_registration.register()

@@ -1,0 +1,78 @@
+"""Everything random about one game."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from nlewrap._checks import integer
+from nlewrap._native import ffi, lib
+
+__all__ = ["Seeds"]
+
+_LARGEST_SEED = 2**64 - 1
+_LAST_SECOND = 253_402_300_799  # of the year 9999
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """The same seeds, configuration and keys give the same game.
+
+    Attributes:
+        core: Seeds everything that matters to play.
+        disp: Seeds what is only displayed, such as hallucinations.
+        lgen: If given, seeds the levels, so that they don't depend on how the game is played.
+        clock: The game's date and time, frozen, in seconds since 1970 in UTC. It sets the phase of the moon,
+            among other things. By default it is derived from `core`.
+        reseed: NetHack's guard against manipulating the generators: it restarts them at each new level. Here
+            it restarts them from these seeds.
+    """
+
+    core: int
+    disp: int
+    lgen: int | None = None
+    clock: int | None = None
+    reseed: bool = False
+
+    def __post_init__(self) -> None:
+        core = integer("the core seed", self.core, 0, _LARGEST_SEED)
+        clock = lib.nw_clock_for(core) if self.clock is None else self.clock
+        vars(self).update(
+            core=core,
+            disp=integer("the disp seed", self.disp, 0, _LARGEST_SEED),
+            lgen=None if self.lgen is None else integer("the lgen seed", self.lgen, 0, _LARGEST_SEED),
+            clock=integer("the clock", clock, 0, _LAST_SECOND),
+            reseed=bool(self.reseed),
+        )
+
+    def _to_native(self) -> Any:
+        values = self.core, self.disp, self.lgen or 0, self.clock, self.lgen is not None, self.reseed
+        return ffi.new("nw_seeds *", values)
+
+    @classmethod
+    def _from_native(cls, seeds: Any) -> Seeds:
+        return cls(seeds.core, seeds.disp, seeds.lgen if seeds.has_lgen else None, seeds.clock, seeds.reseed)
+
+
+def _checked(seeds: Any) -> Seeds | None:
+    if seeds is not None and not isinstance(seeds, Seeds):
+        raise TypeError(f"seeds must be an nlewrap.Seeds, not {seeds!r}")
+    return seeds
+
+
+def _stream_seed(seed: Any) -> int:
+    """Fits a Gymnasium seed, which can be of any size, into 64 bits."""
+    number = integer("seed", seed, 0)
+    if number <= _LARGEST_SEED:
+        return number
+    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little")
+
+
+def _checked_pool(pool: Any) -> tuple[int, ...]:
+    if pool is None:
+        return ()
+    if not hasattr(pool, "__len__"):
+        raise TypeError(f"seed_pool must be a sequence of core seeds, not {pool!r}")
+    integer("the length of seed_pool", len(pool), 1, 10_000_000)
+    return tuple(integer("each seed in seed_pool", seed, 0, _LARGEST_SEED) for seed in pool)

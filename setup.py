@@ -1,0 +1,11 @@
+"""The parts of the build that pyproject.toml can't say. setup_native.py does the work."""
+
+import runpy
+
+from setuptools import setup
+
+native = runpy.run_path("setup_native.py")
+native["check_platform"]()
+native["copy_engine"]()
+
+setup(cffi_modules=["setup_native.py:ffi_builder"], options={"bdist_wheel": {"py_limited_api": "cp310"}})
