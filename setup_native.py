@@ -59,10 +59,11 @@ def ffi_builder() -> FFI:
     if platform.machine() == "x86_64":
         flags += ["-fcf-protection=none", "-fno-plt"]  # a shadow stack would not survive our stack switches
     builder = FFI()
-    builder.cdef((NATIVE / "nlewrap.h").read_text(encoding="utf-8"))
+    headers = [NATIVE / "nlewrap.h", *sorted(NATIVE.glob("nlewrap_*.h"))]
+    builder.cdef("".join(header.read_text(encoding="utf-8") for header in headers))
     builder.set_source(
         "nlewrap._cffi",
-        '#include <stdbool.h>\n#include <stdint.h>\n#include "nlewrap.h"',
+        "#include <stdbool.h>\n#include <stdint.h>\n" + "".join(f'#include "{header.name}"\n' for header in headers),
         sources=sorted(map(str, NATIVE.rglob("*.c"))),
         depends=sorted(map(str, NATIVE.rglob("*.h"))),
         include_dirs=[str(NATIVE)],

@@ -34,6 +34,7 @@ typedef struct {
     struct nw_lane *lane;
     const nw_config *config;
     const char *wizkit;
+    struct nw_tape *tape; /* where terminal output is recorded, or NULL */
     int key;
     nw_injection injection;
     volatile int in_libc; /* the watchdog waits, since jumping out could leave a lock held */

@@ -92,6 +92,7 @@ def parse(character: str) -> Character:
     if not any(all(want in (None, RANDOM, has) for want, has in zip(wanted, one, strict=True)) for one in POSSIBLE):
         examples = ", ".join(str(one) for one in POSSIBLE if one.role == wanted.role and one.gender == "fem")
         raise ValueError(
-            f"bad character {character!r}: NetHack has no such combination" + (f"; it has {examples}" if examples else "")
+            f"bad character {character!r}: NetHack has no such combination"
+            + (f"; it has {examples}" if examples else "")
         )
     return wanted

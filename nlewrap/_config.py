@@ -18,7 +18,7 @@ from nlewrap.errors import EngineError
 StrPath = str | os.PathLike[str]
 
 # NLE's defaults.
-NETHACKOPTIONS = (
+NETHACKOPTIONS: tuple[str, ...] = (
     "autopickup",
     "color",
     "disclose:+i +a +v +g +c +o",
@@ -69,8 +69,13 @@ class Config:
         if "\0" in self.rcfile:
             line = self.rcfile.count("\n", 0, self.rcfile.index("\0")) + 1
             raise ValueError(f"rcfile, line {line}: it has a NUL byte; save the file as UTF-8")
-        if len(self.data_files) > lib.NW_MAX_DATA_FILES or sum(len(data) for _, data in self.data_files) > MAX_DATA_SIZE:
-            raise ValueError(f"data_files is over the limit of {lib.NW_MAX_DATA_FILES} files or {MAX_DATA_SIZE >> 20} MiB")
+        if (
+            len(self.data_files) > lib.NW_MAX_DATA_FILES
+            or sum(len(data) for _, data in self.data_files) > MAX_DATA_SIZE
+        ):
+            raise ValueError(
+                f"data_files is over the limit of {lib.NW_MAX_DATA_FILES} files or {MAX_DATA_SIZE >> 20} MiB"
+            )
         for name, _ in self.data_files:
             if not re.fullmatch(r"[\w.+-]{1,64}", name, re.ASCII):
                 raise ValueError(f'bad name {name!r} in data_files: give a plain name, such as "nhdat" or "oracle.lev"')
@@ -185,7 +190,11 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
     table = ffi.new("nw_data_file[]", files)
     switches = config.spawn_monsters, config.fix_moon_phase, config.terminal, config.descriptions == "nle"
     settings = ffi.new("nw_settings *", (*texts, table, len(files), *switches, config.fast_paths))
-    made, message, line = ffi.new("nw_config **"), ffi.new("char[]", lib.NW_MESSAGE_SIZE), ffi.new("int32_t *")
+    made, message, line = (
+        ffi.new("nw_config **"),
+        ffi.new("char[]", lib.NW_MESSAGE_SIZE),
+        ffi.new("int32_t *"),
+    )
     status = lib.nw_config_new(settings, made, message, line)
 
     def free(handle: Any, keep_alive: object = (texts, files, table)) -> None:
@@ -205,7 +214,9 @@ def native_config(config: Config) -> Any:
         # The engine's complaint does not always quote the option.
         culprits = (one for one in config.options if _try_on_engine(config, (), "", [f"{one},name:Agent"])[0])
         culprit = next(culprits, None)
-        raise ValueError(f"bad options: {complaint}" if culprit is None else f"bad option {culprit[:200]!r}: {complaint}")
+        raise ValueError(
+            f"bad options: {complaint}" if culprit is None else f"bad option {culprit[:200]!r}: {complaint}"
+        )
     if status == lib.NW_FAULT:
         raise EngineError(f"NetHack failed to start with this configuration: {complaint}")
     check(status)

@@ -13,7 +13,14 @@ from nlewrap._config import Config, native_config
 from nlewrap._native import check, ffi, lib, text
 from nlewrap._rules import LIMITS, Rules
 from nlewrap.errors import CallOrderError, EngineError
-from nlewrap.observations import _FIELDS, Observation, _arrays_to_observe, _checked_arrays, _pointers, allocate
+from nlewrap.observations import (
+    _FIELDS,
+    Observation,
+    _arrays_to_observe,
+    _checked_arrays,
+    _pointers,
+    allocate,
+)
 from nlewrap.seeds import Seeds, _checked, _stream_seed
 from nlewrap.snapshot import Snapshot
 
@@ -124,7 +131,9 @@ class Core:
         arrays = self._arrays_for(buffers)
         self.try_wizkit(wizkit)
         self.prepare(seed, seeds, wizkit)
-        status = lib.nw_env_reset(self.handle, _pointers(arrays) if arrays is not self.arrays or not self.started else ffi.NULL)
+        status = lib.nw_env_reset(
+            self.handle, _pointers(arrays) if arrays is not self.arrays or not self.started else ffi.NULL
+        )
         if status != lib.NW_BUSY:
             self._adopt(arrays)
         self.check(status)

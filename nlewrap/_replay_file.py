@@ -94,7 +94,9 @@ def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
     """Anyone can write a file with a good checksum, so every value is checked."""
     integer("the number of keys", len(keys), 0, MAX_KEYS)
     game = facts["game"]
-    character, rcfile, wizkit, engine = strings("its texts", (game["character"], game["rcfile"], facts["wizkit"], facts["engine"]))
+    character, rcfile, wizkit, engine = strings(
+        "its texts", (game["character"], game["rcfile"], facts["wizkit"], facts["engine"])
+    )
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config = Config(
         character=character,
@@ -112,7 +114,12 @@ def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
     rules = Rules(**{name: value for name, value in facts["task"].items() if name not in LIMITS})
     reseeds: list[tuple[int, Seeds]] = []
     for position, seeds in facts["reseeds"]:
-        reseeds.append((integer("a reseed's position", position, reseeds[-1][0] if reseeds else 0, len(keys)), Seeds(**seeds)))
+        reseeds.append(
+            (
+                integer("a reseed's position", position, reseeds[-1][0] if reseeds else 0, len(keys)),
+                Seeds(**seeds),
+            )
+        )
     fault = None if facts["fault"] is None else str(facts["fault"])
     return Recording(
         engine=engine,

@@ -29,7 +29,12 @@ class _Field(NamedTuple):
 
 _FIELDS = {
     text(field.name): _Field(
-        position, np.dtype(text(field.dtype)), tuple(filter(None, field.shape)), field.low, field.high, field.needs_terminal
+        position,
+        np.dtype(text(field.dtype)),
+        tuple(filter(None, field.shape)),
+        field.low,
+        field.high,
+        field.needs_terminal,
     )
     for position, field in enumerate(lib.nw_fields()[0 : lib.NW_FIELD_COUNT])
 }
@@ -76,7 +81,11 @@ def _checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] =
             raise TypeError(f"the array for {key!r} must have dtype {field.dtype}, not {array.dtype}")
         if array.shape != batch + field.shape:
             raise ValueError(f"the array for {key!r} must have shape {batch + field.shape}, not {array.shape}")
-        for flag, fault in (("C_CONTIGUOUS", "strided"), ("WRITEABLE", "read-only"), ("ALIGNED", "misaligned")):
+        for flag, fault in (
+            ("C_CONTIGUOUS", "strided"),
+            ("WRITEABLE", "read-only"),
+            ("ALIGNED", "misaligned"),
+        ):
             if not array.flags[flag]:  # type: ignore[index]
                 raise ValueError(f"the array for {key!r} is {fault}")
     for first, second in itertools.combinations(keys, 2):

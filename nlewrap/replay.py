@@ -64,7 +64,10 @@ class Replay:
     @classmethod
     def _of(cls, snapshot: Snapshot, fault: str | None) -> Replay:
         history = lib.nw_snapshot_history(snapshot._handle)
-        keys, reseeds = ffi.new("uint8_t[]", history.key_count + 1), ffi.new("nw_reseed[]", history.reseed_count)
+        keys, reseeds = (
+            ffi.new("uint8_t[]", history.key_count + 1),
+            ffi.new("nw_reseed[]", history.reseed_count),
+        )
         lib.nw_snapshot_inputs(snapshot._handle, keys, reseeds)
         recording = Recording(
             engine=ENGINE,
@@ -192,7 +195,11 @@ class _Player:
             elif self.position < position:
                 count = min(position, next_reseed) - self.position
                 status = lib.nw_env_replay_keys(
-                    self.core.handle, self._keys + self.position, count, _SECONDS_BETWEEN_SIGNAL_CHECKS, self._played
+                    self.core.handle,
+                    self._keys + self.position,
+                    count,
+                    _SECONDS_BETWEEN_SIGNAL_CHECKS,
+                    self._played,
                 )
                 self.position += self._played[0]
                 self._check(status)
@@ -201,7 +208,9 @@ class _Player:
 
     def finish(self) -> Snapshot:
         if self.recording.fault is not None:
-            raise ValueError(f"the replay diverged: it should end in a fault ({self.recording.fault[:200]}) and does not")
+            raise ValueError(
+                f"the replay diverged: it should end in a fault ({self.recording.fault[:200]}) and does not"
+            )
         snapshot = self.core.snapshot()
         if _digest(snapshot) != self.recording.digest:
             raise ValueError("the replay diverged: its final frame is not the one that was recorded")

@@ -136,6 +136,9 @@ typedef union nh_object {
 } nh_object;
 enum { NH_OBJECT_SEEN_CLOSELY = 1 << 5 };
 
+typedef union { SIZE(4936); } nh_shop;
+typedef union { SIZE(56); AT(0, const char *name); AT(24, nh_shop *shop); } nh_monster_extra;
+
 typedef union nh_monster {
     SIZE(144);
     AT(0, union nh_monster *next);
@@ -149,7 +152,7 @@ typedef union nh_monster {
     AT(60, uint8_t looks);  /* sex, invisibility, hiding */
     AT(65, uint8_t manner); /* peaceful, trapped, leashed, shopkeeper, priest */
     AT(120, long worn);
-    AT(136, const char **extra); /* its first member is the monster's name */
+    AT(136, nh_monster_extra *extra);
 } nh_monster;
 enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_TRAPPED = 1 << 2 };
 

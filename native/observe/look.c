@@ -8,17 +8,28 @@
 
 enum { SUPPLIED_DRAWS = 64 };
 
+typedef struct {
+    void *place;
+    size_t size; /* a multiple of eight; that many bytes follow */
+} record;
+
 static void remember(nw_undo *undo, void *place, size_t size) {
     if (undo->records) {
-        undo->records[undo->record_count] = (struct nw_saved_bytes){.place = place, .size = size};
-        memcpy(undo->records[undo->record_count].bytes, place, size);
+        record *added = (record *)(undo->records + undo->records_size);
+        *added = (record){place, size};
+        memcpy(added + 1, place, size);
     }
-    undo->record_count++;
+    undo->records_size += sizeof(record) + size;
 }
 
-/* Without room for records, this only counts them. */
+/* Without room for records, this only measures them. */
 static void remember_contents(nw_game *game, int x, int y, nw_undo *undo) {
-    undo->record_count = 0;
+    undo->records_size = 0;
+    bool is_in_room = game->level.cells[x][y].room & NH_ROOM_NUMBER_BITS;
+    /* Asking a price makes a shopkeeper whose mood has changed revise the bill. */
+    for (nh_monster *keeper = is_in_room ? game->level.all_monsters : NULL; keeper; keeper = keeper->next)
+        if (keeper->extra && keeper->extra->shop)
+            remember(undo, keeper->extra->shop, sizeof(nh_shop));
     for (nh_object *object = game->level.objects[x][y]; object; object = object->next_here)
         remember(undo, object, sizeof *object);
     for (nh_object *object = game->level.buried; object; object = object->next)
@@ -69,7 +80,7 @@ void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]) {
     undo->in_progress = game->host.looking = true;
     undo->records = NULL;
     remember_contents(game, x, y, undo);
-    undo->records = nw_malloc(undo->record_count * sizeof *undo->records);
+    undo->records = nw_malloc(undo->records_size);
     remember_contents(game, x, y, undo);
 
     supply_random_numbers(game, cell);
@@ -84,8 +95,11 @@ void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]) {
 }
 
 void nw_look_undo(nw_game *game, nw_undo *undo) {
-    for (size_t i = 0; undo->records && i < undo->record_count; i++)
-        memcpy(undo->records[i].place, undo->records[i].bytes, undo->records[i].size);
+    for (size_t at = 0; undo->records && at < undo->records_size;) {
+        const record *saved = (const record *)(undo->records + at);
+        memcpy(saved->place, saved + 1, saved->size);
+        at += sizeof *saved + saved->size;
+    }
     memcpy(game->before_look, undo->variables, sizeof undo->variables);
     nw_lane_drop(game);
     nw_lane_admit(game);
@@ -121,7 +135,7 @@ static void add_monster(const nw_game *game, const nh_monster *monster, int x, i
     key->hash = nw_hash(key->hash, (uint64_t)monster->id << 32 | (uint64_t)(monster->kind - game->mons) << 16 | monster->level << 8 | placement);
     key->hash = nw_hash(key->hash, (uint64_t)monster->worn << 24 | !!monster->tameness << 16 | monster->looks << 8 | monster->manner);
     if (monster->extra) /* a shopkeeper's name or a priest's god goes with its id for one game */
-        key->hash = hash_text(nw_hash(key->hash, game->host.generation), *monster->extra);
+        key->hash = hash_text(nw_hash(key->hash, game->host.generation), monster->extra->name);
     key->uncacheable |= monster->disguise || monster->looks & NH_MONSTER_HIDDEN || monster->manner & NH_MONSTER_TRAPPED;
 }
 

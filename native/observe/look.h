@@ -6,8 +6,8 @@
 /* What a look may overwrite. It lives on the host's stack, so that it outlasts a fault. */
 typedef struct {
     bool saved, in_progress;
-    struct nw_saved_bytes { void *place; size_t size; char bytes[sizeof(nh_monster)]; } *records;
-    size_t record_count;
+    char *records; /* of what it may change in the heap */
+    size_t records_size;
     char variables[offsetof(nw_game, after_look) - offsetof(nw_game, before_look)];
 } nw_undo;
 

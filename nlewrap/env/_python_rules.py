@@ -62,7 +62,11 @@ class EngineView:
         return seeds.core, seeds.disp, seeds.reseed, seeds.lgen
 
     def set_current_seeds(
-        self, core: int | None = None, disp: int | None = None, reseed: bool | None = False, lgen: int | None = None
+        self,
+        core: int | None = None,
+        disp: int | None = None,
+        reseed: bool | None = False,
+        lgen: int | None = None,
     ) -> None:
         """Restarts the generators now. None keeps that seed."""
         given: dict[str, Any] = {"core": core, "disp": disp, "reseed": reseed, "lgen": lgen}

@@ -152,9 +152,13 @@ class NLE(Inspection, gym.Env[Observation, Any]):
 
         # The names by which NLE's subclasses and wrappers find their way in an observation tuple.
         self._observation_keys = list(dict.fromkeys(keys + ALWAYS_KEPT))
-        self._glyph_index, self._blstats_index, self._message_index, self._program_state_index, self._internal_index = (
-            self._observation_keys.index(key) for key in ALWAYS_KEPT
-        )
+        (
+            self._glyph_index,
+            self._blstats_index,
+            self._message_index,
+            self._program_state_index,
+            self._internal_index,
+        ) = (self._observation_keys.index(key) for key in ALWAYS_KEPT)
         self._last_judged: ObservationTuple | None = None  # None once Python has ended the episode
 
     # ---- Episodes
@@ -307,7 +311,9 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         """Override this to end episodes: return a `StepStatus` other than RUNNING."""
         return self.StepStatus.RUNNING
 
-    def _reward_fn(self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any) -> float:
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
         """Override this for another reward."""
         return self._gain(last_observation, observation, NLE_BL_SCORE) if self.nethack.in_normal_game() else 0.0
 

@@ -78,10 +78,17 @@ class NetHackScore(NLE):
     def _get_time_penalty(self, last_observation: ObservationTuple, observation: ObservationTuple) -> float:
         turns = self._gain(last_observation, observation, NLE_BL_TIME)
         frozen = self._frozen_steps = 0 if turns else self._frozen_steps + 1
-        weights = {"constant": min(frozen, 1), "linear": frozen, "square": frozen**2, "exp": 2 ** min(frozen, 1023)}
+        weights = {
+            "constant": min(frozen, 1),
+            "linear": frozen,
+            "square": frozen**2,
+            "exp": 2 ** min(frozen, 1023),
+        }
         return float(weights.get(self.penalty_mode, 1) * self.penalty_step + turns * self.penalty_time)
 
-    def _reward_fn(self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any) -> float:
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
         gain = super()._reward_fn(last_observation, action, observation, end_status)
         return gain + self._get_time_penalty(last_observation, observation)
 
@@ -107,8 +114,12 @@ class NetHackStaircase(NetHackScore):
     def _is_episode_end(self, observation: ObservationTuple) -> Any:
         return self.StepStatus.TASK_SUCCESSFUL if self._has_succeeded(observation) else self.StepStatus.RUNNING
 
-    def _reward_fn(self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any) -> float:
-        return bool(end_status == self.StepStatus.TASK_SUCCESSFUL) + self._get_time_penalty(last_observation, observation)
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
+        return bool(end_status == self.StepStatus.TASK_SUCCESSFUL) + self._get_time_penalty(
+            last_observation, observation
+        )
 
 
 class NetHackStaircasePet(NetHackStaircase):
@@ -136,7 +147,9 @@ class _RewardsWhilePlaying(NetHackScore):
     def _progress(self, last_observation: ObservationTuple, observation: ObservationTuple) -> int:
         raise NotImplementedError
 
-    def _reward_fn(self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any) -> float:
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
         if not self.nethack.in_normal_game():
             return 0.0
         return self._progress(last_observation, observation) + self._get_time_penalty(last_observation, observation)

@@ -18,14 +18,9 @@ def tty_render(chars: NDArray[Any], colors: NDArray[Any], cursor: Iterable[int] 
     The cell at `cursor`, a `(row, column)` pair such as `tty_cursor`, is underlined.
     """
     if chars.ndim != 2 or chars.shape != colors.shape:
-        raise ValueError(
-            f"chars and colors must share one [rows, columns] shape, not {chars.shape} and {colors.shape}"
-        )
+        raise ValueError(f"chars and colors must share one [rows, columns] shape, not {chars.shape} and {colors.shape}")
     color_rows = colors.tolist()
-    styles = {
-        color: f"\x1b[{1 if color & _BRIGHT else 0};3{color & ~_BRIGHT}m"
-        for color in set().union(*color_rows)
-    }
+    styles = {color: f"\x1b[{1 if color & _BRIGHT else 0};3{color & ~_BRIGHT}m" for color in set().union(*color_rows)}
     cells = [
         [styles[color] + chr(char) for char, color in zip(char_row, color_row, strict=True)]
         for char_row, color_row in zip(chars.tolist(), color_rows, strict=True)

@@ -11,9 +11,7 @@ __all__ = ["flatten_trajectories", "split_trajectories"]
 _PADDING_ID = -1
 
 
-def split_trajectories(
-    arrays: Mapping[str, Any], traj_ids: ArrayLike
-) -> tuple[dict[str, Any], NDArray[np.bool_]]:
+def split_trajectories(arrays: Mapping[str, Any], traj_ids: ArrayLike) -> tuple[dict[str, Any], NDArray[np.bool_]]:
     """Give each trajectory its own row, padded on the right with zeros.
 
     `traj_ids` is `[step]` or `[env, step]`, and the shape of each array starts the same way. `arrays` may
@@ -38,9 +36,7 @@ def split_trajectories(
     return _map_arrays(pad, arrays, kept.shape), mask
 
 
-def flatten_trajectories(
-    arrays: Mapping[str, Any], traj_ids: ArrayLike
-) -> tuple[dict[str, Any], NDArray[np.int64]]:
+def flatten_trajectories(arrays: Mapping[str, Any], traj_ids: ArrayLike) -> tuple[dict[str, Any], NDArray[np.int64]]:
     """Lay trajectories end to end, without padding. The input is that of `split_trajectories`.
 
     Returns `(flat, offsets)`. `flat` has the keys of `arrays`, with new `[step, ...]` arrays. Trajectory `i`

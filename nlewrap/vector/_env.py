@@ -24,6 +24,8 @@ from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import _pool
 from nlewrap.vector._infos import Info, add_events, ordinary_infos, put
 from nlewrap.vector._pool import OUTCOME, Pool, integers
+from nlewrap.vector._prompts import PromptAccess
+from nlewrap.vector._showing import Showing
 
 Batch = tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
@@ -51,7 +53,7 @@ def _read_only_ones(size: int) -> NDArray[np.bool_]:
     return ones
 
 
-class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
+class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, Any, Any]):
     """Many games of one task, stepped by a pool of native threads. `gym.make_vec` makes one.
 
     Each env plays exactly as the single env does with the same seed and actions.
@@ -96,7 +98,9 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
             setups[character] = model._core.setup
             model.close()
         if model._judged_in_python:
-            raise TypeError(f"{task.__name__} has rules in Python, which can't run on native threads: use SyncVectorEnv")
+            raise TypeError(
+                f"{task.__name__} has rules in Python, which can't run on native threads: use SyncVectorEnv"
+            )
         cores = [Core(setups[character], own_arrays=False) for character in characters]
         self._pool = Pool(cores, self.num_threads, bytes(model._action_keys.values()))
 
@@ -176,14 +180,26 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
     def _outcomes(self) -> NDArray[Any]:
         return self._pool.outcome_bytes.copy().view(OUTCOME)
 
-    def _batch(self, arrays: Observation, outcomes: NDArray[Any], ids: NDArray[np.int64] | range, mask: NDArray[np.bool_]) -> Batch:
+    def _batch(
+        self,
+        arrays: Observation,
+        outcomes: NDArray[Any],
+        ids: NDArray[np.int64] | range,
+        mask: NDArray[np.bool_],
+    ) -> Batch:
         tally = self._pool.tally
         ended = tally.ended
         self.throughput.update(tally.steps, tally.turns, ended)
         info = ordinary_infos(outcomes, mask)
         if ended or tally.restarted:
             add_events(info, self._pool, outcomes, ids, self.autoreset_mode is AutoresetMode.SAME_STEP)
-        return arrays, outcomes["reward"].copy(), outcomes["terminated"].copy(), outcomes["truncated"].copy(), info
+        return (
+            arrays,
+            outcomes["reward"].copy(),
+            outcomes["terminated"].copy(),
+            outcomes["truncated"].copy(),
+            info,
+        )
 
     def _require_idle(self, call: str) -> None:
         if self._pool.in_flight:
@@ -206,7 +222,7 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
         seeds = [_checked(one) for one in _one_each("seeds", given.get("seeds"), count, Seeds)]
         snapshots = _one_each("snapshot", given.get("snapshot"), count, Snapshot)
         restoring = "snapshot" in given
-        for env_id in ids if restoring else ():
+        for env_id in ids.tolist() if restoring else ():
             pool.cores[env_id].check_restorable(snapshots[env_id])
         home = _checked_arrays(given["buffers"], pool.keys, (count,)) if "buffers" in given else None
         wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
@@ -232,7 +248,9 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
 
     # ---- First ready, first served
 
-    def async_reset(self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None) -> None:
+    def async_reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> None:
         """Starts a `reset` and returns at once. `recv` gives the first frames.
 
         With a "reset_mask", other envs may be in flight, and they stay to be received.
@@ -252,7 +270,9 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
     def _reset_some_in_flight(self, seed: Any, options: Any) -> None:
         mask = np.asarray(options["reset_mask"])
         if seed is not None or len(options) > 1 or mask.dtype != bool or mask.shape != (self.num_envs,):
-            raise ValueError(f"while envs are in flight, async_reset() takes only a bool reset_mask of shape ({self.num_envs},)")
+            raise ValueError(
+                f"while envs are in flight, async_reset() takes only a bool reset_mask of shape ({self.num_envs},)"
+            )
         self._pool.send(_pool.RESET, np.flatnonzero(mask))
 
     def send(self, actions: Any, env_id: Any = None) -> None:
@@ -302,7 +322,10 @@ class NetHackVectorEnv(gym.vector.VectorEnv[Observation, Any, Any]):
         return ids
 
     def observe(
-        self, *keys: str | Iterable[str], out: Mapping[str, Any] | NDArray[Any] | None = None, env_ids: Any = None
+        self,
+        *keys: str | Iterable[str],
+        out: Mapping[str, Any] | NDArray[Any] | None = None,
+        env_ids: Any = None,
     ) -> Observation:
         """Computes any fields for every env, or for `env_ids`, as the single env's `observe` does."""
         pool = self._pool

@@ -13,7 +13,13 @@ from nlewrap.vector._pool import Pool
 Info = dict[str, Any]
 
 # The keys that every env has at every step, and the outcome field behind each.
-_EVERY_STEP = {"end_status": "end_status", "is_ascended": "ascended", "score": "score", "depth": "depth", "turns": "turns"}
+_EVERY_STEP = {
+    "end_status": "end_status",
+    "is_ascended": "ascended",
+    "score": "score",
+    "depth": "depth",
+    "turns": "turns",
+}
 _MASKED = [(key, f"_{key}", field) for key, field in _EVERY_STEP.items()]
 
 
@@ -44,7 +50,10 @@ def add_events(info: Info, pool: Pool, outcomes: NDArray[Any], ids: NDArray[np.i
     for row in np.flatnonzero(ended | outcomes["restarted"]).tolist():
         env_id, outcome = int(ids[row]), outcomes[row]
         if ended[row]:
-            totals = {"episode_return": outcome["episode_return"], "episode_length": outcome["episode_length"]}
+            totals = {
+                "episode_return": outcome["episode_return"],
+                "episode_length": outcome["episode_length"],
+            }
             fault = _fault_info(pool.fault(env_id)) if outcome["faulted"] else {}
             ending = {"killer": pool.killer(env_id), **totals, **fault}
             put(info, size, row, ending)

@@ -16,7 +16,11 @@ from nlewrap.errors import CallOrderError, EngineError, ResetNeededError
 from nlewrap.observations import Observation, _pointers, allocate
 
 STEP, RESET, SHOW = lib.NW_STEP, lib.NW_RESET, lib.NW_SHOW
-NEXT_STEP, SAME_STEP, DISABLED = lib.NW_AUTORESET_NEXT_STEP, lib.NW_AUTORESET_SAME_STEP, lib.NW_AUTORESET_DISABLED
+NEXT_STEP, SAME_STEP, DISABLED = (
+    lib.NW_AUTORESET_NEXT_STEP,
+    lib.NW_AUTORESET_SAME_STEP,
+    lib.NW_AUTORESET_DISABLED,
+)
 
 # Native waits return this often, so that Python can raise KeyboardInterrupt.
 SLICE_SECONDS = 0.05
@@ -74,7 +78,9 @@ class Pool:
         self._in_use: list[object] = [handles, None]
         self._handle = ffi.gc(made[0], lambda pool, keep_alive=self._in_use: lib.nw_pool_free(pool))
         self.tally = lib.nw_pool_tally(self._handle)
-        self.outcome_bytes = np.frombuffer(ffi.buffer(lib.nw_pool_outcomes(self._handle), len(cores) * OUTCOME.itemsize), np.uint8)
+        self.outcome_bytes = np.frombuffer(
+            ffi.buffer(lib.nw_pool_outcomes(self._handle), len(cores) * OUTCOME.itemsize), np.uint8
+        )
         self.outcomes = self.outcome_bytes.view(OUTCOME)
         # Zeroed pages cost nothing until they are written.
         self.finals = allocate(self.keys, len(cores))
@@ -161,7 +167,9 @@ class Pool:
         position = self.tally.culprit
         env_id = position if ids is None or position >= len(ids) else ids[position]
         if status == lib.NW_BAD_ACTION:
-            return ValueError(f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.action_keys) - 1}")
+            return ValueError(
+                f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.action_keys) - 1}"
+            )
         if status == lib.NW_BAD_ENV_ID:
             return ValueError(f"bad env id {env_id}: ids are from 0 to {len(self.cores) - 1}")
         if status == lib.NW_REPEATED_ENV_ID:
@@ -169,7 +177,9 @@ class Pool:
         if status == lib.NW_ENV_IN_FLIGHT:
             return CallOrderError(f"env {env_id} is still in flight: recv() must return it before it is sent again")
         if status == lib.NW_EPISODE_OVER:
-            return ResetNeededError(f"the episode of env {env_id} has ended and autoreset is disabled: reset it, with reset_mask")
+            return ResetNeededError(
+                f"the episode of env {env_id} has ended and autoreset is disabled: reset it, with reset_mask"
+            )
         return error_for(status)
 
     def join(self) -> None:
@@ -207,7 +217,9 @@ class Pool:
                 check(status)
                 return ids
             if left <= SLICE_SECONDS:
-                raise TimeoutError(f"fewer than {count} envs finished within {timeout} seconds; they are still in flight")
+                raise TimeoutError(
+                    f"fewer than {count} envs finished within {timeout} seconds; they are still in flight"
+                )
 
     # ---- Endings. Ask before the env's next job.
 
@@ -216,5 +228,8 @@ class Pool:
 
     def fault(self, env_id: int) -> EngineError:
         """The error for an env whose outcome is `faulted`. Only the first call has its replay."""
-        cause, wreck = text(lib.nw_pool_cause(self._handle, env_id)), lib.nw_pool_take_wreck(self._handle, env_id)
+        cause, wreck = (
+            text(lib.nw_pool_cause(self._handle, env_id)),
+            lib.nw_pool_take_wreck(self._handle, env_id),
+        )
         return Core.engine_error(cause, self.cores[env_id].wrap(wreck) if wreck else None)

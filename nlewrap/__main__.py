@@ -1,0 +1,5 @@
+import sys
+
+from nlewrap.cli import main
+
+sys.exit(main())

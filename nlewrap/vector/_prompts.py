@@ -1,0 +1,5 @@
+"""The vector env's view of its games' prompts."""
+
+
+class PromptAccess:
+    pass

@@ -1,0 +1,5 @@
+"""The vector env's rendering."""
+
+
+class Showing:
+    pass
