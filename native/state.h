@@ -63,7 +63,7 @@ struct nw_game {
     char *code; /* where the lane has the library */
     nw_game_status status;
     uint32_t fast_paths;
-    bool terminal_on, silent, spawn_monsters;
+    bool terminal_on, silent, spawn_monsters, had_regions;
     char *statics; /* the engine's unexported variables, while another game has the lane */
     uint64_t written_statics[NW_STATIC_WORDS];
     nw_port port;

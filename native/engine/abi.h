@@ -6,23 +6,27 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The fingerprint is a hash of the code section. The two addresses are of large arrays that the engine does
- * not export; lane.c leaves them out when it switches games. */
+/* The fingerprint is a hash of the code section. The addresses are of things that the engine does not export: two
+ * large arrays, which lane.c leaves out when it switches games, and a function that we replace. */
 #if defined(__x86_64__)
 #define NH_PROCESSOR "x86_64"
 #define NH_FINGERPRINT 0xc6fd396d5de7c47dULL
 #define NH_GLYPH_BUFFER_ADDRESS 0x32e2e0
 #define NH_LEVEL_RNGS_ADDRESS 0x33fac0
+#define NH_CAN_REACH_ADDRESS 0xc1b80
 #elif defined(__aarch64__)
 #define NH_PROCESSOR "aarch64"
 #define NH_FINGERPRINT 0x8ae42feec90934b4ULL
 #define NH_GLYPH_BUFFER_ADDRESS 0x33d070
 #define NH_LEVEL_RNGS_ADDRESS 0x34e608
+#define NH_CAN_REACH_ADDRESS 0xbe470
 #else
 #error "nlewrap runs on x86-64 and aarch64 only"
 #endif
 #define NH_GLYPH_BUFFER_SIZE 13440
 #define NH_LEVEL_RNGS_SIZE 41280
+/* The loader sends calls of that function through this import, which only NLE's C++ would use. */
+#define NH_CAN_REACH_ALIAS "__cxa_rethrow"
 
 enum {
     NH_COLS = 80, /* column 0 is never shown */
@@ -54,13 +58,20 @@ enum {
 
 enum { NH_LENSES = 207, NH_CORPSE = 240, NH_SLIME_MOLD = 260, NH_STATUE = 448, NH_EYES_OF_THE_OVERWORLD = 26 };
 enum { NH_TOOL_CLASS = 6 };
-enum { NH_RAISED_DRAWBRIDGE = 19, NH_LOWERED_DRAWBRIDGE = 33 }; /* a cell's type */
+enum { /* a cell's type; those before NH_POOL are rock */
+    NH_POOL = 16, NH_RAISED_DRAWBRIDGE = 19, NH_IRON_BARS = 21, NH_DOOR = 22, NH_CORRIDOR = 23, NH_ALTAR = 31,
+    NH_ICE = 32, NH_LOWERED_DRAWBRIDGE = 33,
+};
+enum { NH_DOOR_SHUT = 4 | 8 };                /* a door's flags: closed or locked */
+enum { NH_HAS_TEMPLE = 1 << 7, NH_IS_SOKOBAN = 1 << 15 }; /* a level's features */
+enum { NH_BOULDER = 447, NH_GRID_BUG = 115, NH_EEL_SYMBOL = 57 };
+enum { NH_AVOIDS_HEROS_LINE = 0x200000, NH_MAY_PASS_WALLS = 0x4000000, NH_MAY_DIG = 0x8000000 }; /* in a move */
 enum { NH_TEMPLE = 10, NH_FIRST_SHOP = 14 };  /* a room's type */
 enum { NH_FIRST_ROOM_NUMBER = 3, NH_ROOM_NUMBER_BITS = 0x3f };
 enum { NH_BLACK = 0, NH_BLUE = 4, NH_GRAY = 7, NH_BRIGHT = 8 };
 enum { NH_IN_SIGHT = 2 };
 enum { NH_ASCENDED = 15 };                    /* how a game ended */
-enum { NH_FLIES = 0x1, NH_EYELESS = 0x1000 }; /* a monster kind's flags */
+enum { NH_FLIES = 0x1, NH_WALKS_THROUGH_WALLS = 0x8, NH_TUNNELS = 0x20, NH_EYELESS = 0x1000 }; /* a monster kind's flags */
 enum { NH_DISGUISE_KIND = 7, NH_DISGUISED_AS_FURNITURE = 1 };
 enum { NH_STATUS_RESET = -2, NH_STATUS_FLUSH = -1, NH_STATUS_LEVEL = 13, NH_STATUS_CONDITION = 22 };
 enum { NH_STR, NH_INT, NH_WIS, NH_DEX, NH_CON, NH_CHA };
@@ -101,6 +112,7 @@ typedef struct { int32_t glyph; int8_t type; uint8_t seen_from, flags, room; } n
 typedef union {
     SIZE(72);
     AT(0, const char *name);
+    AT(8, uint8_t symbol);
     AT(9, int8_t level);
     AT(48, uint64_t flags1);
 } nh_monster_kind;
@@ -146,6 +158,7 @@ typedef union nh_monster {
     AT(16, uint32_t id);
     AT(26, uint8_t level);
     AT(28, nh_coord at);
+    AT(30, nh_coord thinks_hero_at);
     AT(48, uint32_t disguised_as);
     AT(52, uint8_t disguise);
     AT(53, int8_t tameness);
@@ -154,7 +167,8 @@ typedef union nh_monster {
     AT(120, long worn);
     AT(136, nh_monster_extra *extra);
 } nh_monster;
-enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_TRAPPED = 1 << 2 };
+enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };  /* in `looks` */
+enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2 }; /* in `manner` */
 
 typedef union nh_trap {
     SIZE(24);
@@ -243,8 +257,10 @@ typedef union {
     AT(0, nh_cell cells[NH_COLS][NH_ROWS]);
     AT(13440, nh_object *objects[NH_COLS][NH_ROWS]);
     AT(26880, nh_monster *monsters[NH_COLS][NH_ROWS]);
+    AT(40320, nh_object *all_objects);
     AT(40328, nh_object *buried);
     AT(40336, nh_monster *all_monsters);
+    AT(40362, uint16_t features);
 } nh_level;
 
 typedef union { SIZE(216); AT(4, int8_t type); AT(208, nh_monster *resident); } nh_room;
@@ -424,11 +440,18 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(void, row_refresh, (int, int, int))                                                 \
     X(void, flush_screen, (int))                                                          \
     X(int, glyph_at, (int, int))                                                          \
+    X(int, strncmpi, (const char *, const char *, int))                                   \
+    X(int, mfndpos, (nh_monster *, nh_coord *, long *, long))                             \
+    X(int8_t, bad_rock, (const nh_monster_kind *, int, int))                              \
+    X(int, cant_squeeze_thru, (nh_monster *))                                             \
+    X(void *, create_region, (void *, int))                                               \
     X(void, vision_recalc, (int))                                                         \
     X(void, recalc_mapseen, (void))                                                       \
     X(void, init_mapseen, (nh_level_id *))                                                \
     X(void, forget_mapseen, (int))                                                        \
     X(void, remdun_mapseen, (int))
+
+typedef int8_t nh_can_reach_function(nh_monster *, int, int, int, int);
 
 #define X(result, name, parameters) typedef result nh_##name##_function parameters;
 NH_FUNCTIONS(X)

@@ -227,13 +227,20 @@ static bool file_relocations(void) {
     return true;
 }
 
-/* If `address` is the PLT entry of a function that stays in the lane, that function; otherwise 0. */
-static intptr_t function_behind(intptr_t address, const Elf64_Shdr *plt, const Elf64_Shdr *relocations) {
-    size_t offset = address - plt->sh_addr - PLT_HEADER_SIZE;
+/* Where a call of `address` should go instead, or 0 to leave it. */
+static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_Shdr *table) {
+    const Elf64_Rela *relocations = (const void *)(file + table->sh_offset);
+    intptr_t first_entry = plt->sh_addr + PLT_HEADER_SIZE;
+    if (address == NH_CAN_REACH_ADDRESS) {
+        size_t alias = find_symbol(NH_CAN_REACH_ALIAS), entry = 0;
+        while (ELF64_R_SYM(relocations[entry].r_info) != alias)
+            entry++;
+        return first_entry + entry * PLT_ENTRY_SIZE;
+    }
+    size_t offset = address - first_entry;
     if (offset >= plt->sh_size - PLT_HEADER_SIZE || offset % PLT_ENTRY_SIZE)
         return 0;
-    const Elf64_Rela *relocation = (const Elf64_Rela *)(file + relocations->sh_offset) + offset / PLT_ENTRY_SIZE;
-    location target = locations[ELF64_R_SYM(relocation->r_info)];
+    location target = locations[ELF64_R_SYM(relocations[offset / PLT_ENTRY_SIZE].r_info)];
     return target.home == IN_LANE ? target.offset : 0;
 }
 
@@ -248,7 +255,7 @@ static void bypass_plt(void) {
         if (((uint8_t)image[at] & 0xfe) != 0xe8) /* call or jmp */
             continue;
         memcpy(&distance, image + at + 1, 4);
-        intptr_t function = function_behind(at + 5 + distance, plt, relocations);
+        intptr_t function = new_target(at + 5 + distance, plt, relocations);
         if (function) {
             distance = function - (at + 5);
             memcpy(image + at + 1, &distance, 4);
@@ -260,7 +267,7 @@ static void bypass_plt(void) {
         uint32_t *instruction = (uint32_t *)(image + at);
         if ((*instruction & 0x7c000000) != 0x14000000) /* b or bl */
             continue;
-        intptr_t function = function_behind(at + (intptr_t)((int32_t)(*instruction << 6) >> 4), plt, relocations);
+        intptr_t function = new_target(at + (intptr_t)((int32_t)(*instruction << 6) >> 4), plt, relocations);
         if (function)
             *instruction = (*instruction & 0xfc000000) | ((uint32_t)((function - at) / 4) & 0x03ffffff);
     }

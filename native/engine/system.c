@@ -125,10 +125,9 @@ const nw_binding nw_system_bindings[] = {
     {"error", on_panic},
     {"paniclog", on_disorder},
     /* These keep no state. */
-    FROM_LIBC(memcpy), FROM_LIBC(memmove), FROM_LIBC(memset), FROM_LIBC(snprintf), FROM_LIBC(sprintf),
+    FROM_LIBC(memcpy), FROM_LIBC(memmove), FROM_LIBC(memset), FROM_LIBC(snprintf),
     FROM_LIBC(sscanf), FROM_LIBC(stpcpy), FROM_LIBC(strcat), FROM_LIBC(strchr), FROM_LIBC(strcmp),
     FROM_LIBC(strcpy), FROM_LIBC(strerror), FROM_LIBC(strlen), FROM_LIBC(strncat), FROM_LIBC(strncmp),
     FROM_LIBC(strncpy), FROM_LIBC(strnlen), FROM_LIBC(strrchr), FROM_LIBC(strstr), FROM_LIBC(strtol),
-    FROM_LIBC(vsnprintf),
     {0},
 };

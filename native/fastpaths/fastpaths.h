@@ -32,3 +32,4 @@ void nw_status_line_update(void);
 void nw_status_line_update_time(void);
 
 extern const nw_binding nw_status_line_bindings[], nw_glyph_buffer_bindings[], nw_overview_bindings[];
+extern const nw_binding nw_monster_path_bindings[], nw_text_bindings[];

@@ -1,0 +1,121 @@
+/* Where a monster can go, for the ordinary case: a walker on dry, open ground.
+ *
+ * Both questions are pure functions of the level. Whenever anything unusual is involved, these give up and the
+ * engine's own routine answers. */
+#include "engine/hero.h"
+
+static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_MONSTER_PATHS; }
+static bool is_rock(int type) { return type < NH_POOL; }
+
+/* ---- The squares that a monster can step to ----
+ *
+ * The engine puts each of the eight through some twenty tests. With nothing on or under any of them, only rock,
+ * a diagonal squeeze and the hero's line of fire are left, so one pass shows that and a second lists them. */
+
+static bool is_ordinary_mover(const nw_game *game, const nh_monster *monster, long allowed) {
+    const nh_monster_kind *kind = monster->kind;
+    return !(allowed & (NH_MAY_PASS_WALLS | NH_MAY_DIG)) && !(monster->manner & NH_MONSTER_CONFUSED) &&
+           kind->symbol != NH_EEL_SYMBOL && kind != &game->mons[NH_GRID_BUG] &&
+           !(game->level.features & (NH_HAS_TEMPLE | NH_IS_SOKOBAN)) && !nh_has(game, NH_INVISIBLE);
+}
+
+static bool is_near(nh_coord a, int x, int y) { return (unsigned)(a.x - x + 1) <= 2 && (unsigned)(a.y - y + 1) <= 2; }
+
+/* Returns a bit for each open neighbour, column by column, or -1 if one needs a closer look. */
+static int open_neighbours(const nw_game *game, const nh_monster *monster) {
+    const uint64_t plain_ground = ((1ULL << NH_ALTAR) - (1ULL << NH_CORRIDOR)) | 1ULL << NH_ICE;
+    nh_coord at = monster->at;
+    if (at.x < 2 || at.x > NH_COLS - 2 || at.y < 1 || at.y > NH_ROWS - 2 || is_near(at, game->u.x, game->u.y) ||
+        is_near(at, monster->thinks_hero_at.x, monster->thinks_hero_at.y))
+        return -1;
+    unsigned open = 0, unusual = 0;
+    for (int i = 0; i < 9; i++) {
+        int x = at.x + i / 3 - 1, y = at.y + i % 3 - 1, type = game->level.cells[x][y].type & 63;
+        open |= (unsigned)(plain_ground >> type & 1) << i;
+        unusual |= !(plain_ground >> type & 1) & !is_rock(type);
+        if (i != 4)
+            unusual |= (game->level.monsters[x][y] != NULL) | (game->level.objects[x][y] != NULL);
+    }
+    for (const nh_trap *trap = game->ftrap; trap && !unusual; trap = trap->next)
+        unusual = is_near(at, trap->at.x, trap->at.y);
+    return unusual || game->had_regions ? -1 : (int)(open & ~(1u << 4));
+}
+
+static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long allowed) {
+    nw_game *game = nw_current();
+    int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed) ? open_neighbours(game, monster) : -1;
+    if (open < 0)
+        return NH(game, mfndpos)(monster, steps, notes, allowed);
+    int count = 0, from_x = monster->at.x, from_y = monster->at.y;
+    bool sees = monster->looks & NH_MONSTER_CAN_SEE;
+    NW_EACH_BIT(i, open) {
+        int x = from_x + (int)i / 3 - 1, y = from_y + (int)i % 3 - 1, dx = x - game->u.x, dy = y - game->u.y;
+        bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
+        bool between_rocks = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
+        if (between_rocks && NH(game, bad_rock)(monster->kind, from_x, y) && NH(game, bad_rock)(monster->kind, x, from_y) &&
+            NH(game, cant_squeeze_thru)(monster))
+            continue;
+        steps[count] = (nh_coord){x, y};
+        notes[count] = in_line ? NH_AVOIDS_HEROS_LINE : 0;
+        count += !(in_line && allowed & NH_AVOIDS_HEROS_LINE);
+    }
+    return count;
+}
+
+/* The engine does not export its list of gas clouds, so we note that this game has had one. */
+static void *make_region(void *rectangles, int count) {
+    nw_current()->had_regions = true;
+    return NH(nw_current(), create_region)(rectangles, count);
+}
+
+/* ---- Whether a pet can reach an object, by steps that each bring it nearer ----
+ *
+ * The engine tries every such path, and there can be thousands. A square that led nowhere once leads nowhere
+ * again, so this tries each square once. */
+
+enum { NO, YES, UNSURE, REACH = 7 };
+
+typedef struct {
+    nh_coord goal;
+    uint16_t tried[2 * REACH + 1]; /* a bit for each square around the goal */
+} search;
+
+static int is_passable(const nw_game *game, int x, int y) {
+    const nh_cell *cell = &game->level.cells[x][y];
+    if (is_rock(cell->type) || (cell->type == NH_DOOR && cell->flags & NH_DOOR_SHUT))
+        return NO;
+    for (const nh_object *object = game->level.objects[x][y]; object; object = object->next_here)
+        if (object->kind == NH_BOULDER)
+            return UNSURE;
+    return cell->type < NH_IRON_BARS ? UNSURE : YES; /* water or lava */
+}
+
+static int leads_to_goal(const nw_game *game, search *state, int dx, int dy) {
+    if (!dx && !dy)
+        return YES;
+    for (int i = 0; i < 9; i++) {
+        int next_dx = dx + i / 3 - 1, next_dy = dy + i % 3 - 1, x = state->goal.x + next_dx, y = state->goal.y + next_dy;
+        if (next_dx * next_dx + next_dy * next_dy >= dx * dx + dy * dy || x < 1 || x >= NH_COLS || y < 0 || y >= NH_ROWS ||
+            state->tried[next_dx + REACH] >> (next_dy + REACH) & 1)
+            continue;
+        state->tried[next_dx + REACH] |= 1 << (next_dy + REACH);
+        int answer = is_passable(game, x, y);
+        if (answer == YES)
+            answer = leads_to_goal(game, state, next_dx, next_dy);
+        if (answer != NO)
+            return answer;
+    }
+    return NO;
+}
+
+static int can_reach(nh_monster *pet, int8_t x, int8_t y, int8_t goal_x, int8_t goal_y) {
+    nw_game *game = nw_current();
+    int dx = x - goal_x, dy = y - goal_y, answer = UNSURE;
+    if (is_replaced(game) && x > 0 && dx * dx + dy * dy <= REACH * REACH + 1 && !(pet->kind->flags1 & (NH_WALKS_THROUGH_WALLS | NH_TUNNELS)))
+        answer = leads_to_goal(game, &(search){.goal = {goal_x, goal_y}}, dx, dy);
+    return answer != UNSURE ? answer : ((nh_can_reach_function *)(game->code + NH_CAN_REACH_ADDRESS))(pet, x, y, goal_x, goal_y);
+}
+
+const nw_binding nw_monster_path_bindings[] = {
+    {"mfndpos", list_steps}, {"create_region", make_region}, {NH_CAN_REACH_ALIAS, can_reach}, {0},
+};
