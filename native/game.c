@@ -8,6 +8,7 @@
 #include "engine/guard.h"
 #include "engine/options.h"
 #include "engine/system.h"
+#include "observe/tape.h"
 #include "observe/terminal.h"
 
 /* ---- Loading ---- */
@@ -22,6 +23,8 @@ static void on_exit_call(int status) {
     nw_game *game = nw_current();
     if (status)
         nw_fault("it exited with status %d", status);
+    if (game->host.tape)
+        nw_tape_ending(game);
     game->status = NW_GAME_ENDED;
     nw_yield(game);
 }
@@ -74,6 +77,7 @@ void nw_game_free(nw_game *game) {
     nw_game_enter(game, game->host.lane);
     nw_game_clear(game);
     nw_game_leave(game);
+    nw_tape_drop(game);
     nw_region_unmap(nw_slot_of(game), NW_GUARD_SIZE, NW_REGION_SIZE);
 }
 
@@ -178,7 +182,7 @@ void nw_game_start(nw_game *game, const nw_seeds *seeds) {
     nw_guard_renew();
     game->host.bad_option = false;
     game->host.changes.everything = true;
-    if (booted) {
+    if (booted && !game->host.tape) { /* a tape needs what the engine prints as it boots */
         nw_image_restore(game, booted);
         set_clock(game, seeds);
         nw_game_reseed(game, seeds);
@@ -206,6 +210,8 @@ static void keep_last_frame(nw_game *game) {
 void nw_game_press(nw_game *game, int key) {
     if (NW_UNLIKELY(game->status != NW_GAME_PLAYING))
         return;
+    if (NW_UNLIKELY(game->host.tape))
+        nw_tape_key(game, key);
     game->host.key = key;
     nw_resume(game);
     if (NW_UNLIKELY(game->program_state.game_over) && game->status == NW_GAME_PLAYING) {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import secrets
+import weakref
 from typing import Any, NamedTuple
 
 from nlewrap import _character
@@ -23,6 +24,7 @@ from nlewrap.observations import (
 )
 from nlewrap.seeds import Seeds, _checked, _stream_seed
 from nlewrap.snapshot import Snapshot
+from nlewrap.views._ttyrec import Files, Recording, Series
 
 MAX_WIZKIT_LENGTH = 4095  # NLE's limit
 _ROWS, _COLUMNS, _TEXT_SIZE = _FIELDS["screen_descriptions"].shape
@@ -48,7 +50,7 @@ class Setup(NamedTuple):
             if name not in LIMITS
         ]
         differences = [
-            f"observation_keys (tty_* keys: {theirs} there, {ours} here)"
+            f"observation_keys (tty_* keys or ttyrecs: {theirs} there, {ours} here)"
             if name == "terminal"
             else f"{name} ({repr(theirs)[:200]} there, {repr(ours)[:200]} here)"
             for name, theirs, ours in pairs
@@ -85,6 +87,9 @@ class Core:
         self.wizkit = ""  # for the next reset
         self.episode_wizkit = ""
         self._wizkit_bytes: Any = None
+        self.press = lib.nw_env_step  # a recording puts its own here, so that other games pay nothing for it
+        self.series: Series | None = None  # if set, it names the files to record each episode in
+        self._finish_recording: Any = None
 
     @property
     def handle(self) -> Any:
@@ -93,7 +98,10 @@ class Core:
         return self._handle
 
     def close(self) -> None:
-        self._handle = None
+        try:
+            self.stop_recording()
+        finally:
+            self._handle = None
 
     def set_rules(self, **changes: Any) -> None:
         rules = dataclasses.replace(self.setup.rules, **changes)
@@ -126,10 +134,18 @@ class Core:
             lib.nw_env_set_wizkit(self.handle, self._wizkit_bytes)
         self.wizkit = self.episode_wizkit = wizkit
 
-    def reset(self, seed: int | None = None, seeds: Any = None, buffers: Any = None, wizkit_items: Any = None) -> None:
+    def reset(
+        self,
+        seed: int | None = None,
+        seeds: Any = None,
+        buffers: Any = None,
+        wizkit_items: Any = None,
+        files: Files | None = None,
+    ) -> None:
         seeds, wizkit = _checked(seeds), self.checked_wizkit(wizkit_items)
         arrays = self._arrays_for(buffers)
         self.try_wizkit(wizkit)
+        self._switch_recording(files)
         self.prepare(seed, seeds, wizkit)
         status = lib.nw_env_reset(
             self.handle, _pointers(arrays) if arrays is not self.arrays or not self.started else ffi.NULL
@@ -155,9 +171,12 @@ class Core:
         new_seeds = ffi.NULL if _checked(seeds) is None else seeds._to_native()
         arrays = self._arrays_for(buffers)
         pointers = _pointers(arrays) if arrays is not self.arrays or not self.started else ffi.NULL
+        recording = self._switch_recording()
         check(lib.nw_env_restore(self.handle, snapshot._handle, new_seeds, pointers))
         self._adopt(arrays)
         self.episode_wizkit = snapshot._wizkit
+        if recording is not None:
+            recording.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
 
     def _arrays_for(self, buffers: Any) -> Observation:
         return self.arrays if buffers is None else _checked_arrays(buffers, self.setup.keys)
@@ -166,6 +185,29 @@ class Core:
         self.has_callers_arrays |= arrays is not self.arrays
         self.arrays = arrays
         self.started = True
+
+    # ---- Recording
+
+    def _switch_recording(self, files: Files | None = None) -> Recording | None:
+        """Ends the last episode's recording, and begins the next one's if it has files."""
+        handle = self.handle
+        if self.series is not None:
+            files = self.series.next_files()
+        if files is not None:
+            files.create()
+        self.stop_recording()
+        if files is None:
+            return None
+        recording = Recording(handle, files)
+        self.press = recording.press
+        # It also runs if the env is dropped, or the program ends, without a `close`.
+        self._finish_recording = weakref.finalize(self, recording.finish)
+        return recording
+
+    def stop_recording(self) -> None:
+        if self._finish_recording is not None:
+            finish, self._finish_recording, self.press = self._finish_recording, None, lib.nw_env_step
+            finish()
 
     # ---- Faults
 
@@ -243,6 +285,7 @@ class Core:
             "own_arrays": bool(self.arrays),
             "wizkit": self.wizkit,
             "stream": stream,
+            "series": self.series,
             "snapshot": None if self.result.faulted else snapshot,
         }
 
@@ -253,3 +296,4 @@ class Core:
             lib.nw_env_resume_stream(self.handle, state["stream"])
         if state["snapshot"] is not None:
             self.restore(state["snapshot"])
+        self.series = state["series"]  # last, so that a copy records from its own next episode

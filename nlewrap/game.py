@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from nlewrap._checks import choice
 from nlewrap._config import StrPath, make_config
 from nlewrap._core import Core, Setup
 from nlewrap._inspection import Inspection
-from nlewrap._native import lib
 from nlewrap._rules import Rules
 from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_keys
 from nlewrap.seeds import Seeds
 from nlewrap.snapshot import Snapshot
+from nlewrap.views._ttyrec import Files
 
 __all__ = ["Game"]
-
-_press = lib.nw_env_step
 
 
 class Game(Inspection):
@@ -69,12 +68,21 @@ class Game(Inspection):
         buffers: Mapping[str, Any] | None = None,
         *,
         wizkit_items: Sequence[str] | None = None,
+        ttyrec: StrPath | None = None,
+        xlogfile: StrPath | None = None,
     ) -> Observation:
         """Starts a new game, at any point of the old one. Without `seeds` it is a random one.
 
         `buffers` registers the caller's own arrays, from now until a reset names others.
+
+        `ttyrec` is a file to add this game to, as a compressed version-3 ttyrec. It needs a tty_* key, and is
+        complete at the game's end or the next `reset`, `restore` or `close`. `xlogfile` is a file to add a line to
+        if the game ends.
         """
-        self._core.reset(None, seeds, buffers, wizkit_items)
+        if ttyrec is not None and not self._core.setup.config.terminal:
+            raise ValueError('a ttyrec needs a tty_* key, such as "tty_cursor", in observation_keys')
+        paths = [None if path is None else Path(path).absolute() for path in (ttyrec, xlogfile)]
+        self._core.reset(None, seeds, buffers, wizkit_items, Files(paths[0], paths[1]) if any(paths) else None)
         return self._core.arrays.copy()
 
     def step(self, key: int) -> tuple[Observation, bool]:
@@ -86,7 +94,7 @@ class Game(Inspection):
         if key.__class__ is not int or not 0 <= key < 256:
             key = choice("key", key, 256)
         handle = core.handle
-        if status := _press(handle, key):
+        if status := core.press(handle, key):
             core.check(status)
         return core.arrays.copy(), core.live_result.terminated
 

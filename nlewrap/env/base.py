@@ -24,6 +24,7 @@ from nlewrap.nethack.constants import NLE_BL_SCORE
 from nlewrap.observations import Observation, _checked_keys, _space
 from nlewrap.seeds import Seeds, _checked_pool
 from nlewrap.snapshot import Snapshot
+from nlewrap.views._ttyrec import Series
 
 __all__ = ["DEFAULT_KEYS", "FULL_ACTIONS", "NLE"]
 
@@ -38,7 +39,6 @@ _RESET_OPTIONS = ("buffers", "seeds", "snapshot", "wizkit_items")
 _Info = dict[str, Any]
 _Step = tuple[Observation, float, bool, bool, _Info]
 
-_press = lib.nw_env_step
 _read_result = struct.Struct("dqqii???").unpack_from  # the start of nw_result, in one call
 
 
@@ -113,8 +113,6 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         seed_pool: Sequence[int] | None = None,
         data_files: Mapping[str, bytes | StrPath] | None = None,
     ) -> None:
-        if save_ttyrec_every:
-            raise NotImplementedError("save_ttyrec_every is not supported")
         keys = _checked_keys(observation_keys)
         if not keys:
             raise ValueError("observation_keys must name at least one key")
@@ -122,7 +120,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         integer("the number of actions", len(self.actions), 1)
         self._action_keys = {action: choice("each key in actions", key, 256) for action, key in enumerate(self.actions)}
         config = make_config(
-            keys,
+            (*keys, "tty_chars") if save_ttyrec_every else keys,  # a ttyrec is what goes to the terminal
             character=character,
             options=options,
             wizard=wizard,
@@ -142,6 +140,8 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             judged_in_python=self._judged_in_python,
         )
         self._core = Core(Setup(config, rules, keys, _checked_pool(seed_pool)))
+        self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
+        self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)
         self.character = character
         self.render_mode = render_mode
@@ -198,7 +198,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         handle = core.handle  # holding it keeps the result's memory alive
         if self._judged_in_python:
             return self._step_in_python(action, key)
-        if status := _press(handle, key):
+        if status := core.press(handle, key):
             return self._after_failure(status)
         reward, score, turns, depth, end_status, terminated, truncated, ascended = _read_result(core.result_bytes)
         info = {
@@ -280,7 +280,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         core, before = self._core, self._last_judged
         if before is None:
             raise error_for(lib.NW_EPISODE_OVER if core.started else lib.NW_NOT_STARTED)
-        if status := _press(core.handle, key):
+        if status := core.press(core.handle, key):
             return self._after_failure(status)
         # The hooks see what they would on NLE, which at the end of a game is an empty frame.
         observation, game_over = self.last_observation, core.result.terminated
@@ -291,6 +291,8 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         finally:
             check(lib.nw_env_conclude(core.handle))
         self._last_judged = None if end_status else observation
+        if end_status:
+            core.stop_recording()
         terminated = bool(end_status) and end_status != self.StepStatus.ABORTED
         return self._observation(), reward, terminated, truncated, self._info() | {"end_status": end_status}
 
