@@ -34,6 +34,8 @@ enum {
     NH_MONSTER_KINDS = 381,
     NH_OBJECT_KINDS = 453,
     NH_OBJECT_CLASSES = 18,
+    NH_MONSTER_CLASSES = 61,
+    NH_MAP_SYMBOLS = 96,
     NH_LINE_SIZE = 256,
 };
 
@@ -114,7 +116,21 @@ typedef union {
     AT(0, const char *name);
     AT(8, uint8_t symbol);
     AT(9, int8_t level);
+    AT(10, int8_t speed);
+    AT(11, int8_t armor_class);
+    AT(12, int8_t magic_resistance);
+    AT(14, uint16_t generation);
+    AT(40, uint16_t weight);
+    AT(42, uint16_t nutrition);
+    AT(44, uint8_t sound);
+    AT(45, uint8_t size);
+    AT(46, uint8_t resists);
+    AT(47, uint8_t conveys);
     AT(48, uint64_t flags1);
+    AT(56, uint64_t flags2);
+    AT(64, uint16_t flags3);
+    AT(66, uint8_t difficulty);
+    AT(67, uint8_t color);
 } nh_monster_kind;
 
 typedef union {
@@ -122,7 +138,18 @@ typedef union {
     AT(2, int16_t appearance);
     AT(8, const char *called);
     AT(16, uint8_t flags); /* bit 0: identified */
+    AT(20, uint8_t property);
+    AT(21, uint8_t class);
+    AT(22, int8_t delay);
+    AT(23, uint8_t color);
+    AT(24, int16_t probability);
+    AT(26, uint16_t weight);
+    AT(28, int16_t cost);
 } nh_object_kind;
+
+typedef union { SIZE(16); AT(0, const char *name); AT(8, const char *appearance); } nh_object_names;
+typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *name); AT(16, const char *meaning); } nh_class_symbol;
+typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *meaning); AT(16, uint8_t color); } nh_map_symbol;
 
 typedef union nh_object {
     SIZE(96);
@@ -392,6 +419,15 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(nh_object_kind, objects, [NH_OBJECT_KINDS + 1]) \
     X(nh_status_field, blstats, [2][23])           \
     X(nh_window_procs, tty_procs, )
+
+/* The tables that we read as they are before any game, as (type, symbol, rows). */
+#define NH_TABLES(X)                                    \
+    X(nh_monster_kind, mons, NH_MONSTER_KINDS + 1)      \
+    X(nh_object_kind, objects, NH_OBJECT_KINDS + 1)     \
+    X(nh_object_names, obj_descr, NH_OBJECT_KINDS + 1)  \
+    X(nh_class_symbol, def_monsyms, NH_MONSTER_CLASSES) \
+    X(nh_class_symbol, def_oc_syms, NH_OBJECT_CLASSES)  \
+    X(nh_map_symbol, defsyms, NH_MAP_SYMBOLS)
 
 /* The functions that we call, as (result, symbol, parameters). Small integer parameters are passed as int. */
 #define NH_FUNCTIONS(X)                                                                   \

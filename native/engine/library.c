@@ -29,6 +29,7 @@ typedef struct {
 } pointer_list;
 
 nw_library_facts nw_library;
+nw_pristine_tables nw_pristine;
 
 static const char WRONG_LIBRARY[] = "the engine is not the one of nle 1.3.0 for this processor";
 
@@ -227,6 +228,26 @@ static bool file_relocations(void) {
     return true;
 }
 
+/* The copy's strings are those in `image`. */
+static bool copy_table(const char *name, void *copy, size_t size) {
+    const Elf64_Sym *table = &symbols[find_symbol(name)];
+    if (table->st_size != size)
+        return false;
+    memcpy(copy, image + table->st_value, size);
+    const Elf64_Shdr *all = section(".rela.dyn");
+    const Elf64_Rela *first = (const void *)(file + all->sh_offset);
+    for (const Elf64_Rela *relocation = first; relocation < first + all->sh_size / sizeof *first; relocation++)
+        if (relocation->r_offset - table->st_value < size)
+            *(char **)((char *)copy + (relocation->r_offset - table->st_value)) = image + relocation->r_addend;
+    return true;
+}
+
+static bool copy_tables(void) {
+#define X(type, name, rows) &&copy_table(#name, nw_pristine.name, sizeof nw_pristine.name)
+    return true NH_TABLES(X);
+#undef X
+}
+
 /* Where a call of `address` should go instead, or 0 to leave it. */
 static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_Shdr *table) {
     const Elf64_Rela *relocations = (const void *)(file + table->sh_offset);
@@ -286,7 +307,7 @@ const char *nw_library_load(const void *bytes, size_t size, const nw_binding *co
     if (!image || !locations)
         return "out of memory";
     copy_segments();
-    if (!locate_symbols(binding_lists))
+    if (!locate_symbols(binding_lists) || !copy_tables())
         return WRONG_LIBRARY;
     if (!list_static_lines() || !file_relocations())
         return "out of memory";

@@ -41,6 +41,15 @@ typedef struct {
 
 extern nw_library_facts nw_library;
 
+/* Copies of the engine's tables, which no game has shuffled. */
+typedef struct {
+#define X(type, name, rows) type name[rows];
+    NH_TABLES(X)
+#undef X
+} nw_pristine_tables;
+
+extern nw_pristine_tables nw_pristine;
+
 /* Returns NULL, or what is wrong. */
 const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists);
 /* Copies the library to `code` and links it there. */
