@@ -75,7 +75,7 @@ class Core:
         made = ffi.new("nw_env **")
         check(lib.nw_env_new(config, setup.rules.to_native(), made))
         # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.
-        self._handle = ffi.gc(made[0], lambda env, keep_alive=(config, pool): lib.nw_env_free(env))
+        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, pool): free(env))
         lib.nw_env_set_seed_pool(self._handle, pool, len(pool))
         lib.nw_env_seed_stream(self._handle, secrets.randbits(64))
         # Views of native memory, for a step to read while it holds the handle.

@@ -24,6 +24,7 @@ from nlewrap.nethack.constants import NLE_BL_SCORE
 from nlewrap.observations import Observation, _checked_keys, _space
 from nlewrap.seeds import Seeds, _checked_pool
 from nlewrap.snapshot import Snapshot
+from nlewrap.views._render import MODES, renderer
 from nlewrap.views._ttyrec import Series
 
 __all__ = ["DEFAULT_KEYS", "FULL_ACTIONS", "NLE"]
@@ -67,6 +68,8 @@ class NLE(Inspection, gym.Env[Observation, Any]):
     which game is played.
 
     Args:
+        save_ttyrec_every: Records the first episode as a ttyrec, and one in this many after it. 0 records none.
+        savedir: The folder for those and the xlogfile. By default, a new one in ./nle_data.
         max_episode_steps: The step that truncates an episode, or None for no limit. Under `gym.make`, the
             `TimeLimit` wrapper gets this argument instead.
         actions: The key that each action presses.
@@ -77,7 +80,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": [], "render_fps": 42}  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": list(MODES), "render_fps": 42}  # type: ignore[misc]
 
     class StepStatus(enum.IntEnum):
         ABORTED = -1
@@ -113,6 +116,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         seed_pool: Sequence[int] | None = None,
         data_files: Mapping[str, bytes | StrPath] | None = None,
     ) -> None:
+        renderer(render_mode)  # refuses an unknown one
         keys = _checked_keys(observation_keys)
         if not keys:
             raise ValueError("observation_keys must name at least one key")
@@ -232,6 +236,12 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             "depth": result.depth,
             "turns": result.turns,
         }
+
+    def render(self) -> Any:
+        """Prints the screen for "human", and the message, inventory and map for "full". Returns the map as text for
+        "ansi", and in tiles for "rgb_array" and "pixel"."""
+        keys, show = renderer(self.render_mode, self._core.setup.config.terminal)
+        return show(self._core.observe(keys)) if keys else None
 
     def close(self) -> None:
         self._core.close()

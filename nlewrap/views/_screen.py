@@ -1,0 +1,83 @@
+"""The 24 by 80 screen that a player would see, safe to send to a terminal."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap.nethack import constants as c
+from nlewrap.observations import Observation
+
+TERMINAL_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
+COMPOSED_KEYS = ("chars", "colors", "message", "blstats")
+ROWS, COLUMNS = 24, 80
+BRIGHT, INVERSE = 8, 16  # bits of a colour
+
+_GRAY = 7
+# A name can hold any byte, and a terminal obeys some of them.
+_PRINTABLE = bytes(byte if chr(byte).isprintable() else ord("?" if byte else " ") for byte in range(256))
+
+_ALIGNMENTS = {-1: "Chaotic", 0: "Neutral", 1: "Lawful"}
+_HUNGER = ("Satiated", "", "Hungry", "Weak", "Fainting", "Fainted", "Starved")
+_BURDENS = ("", "Burdened", "Stressed", "Strained", "Overtaxed", "Overloaded")
+# In the order of their bits.
+_CONDITIONS = "Stone Slime Strngl FoodPois TermIll Blind Deaf Stun Conf Hallu Lev Fly Ride"
+
+
+def printable(chars: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.frombuffer(chars.tobytes().translate(_PRINTABLE), np.uint8).reshape(chars.shape)
+
+
+def as_text(chars: NDArray[Any]) -> str:
+    return "\n".join(row.tobytes().decode("latin-1") for row in printable(np.atleast_2d(chars)))
+
+
+class Screen(NamedTuple):
+    chars: NDArray[np.uint8]
+    colors: NDArray[Any]
+    cursor: tuple[int, int]  # row, column
+
+    @classmethod
+    def of(cls, obs: Observation) -> Screen:
+        """From `TERMINAL_KEYS` if they are there, and otherwise from `COMPOSED_KEYS`, which have no menus."""
+        if "tty_chars" in obs:
+            row, column = obs["tty_cursor"].tolist()
+            return cls(printable(obs["tty_chars"]), obs["tty_colors"], (row, column))
+        chars, colors = np.zeros((ROWS, COLUMNS), np.uint8), np.zeros((ROWS, COLUMNS), np.int8)
+        height, width = obs["chars"].shape
+        chars[1 : 1 + height, :width], colors[1 : 1 + height, :width] = obs["chars"], obs["colors"]
+        stats = obs["blstats"].tolist()
+        lines = obs["message"].tobytes().partition(b"\0")[0], *(line.encode() for line in _status_lines(stats))
+        for row, line in zip((0, ROWS - 2, ROWS - 1), lines, strict=True):
+            shown = list(line if len(line) <= COLUMNS else line[: COLUMNS - 3] + b"...")
+            chars[row, : len(shown)], colors[row, : len(shown)] = shown, _GRAY
+        return cls(printable(chars), colors, (stats[c.NLE_BL_Y] + 1, stats[c.NLE_BL_X]))
+
+
+def _strength(value: int) -> str:
+    """From 19 to 118 are the steps between 18 and 19."""
+    if 18 < value <= 118:
+        return "18/**" if value == 118 else f"18/{value - 18:02}"
+    return str(value - 100 if value > 118 else value)
+
+
+def _status_lines(stats: list[int]) -> tuple[str, str]:
+    first = [
+        f"St:{_strength(stats[c.NLE_BL_STR125])}",
+        *(f"{name}:{stats[c.NLE_BL_DEX + offset]}" for offset, name in enumerate(("Dx", "Co", "In", "Wi", "Ch"))),
+        _ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], "Unaligned"),
+        f"S:{stats[c.NLE_BL_SCORE]}",
+    ]
+    second = [
+        f"Dlvl:{stats[c.NLE_BL_DEPTH]} $:{stats[c.NLE_BL_GOLD]}",
+        f"HP:{stats[c.NLE_BL_HP]}({stats[c.NLE_BL_HPMAX]}) Pw:{stats[c.NLE_BL_ENE]}({stats[c.NLE_BL_ENEMAX]})",
+        f"AC:{stats[c.NLE_BL_AC]}",
+        f"HD:{stats[c.NLE_BL_HD]}" if stats[c.NLE_BL_HD] else f"Xp:{stats[c.NLE_BL_XP]}/{stats[c.NLE_BL_EXP]}",
+        f"T:{stats[c.NLE_BL_TIME]}",
+        _HUNGER[stats[c.NLE_BL_HUNGER]],
+        _BURDENS[stats[c.NLE_BL_CAP]],
+        *(name for bit, name in enumerate(_CONDITIONS.split()) if stats[c.NLE_BL_CONDITION] >> bit & 1),
+    ]
+    return " ".join(first), " ".join(filter(None, second))
