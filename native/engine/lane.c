@@ -124,6 +124,19 @@ NW_VECTORIZED static void load_statics(const nw_lane *lane, const nw_game *game)
     }
 }
 
+static inline void prefetch(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += NW_CACHE_LINE)
+        __builtin_prefetch((const char *)start + at, 0, 2);
+}
+
+/* The sizes are from a trace of the lines that steps touch. */
+void nw_prefetch_game(const nw_game *game) {
+    prefetch((const char *)game - 2048, 2048 + offsetof(nw_game, other_small_variables) + 768);
+    prefetch(&game->u, offsetof(nw_game, mvitals) - offsetof(nw_game, u));
+    prefetch(&game->frame, offsetof(nw_frame, drawn));
+    prefetch(&game->glyph_buffer, NW_CACHE_LINE);
+}
+
 void nw_lane_start_statics(nw_game *game) {
     bool own_glyph_buffer = game->fast_paths & NW_FAST_GLYPH_BUFFER;
     size_t count = own_glyph_buffer ? nw_library.common_line_count : nw_library.static_line_count;

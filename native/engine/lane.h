@@ -29,6 +29,9 @@ void nw_lane_give_back(nw_lane *lane);
 /* Lanes are never freed. Returns NULL past the last. */
 nw_lane *nw_lane_at(size_t index);
 
+/* Starts to fetch what a step of the game nearly always touches. It needs no lock. */
+void nw_prefetch_game(const nw_game *game);
+
 /* The rest need the lock of the game's lane. */
 
 /* Allocates a new game's statics, with their first values. */

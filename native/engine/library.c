@@ -28,6 +28,13 @@ typedef struct {
     size_t count;
 } pointer_list;
 
+static const struct { uint32_t address, size; bool small; } movable_arrays[] = {
+#define X(address, size, small) {address, size, small},
+    NH_MOVABLE_ARRAYS(X)
+#undef X
+    {0},
+};
+
 nw_library_facts nw_library;
 nw_pristine_tables nw_pristine;
 
@@ -127,6 +134,12 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
             move_to_game(i, next);
             next += size;
         }
+    for (size_t i = 0; movable_arrays[i].size; i++)
+        if (movable_arrays[i].small == (largest == LARGEST_SMALL_VARIABLE)) {
+            next = NW_ROUND_UP(next, 32);
+            variables[variable_count++] = (variable){movable_arrays[i].address, movable_arrays[i].size, next};
+            next += movable_arrays[i].size;
+        }
     return next <= start + room;
 }
 
@@ -158,7 +171,7 @@ static bool is_inside(size_t line, size_t start, size_t size) {
     return line >= start && line + NW_CACHE_LINE <= start + size;
 }
 
-/* Every line of writable data is a static one, unless exported variables and their padding fill it. */
+/* Every line of writable data is a static one, unless variables that move to the game fill it. */
 static bool list_static_lines(void) {
     char *exported = calloc(nw_library.size + NW_CACHE_LINE, 1);
     if (!exported)
@@ -166,6 +179,8 @@ static bool list_static_lines(void) {
     for (size_t i = 1; i < symbol_count; i++)
         if (is_writable_variable(i))
             memset(exported + symbols[i].st_value, 1, symbols[i].st_size);
+    for (size_t i = 0; movable_arrays[i].size; i++)
+        memset(exported + movable_arrays[i].address, 1, movable_arrays[i].size);
     size_t count = 0, first = section(".data")->sh_addr & -(size_t)NW_CACHE_LINE;
     for (int glyph_buffer = 0; glyph_buffer <= 1; glyph_buffer++) {
         nw_library.common_line_count = count;
@@ -203,6 +218,8 @@ static void file_relocation(const Elf64_Rela *relocation) {
     } else if (holder) {
         append(target.home == IN_LANE ? &game_to_lane : &game_to_game,
                holder->offset_in_game + place - holder->address, target.offset);
+        if (target.home == IN_LANE) /* the code reads the option table's first name where it was */
+            append(&lane_to_lane, place, target.offset);
     } else if (target.home == IN_LANE) {
         append(&lane_to_lane, place, target.offset);
     } else {
@@ -295,6 +312,40 @@ static void bypass_plt(void) {
 #endif
 }
 
+/* A word just past the library that will point to `target` in the game. */
+static intptr_t pointer_to(int32_t target) {
+    size_t first = NW_ROUND_UP(nw_library.size, NW_CACHE_LINE), place = first;
+    for (size_t i = 0; i < nw_library.game_pointer_count; i++)
+        if (nw_library.game_pointers[i].place >= first) {
+            if (nw_library.game_pointers[i].target == target)
+                return nw_library.game_pointers[i].place;
+            place += sizeof(void *);
+        }
+    nw_library.game_pointers[nw_library.game_pointer_count++] = (nw_pointer){place, target};
+    return place;
+}
+
+/* Turns each `lea array(%rip), %reg` into `mov pointer(%rip), %reg`, which is as long. That is how the code
+ * already reaches its exported variables. */
+static void redirect_movable_arrays(void) {
+    enum { LEA = 0x8d, MOV = 0x8b, LENGTH = 7 };
+    const Elf64_Shdr *text = section(".text");
+    for (size_t at = text->sh_addr; movable_arrays[0].size && at + LENGTH <= text->sh_addr + text->sh_size; at++) {
+        uint8_t *code = (uint8_t *)image + at;
+        int32_t distance;
+        if (code[1] != LEA || (code[0] & 0xfb) != 0x48 || (code[2] & 0xc7) != 0x05)
+            continue;
+        memcpy(&distance, code + 3, 4);
+        size_t address = at + LENGTH + distance;
+        for (size_t i = 0; movable_arrays[i].size; i++)
+            if (address - movable_arrays[i].address < movable_arrays[i].size) {
+                distance = pointer_to(variable_at(address)->offset_in_game + address - movable_arrays[i].address) - (at + LENGTH);
+                code[1] = MOV;
+                memcpy(code + 3, &distance, 4);
+            }
+    }
+}
+
 const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists) {
     file = bytes;
     if (!is_expected_library(size))
@@ -312,6 +363,7 @@ const char *nw_library_load(const void *bytes, size_t size, const nw_binding *co
     if (!list_static_lines() || !file_relocations())
         return "out of memory";
     bypass_plt();
+    redirect_movable_arrays();
     free(locations);
     return NULL;
 }

@@ -112,11 +112,20 @@ static bool steal(nw_worker *worker, nw_job *job) {
     return false;
 }
 
+/* A step is mostly waits for memory that the other games have pushed out of the cache. Asking early for the
+ * next game's overlaps them. If that job goes to another thread instead, no harm is done. */
+static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
+    uint32_t next = atomic_load_explicit(&queue->taken, memory_order_relaxed);
+    if (next != atomic_load_explicit(&queue->added, memory_order_acquire))
+        nw_prefetch_game(pool->envs[queue->jobs[next & pool->ring_mask].env]->game);
+}
+
 bool nw_work(nw_worker *worker) {
     nw_pool *pool = worker->pool;
     nw_job job;
     if (!take(pool, worker->queue, &job) && !steal(worker, &job))
         return false;
+    prefetch_next(pool, worker->queue);
     run_job(pool, job, worker->queue->lane);
     uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
     worker->finished_envs[finished & pool->ring_mask] = job.env;
