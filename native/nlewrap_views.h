@@ -1,4 +1,4 @@
-/* What Python sees of the engine's tables. cffi parses this file, so it has no preprocessor lines. */
+/* What Python sees of the engine's tables, prompts and surroundings. cffi parses this file, so it has no preprocessor lines. */
 
 /* ---- Tables, as they are before any game. The fields have NetHack's names, and the caller checks the index. ---- */
 
@@ -24,3 +24,56 @@ nw_objdescr nw_object_names(int index);
 nw_class_sym nw_monster_class(int index);
 nw_class_sym nw_object_class(int index);
 nw_symdef nw_map_symbol(int index);
+
+/* ---- Prompts. None of these changes the game or needs its lane. ---- */
+
+typedef enum {
+    NW_PROMPT_NONE,
+    NW_PROMPT_YES_NO,
+    NW_PROMPT_ITEM,
+    NW_PROMPT_DIRECTION,
+    NW_PROMPT_POSITION,
+    NW_PROMPT_TEXT_ENTRY,
+    NW_PROMPT_KEY,
+    NW_PROMPT_MENU,
+    NW_PROMPT_TEXT_WINDOW,
+    NW_PROMPT_MORE
+} nw_prompt_kind;
+
+typedef struct {
+    nw_prompt_kind kind;
+    int32_t page, page_count;
+    int32_t picks;  /* how many choices it takes: 0, 1, or 2 for any number */
+    int32_t preset; /* the key that Enter stands for, or 0 */
+    int32_t x, y;   /* the cursor, while a position is picked */
+    bool takes[256];
+    size_t size;    /* of all the records, even if they did not fit */
+} nw_prompt;
+
+/* A record is a role, a key, a page in two bytes (low first), a length in one, and that much text. */
+typedef enum { NW_LINE, NW_TYPED, NW_CHOICE, NW_SELECTED_CHOICE, NW_CONTROL } nw_record_role;
+
+nw_status nw_env_prompt(nw_env *env, nw_prompt *prompt, char *records, size_t room);
+
+enum { NW_MAX_MESSAGES_SIZE = 4096 };
+
+/* Copies the messages of the latest step, each ended by a NUL. */
+nw_status nw_env_messages(nw_env *env, char *messages, size_t *size);
+/* Says for each of `keys` whether the open prompt takes it. With no prompt, or none that it takes, all are true. */
+nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count, bool *mask);
+/* A row for each of `ids`. `mask` may be NULL, only to check the ids.
+ * On an error, `culprit` is the id that caused it. */
+nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask, int64_t *culprit);
+
+/* ---- Surroundings ---- */
+
+enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
+
+/* Writes the nearest things on the map, a line for each, then a NUL, then a line for each of the eight directions. */
+nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size);
+
+/* ---- Crops ---- */
+
+/* Copies the window around the hero out of each of `count` maps. Cells off the map get the bytes of `fill`. */
+void nw_crop(const void *maps, const int64_t *blstats, size_t count, size_t cell_size, const void *fill,
+             int32_t height, int32_t width, void *crops);

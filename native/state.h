@@ -15,6 +15,7 @@
 #include "engine/library.h"
 #include "fastpaths/fastpaths.h"
 #include "observe/frame.h"
+#include "observe/questions.h"
 #include "observe/window_port.h"
 
 enum {
@@ -74,6 +75,7 @@ struct nw_game {
     _Alignas(NW_CACHE_LINE) char before_look[0];
     _Alignas(32) char other_small_variables[NW_OTHER_SMALL_SIZE];
     NH_SMALL_VARIABLES(NW_DECLARE_VARIABLE)
+    nw_question *question; /* the innermost one, on the stack */
     nw_heap heap;
     nw_stream streams[NW_MAX_STREAMS];
     int32_t error_number;
@@ -90,6 +92,7 @@ struct nw_game {
     struct tm calendar;
     int32_t config_line;
     nw_ending ending;
+    char messages[NW_MESSAGES_SIZE]; /* those of this step, each ended by a NUL */
     char fault[NW_MESSAGE_SIZE];
     char file_names[NW_MAX_FILES][NW_FILE_NAME_SIZE];
     nw_shared *shared[NW_SHARED_COUNT];

@@ -136,6 +136,7 @@ static double reward(const nw_task *task, const nw_frame *frame, standing before
 
 void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters, nw_result *result) {
     standing before = standing_of(&game->frame);
+    game->port.messages_size = 0;
     nw_game_press(game, key);
     if (task->kind != NW_TASK_RAW && (!task->allow_all_modes || game->program_state.game_over))
         answer_prompts(task, game);

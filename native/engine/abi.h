@@ -58,11 +58,19 @@ enum {
     NH_GLYPH_TERRAIN = 2359,
     NH_GLYPH_STONE = NH_GLYPH_TERRAIN,
     NH_GLYPH_DOORWAY = NH_GLYPH_TERRAIN + 12,
+    NH_GLYPH_IRON_BARS = NH_GLYPH_TERRAIN + 17,
     NH_GLYPH_FLOOR = NH_GLYPH_TERRAIN + 19,
+    NH_GLYPH_CORRIDOR = NH_GLYPH_TERRAIN + 21,
+    NH_GLYPH_STAIRS = NH_GLYPH_TERRAIN + 23,
     NH_GLYPH_ALTAR = NH_GLYPH_TERRAIN + 27,
+    NH_GLYPH_POOL = NH_GLYPH_TERRAIN + 32,
+    NH_GLYPH_DRAWBRIDGE = NH_GLYPH_TERRAIN + 35,
+    NH_GLYPH_AIR = NH_GLYPH_TERRAIN + 39,
     NH_GLYPH_FIRST_TRAP = NH_GLYPH_TERRAIN + 42,
     NH_GLYPH_BEAR_TRAP = NH_GLYPH_TERRAIN + 46,
     NH_GLYPH_LAST_TRAP = NH_GLYPH_TERRAIN + 64,
+    NH_GLYPH_SWALLOW = 2541,
+    NH_GLYPH_WARNING = 5589,
     NH_GLYPH_STATUE = 5595,
     NH_GLYPH_NONE = 5976,
     NH_GLYPH_ORACLE = 270,
@@ -334,14 +342,49 @@ typedef union {
     AT(56, int8_t moon_seed_given);
 } nh_seed_settings;
 
+typedef union nh_menu_item {
+    SIZE(40);
+    AT(0, union nh_menu_item *next);
+    AT(8, void *identifier); /* NULL for a line that can't be chosen */
+    AT(24, const char *text);
+    AT(36, int8_t selected);
+    AT(37, uint8_t key);
+} nh_menu_item;
+enum { NH_MENU_MARK = 2, NH_MENU_LABEL = 4 }; /* places in an item's text, "a - label" */
+
 typedef union {
     SIZE(136);
     AT(0, int32_t flags);
+    AT(4, int8_t type);
+    AT(6, int16_t left);
     AT(8, int16_t top);
     AT(32, long cursor_x);
     AT(40, long cursor_y);
+    AT(48, long line_count);
+    AT(72, const char **lines); /* each starts with a byte for its style */
+    AT(80, const char *footer); /* such as "(1 of 2)" */
+    AT(96, nh_menu_item **pages);
+    AT(112, long page_count);
+    AT(128, int16_t picks);
 } nh_window;
 enum { NH_WINDOW_STOPPED = 1 };
+enum { NH_MENU_WINDOW = 4, NH_TEXT_WINDOW = 5 }; /* a window's type */
+enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
+
+/* The keys as the options have bound them. Directions go clockwise from west. */
+typedef union {
+    SIZE(2128);
+    AT(8, uint8_t steps[8]);
+    AT(24, const char *letter_steps);
+    AT(2095, uint8_t at_self);
+    AT(2096, uint8_t also_at_self);
+    AT(2099, uint8_t cursor_to_hero);
+    AT(2100, uint8_t pick[4]);
+    AT(2106, uint8_t cursor_to_monster);
+    AT(2108, uint8_t cursor_to_object);
+    AT(2110, uint8_t cursor_to_door);
+    AT(2112, uint8_t cursor_to_unexplored);
+} nh_key_bindings;
 
 typedef union {
     SIZE(44);
@@ -349,6 +392,7 @@ typedef union {
     AT(6, int16_t cursor_y);
     AT(16, int32_t top_line); /* 0: empty, 1: unread, 2: read, 3: a question */
     AT(20, int32_t raw_printed);
+    AT(24, int32_t at_more);
 } nh_display;
 
 typedef union { SIZE(24); AT(16, int32_t rows); AT(20, int32_t columns); } nh_terminal_size;
@@ -428,6 +472,7 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(nh_monster_kind, mons, [NH_MONSTER_KINDS + 1]) \
     X(nh_object_kind, objects, [NH_OBJECT_KINDS + 1]) \
     X(nh_status_field, blstats, [2][23])           \
+    X(nh_key_bindings, Cmd, )                      \
     X(nh_window_procs, tty_procs, )
 
 /* The tables that we read as they are before any game, as (type, symbol, rows). */
@@ -463,6 +508,11 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(void, tty_print_glyph, (int, int, int, int, int))                                   \
     X(int8_t, tty_yn_function, (const char *, const char *, int))                         \
     X(void, tty_getlin, (const char *, char *))                                           \
+    X(int, tty_get_ext_cmd, (void))                                                       \
+    X(void, xwaitforspace, (const char *))                                                \
+    X(nh_object *, getobj, (const char *, const char *))                                  \
+    X(int, getdir, (const char *))                                                        \
+    X(int, getpos, (nh_coord *, int, const char *))                                       \
     X(void, tty_status_enablefield, (int, const char *, const char *, int))               \
     X(void, tty_status_update, (int, void *, int, int, int, unsigned long *))             \
     X(int8_t, genl_message_menu, (int, int, const char *))                                \

@@ -32,7 +32,7 @@ static int get_key(void) {
 static int ask(const char *question, const char *choices, int preset) {
     nw_game *game = nw_current();
     game->port.asking = true;
-    int answer = NH(game, tty_yn_function)(question, choices, preset);
+    int answer = nw_ask_for_key(game, question, choices, preset);
     game->port.asking = false;
     return answer;
 }
@@ -40,7 +40,7 @@ static int ask(const char *question, const char *choices, int preset) {
 static void get_line(const char *question, char *line) {
     nw_game *game = nw_current();
     game->port.reading_line = true;
-    NH(game, tty_getlin)(question, line);
+    nw_ask_for_line(question, line);
     game->port.reading_line = false;
 }
 
@@ -48,7 +48,7 @@ static void choose_character(void) {
     nw_game *game = nw_current();
     if (game->host.stop_at_boot)
         wait_for(game, NW_WAITS_AT_BOOT);
-    NH(game, tty_player_selection)();
+    nw_ask_for_character(game);
 }
 
 /* ---- Output ---- */
@@ -101,8 +101,10 @@ static void put_string(int window, int attributes, const char *text) {
         size_t length = strnlen(text, NH_LINE_SIZE - 1);
         memcpy(game->port.last_message, text, length);
         game->port.last_message[length] = '\0';
+        nw_tell(game, attributes, text, length);
+    } else {
+        NH(game, tty_putstr)(window, attributes, text);
     }
-    NH(game, tty_putstr)(window, attributes, text);
 }
 
 static void raw_print(const char *text) {
@@ -155,5 +157,12 @@ static void choose_port(void) {
 const nw_binding nw_port_bindings[] = {
     {"choose_windows", choose_port},
     {"tty_nhgetch", get_key}, /* it would read the process's input */
+    {"tty_getlin", nw_ask_for_line},
+    {"tty_get_ext_cmd", nw_ask_for_command},
+    {"tty_display_nhwindow", nw_display_window},
+    {"xwaitforspace", nw_wait_for_reader},
+    {"getobj", nw_ask_for_item},
+    {"getdir", nw_ask_for_direction},
+    {"getpos", nw_ask_for_position},
     {0},
 };

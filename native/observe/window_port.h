@@ -13,6 +13,7 @@ typedef enum {
 typedef struct {
     nw_wait waits;
     bool asking, reading_line;
+    uint16_t messages_size;
     char last_message[NH_LINE_SIZE];
 } nw_port;
 

@@ -1,0 +1,43 @@
+/* What the game is asking and what it has said. Each routine that asks leaves a note on its own stack frame, so an
+ * answered question is gone, and a snapshot carries an open one. views/prompt.c reads the notes. */
+#pragma once
+
+#include "core.h"
+#include "engine/abi.h"
+
+enum { NW_MESSAGES_SIZE = 4096 };
+
+typedef enum {
+    NW_ASKS_FOR_KEY,
+    NW_ASKS_FOR_ITEM,
+    NW_ASKS_FOR_DIRECTION,
+    NW_ASKS_FOR_POSITION,
+    NW_ASKS_FOR_LINE,
+    NW_ASKS_FOR_COMMAND,
+    NW_ASKS_FOR_CHARACTER,
+    NW_SHOWS_WINDOW,
+    NW_SHOWS_MESSAGE
+} nw_asking;
+
+typedef struct nw_question {
+    struct nw_question *outer;
+    nw_asking kind;
+    int32_t waits;           /* how often a window or a message has waited for its reader */
+    char *text;
+    const char *answers;     /* NULL if any key will do */
+    uint8_t preset;
+    const nh_window *window;
+} nw_question;
+
+/* These run on the game's stack, each around the engine's routine for the same job. */
+
+int nw_ask_for_key(nw_game *game, const char *question, const char *answers, int preset);
+nh_object *nw_ask_for_item(const char *classes, const char *verb);
+int nw_ask_for_direction(const char *question);
+int nw_ask_for_position(nh_coord *position, int insist, const char *goal);
+void nw_ask_for_line(const char *question, char *line);
+int nw_ask_for_command(void);
+void nw_ask_for_character(nw_game *game);
+void nw_display_window(int window, int blocking);
+void nw_wait_for_reader(const char *keys);
+void nw_tell(nw_game *game, int attributes, const char *message, size_t length);
