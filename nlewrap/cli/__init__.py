@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from types import ModuleType
 
 import nlewrap
+from nlewrap.cli import _bench
 
 __all__ = ["main"]
 
-_COMMANDS: dict[str, ModuleType] = {}
+_COMMANDS: dict[str, ModuleType] = {"bench": _bench}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,195 @@
+"""Random play, timed, on nlewrap and on NLE. `nlewrap bench` and the scripts in benchmarks/ share these."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import platform
+import statistics
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+import nlewrap
+from nlewrap.nethack.constants import NLE_BL_TIME
+from nlewrap.throughput import ThroughputMeter
+
+# Untyped, because what they return here has more than Gymnasium's base classes do.
+_make: Any = gym.make
+_make_vec: Any = gym.make_vec
+
+
+class Sample(NamedTuple):
+    steps: int
+    turns: int
+    seconds: float
+
+
+# Plays about that many more steps, carrying on from the last call.
+Workload = Callable[[int], Sample]
+
+
+def has_nle() -> bool:
+    """Imports NLE if it is installed, which gives it the bare ids."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Overriding environment")
+            importlib.import_module("nle")
+    except ImportError:
+        return False
+    return True
+
+
+def machine() -> str:
+    with open("/proc/cpuinfo", encoding="utf-8") as lines:
+        names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("gymnasium", "numpy"))
+    cores = len(os.sched_getaffinity(0))
+    return f"{names[0] if names else platform.machine()}, {cores} cores, Python {platform.python_version()}, {versions}"
+
+
+def _timed(play: Callable[[ThroughputMeter], None]) -> Sample:
+    meter = ThroughputMeter()
+    meter.start()
+    play(meter)
+    return Sample(meter.steps, meter.turns, meter.elapsed)
+
+
+class OneEnv:
+    """One env from `gym.make`. Ours and NLE's get the same seeds, clock and actions."""
+
+    def __init__(self, task: str, nle: bool = False, registered: bool = False, seed: int = 0, **arguments: Any) -> None:
+        self._env = _make(f"{task}-v0" if nle else f"nlewrap/{task}-v0", **arguments)
+        self._inner = self._env.unwrapped
+        self._nle = nle
+        self._actions = np.random.default_rng(seed)
+        self._next_seed = seed << 32
+        self._turn = 1
+        if registered:
+            self._env.reset(options={"buffers": nlewrap.allocate(self._inner.observation_space.keys())})
+        self._reset()
+
+    def _reset(self) -> None:
+        self._next_seed += 1
+        if self._nle:  # through the class, since NLE's Challenge replaces the method with one that refuses
+            type(self._inner.nethack).set_initial_seeds(self._inner.nethack, self._next_seed, self._next_seed)
+            self._env.reset()
+        else:
+            self._env.reset(options={"seeds": nlewrap.Seeds(self._next_seed, self._next_seed, clock=int(time.time()))})
+
+    def steps(self, count: int) -> Sample:
+        actions = self._actions.integers(len(self._inner.actions), size=count).tolist()
+
+        def play(meter: ThroughputMeter) -> None:
+            step, inner, nle = self._env.step, self._inner, self._nle
+            turn, turns = self._turn, -self._turn
+            for action in actions:
+                _, _, terminated, truncated, info = step(action)
+                # NLE's last frame is empty.
+                turn = (inner.last_observation[inner._blstats_index][NLE_BL_TIME] or turn) if nle else info["turns"]
+                if terminated or truncated:
+                    turns += turn - 1
+                    turn = 1
+                    self._reset()
+            self._turn = turn
+            meter.update(count, int(turns + turn))
+
+        return _timed(play)
+
+    def resets(self, count: int) -> Sample:
+        def play(meter: ThroughputMeter) -> None:
+            for _ in range(count):
+                self._reset()
+            self._turn = 1
+            meter.update(count, 0)
+
+        return _timed(play)
+
+    def close(self) -> None:
+        self._env.close()
+
+
+class ManyEnvs:
+    """Our vector env, in lockstep or with a `batch_size`."""
+
+    def __init__(self, task: str, count: int, seed: int = 0, **arguments: Any) -> None:
+        self._envs = _make_vec(f"nlewrap/{task}-v0", count, **arguments)
+        self._actions = np.random.default_rng(seed)
+        self._in_lockstep = self._envs.batch_size == count
+        self.threads: int = self._envs.num_threads
+        self._envs.reset(seed=seed)
+        if not self._in_lockstep:
+            self._envs.send(np.zeros(count, int))
+
+    def steps(self, count: int) -> Sample:
+        envs, meter = self._envs, self._envs.throughput
+        shape = max(count // envs.batch_size, 1), envs.batch_size
+        batches = self._actions.integers(envs.single_action_space.n, size=shape)
+        meter.reset()
+        meter.start()
+        for actions in batches:
+            if self._in_lockstep:
+                envs.step(actions)
+            else:
+                envs.send(actions, envs.recv()[4]["env_id"])
+        return Sample(meter.steps, meter.turns, meter.elapsed)
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+class ManyNleEnvs:
+    """NLE in one of Gymnasium's vector envs, "sync" or "async". Turns are counted only with blstats."""
+
+    def __init__(self, task: str, count: int, mode: str = "sync", seed: int = 0, **arguments: Any) -> None:
+        self._envs = _make_vec(f"{task}-v0", count, vectorization_mode=mode, **arguments)
+        self._actions = np.random.default_rng(seed)
+        self._envs.reset()
+        self._turns = np.ones(count, int)
+        self._resetting = np.zeros(count, bool)
+
+    def steps(self, count: int) -> Sample:
+        envs = self._envs
+        shape = max(count // envs.num_envs, 1), envs.num_envs
+        batches = self._actions.integers(envs.single_action_space.n, size=shape)
+
+        def play(meter: ThroughputMeter) -> None:
+            for actions in batches:
+                obs, _, terminated, truncated, _ = envs.step(actions)
+                turns = obs["blstats"][:, NLE_BL_TIME] if "blstats" in obs else self._turns
+                passed = np.maximum(turns - self._turns, 0)[~self._resetting]
+                meter.update(len(passed), int(passed.sum()))
+                self._turns, self._resetting = turns, terminated | truncated
+
+        return _timed(play)
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+def interleave(
+    workloads: Sequence[Workload], steps: int, rounds: int, on_sample: Callable[[], object] = lambda: None
+) -> list[list[Sample]]:
+    """Runs the workloads in turn, so that a noisy machine affects them alike. Returns each one's samples."""
+    samples: list[list[Sample]] = [[] for _ in workloads]
+    for _ in range(rounds):
+        for workload, own in zip(workloads, samples, strict=True):
+            own.append(workload(steps))
+            on_sample()
+    return samples
+
+
+def rates(samples: Sequence[Sample]) -> dict[str, float]:
+    steps, turns, seconds = map(sum, zip(*samples, strict=True))
+    return {"steps": steps, "steps_per_second": steps / seconds, "turns_per_second": turns / seconds}
+
+
+def speedup(ours: Sequence[Sample], theirs: Sequence[Sample]) -> dict[str, float]:
+    """The ratio of steps per second in each pair of samples."""
+    ratios = [a.steps / a.seconds * b.seconds / max(b.steps, 1) for a, b in zip(ours, theirs, strict=True)]
+    return {"median": statistics.median(ratios), "lowest": min(ratios), "highest": max(ratios)}

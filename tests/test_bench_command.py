@@ -1,0 +1,62 @@
+"""`nlewrap bench` counts what it should. Nothing here judges a time."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from nlewrap.cli import _workloads, main
+from nlewrap.cli._workloads import OneEnv, Sample
+
+
+def report(capsys, *arguments):
+    assert main(["bench", "--json", *arguments]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_one_env_alone(capsys):
+    figures = report(
+        capsys, "--steps", "500", "--no-nle", "--task", "nlewrap/NetHackGold-v0", "--keys", "chars", "misc"
+    )
+    assert (figures["task"], figures["keys"], figures["steps"]) == ("NetHackGold", ["chars", "misc"], 500)
+    assert figures["nle"] is None
+    assert figures["turns_per_second"] > 0
+
+
+@pytest.mark.parametrize("batch", [(), ("--batch-size", "2")])
+def test_a_vector_env(capsys, batch):
+    figures = report(capsys, "--steps", "400", "--no-nle", "--envs", "4", "--threads", "2", *batch)
+    assert (figures["envs"], figures["threads"], figures["steps"]) == (4, 2, 400)
+
+
+def test_beside_nle_as_a_module():
+    pytest.importorskip("nle")
+    command = [sys.executable, "-m", "nlewrap", "bench", "--steps", "200", "--envs", "2", "--task", "challenge"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert [line.split()[0] for line in done.stdout.splitlines()[4:7]] == ["nlewrap", "NLE", "ratio"]
+    assert done.stderr == ""
+
+
+def test_turns_add_up_across_calls_and_episodes():
+    whole, halves = (OneEnv("NetHackScore", observation_keys=["message"], max_episode_steps=70) for _ in range(2))
+    assert whole.steps(400).turns == halves.steps(200).turns + halves.steps(200).turns > 100
+
+
+def test_the_ratio_is_the_median_of_pairs():
+    ours = [Sample(100, 0, 1.0), Sample(100, 0, 2.0), Sample(100, 0, 0.1)]
+    theirs = [Sample(100, 0, 3.0), Sample(50, 0, 4.0), Sample(100, 0, 1.0)]
+    assert _workloads.speedup(ours, theirs) == pytest.approx({"median": 4, "lowest": 3, "highest": 10})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--keys", "glyph"], "glyph"),
+        (["--threads", "2"], "--envs"),
+        (["--envs", "2", "--batch-size", "3"], "batch_size"),
+    ],
+)
+def test_bad_arguments_are_named(capsys, arguments, named):
+    assert main(["bench", "--no-nle", *arguments]) == 1
+    assert named in capsys.readouterr().err
