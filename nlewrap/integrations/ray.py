@@ -1,0 +1,141 @@
+"""Evaluation and episode collection on a Ray cluster, with one native vector env in each actor."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+from tqdm.auto import tqdm
+
+from nlewrap._checks import integer
+from nlewrap.errors import CallOrderError
+from nlewrap.integrations._episodes import Episode, MakePolicy, Outcome, Player
+from nlewrap.integrations._shared import importing, make_envs
+
+with importing("Ray", "ray"):
+    import ray
+    from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError
+
+__all__ = ["Episode", "Evaluator", "Outcome"]
+
+_MAX_ACTORS = 10_000
+_MAX_SEEDS = 10_000_000
+
+
+class Evaluator:
+    """Plays one episode for each seed, on the cluster that `ray.init` has joined.
+
+    Seeds are cut into batches of `envs_per_actor`, and each batch is played with a new policy from
+    `make_policy(seeds)`. That is called as `policy(obs, env_ids)` for the games still going, where `env_ids` index
+    `seeds`. If it takes any randomness from `seeds`, results don't depend on `num_actors` or on lost actors.
+
+    Args:
+        env_id: Such as "nlewrap/NetHackScore-v0".
+        num_actors: The most actors to use. Those that the cluster has no room for are done without.
+        envs_per_actor: The size of a batch.
+        num_threads: How many threads each actor has, and so how many CPUs it asks Ray for.
+        max_retries: How often a batch is played again after its actor is lost.
+        timeout: Raises TimeoutError when no batch has finished and no actor started for this many seconds.
+        actor_options: Ray's options for each actor, such as `num_gpus`.
+        progress: Shows a progress bar.
+        **kwargs: For `gym.make_vec`, such as `observation_keys`.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        *,
+        num_actors: int,
+        envs_per_actor: int = 64,
+        num_threads: int = 1,
+        max_retries: int = 3,
+        timeout: float = 600.0,
+        actor_options: Mapping[str, Any] | None = None,
+        progress: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        self._num_actors = integer("num_actors", num_actors, 1, _MAX_ACTORS)
+        self._batch_size = integer("envs_per_actor", envs_per_actor, 1)
+        self._max_retries = integer("max_retries", max_retries, 0)
+        if not 0 < timeout < float("inf"):
+            raise ValueError(f"timeout must be a positive, finite number of seconds, not {timeout!r}")
+        self._timeout = timeout
+        self._actor_options = {"num_cpus": num_threads, **(actor_options or {})}
+        self._progress = progress
+        self._env_arguments = env_id, self._batch_size, {"num_threads": num_threads, **kwargs}
+        # A bad argument fails here, where it can't be mistaken for a lost actor.
+        make_envs(env_id, self._batch_size, AutoresetMode.DISABLED, self._env_arguments[2]).close()
+
+    def evaluate(self, make_policy: MakePolicy, seeds: Iterable[int]) -> list[Outcome]:
+        """Each seed's outcome, in the order of `seeds`."""
+        return self._run(make_policy, seeds, keep_steps=False)
+
+    def episodes(self, make_policy: MakePolicy, seeds: Iterable[int]) -> list[Episode]:
+        """Each seed's whole episode, in the order of `seeds`. They must all fit in this process's memory."""
+        return self._run(make_policy, seeds, keep_steps=True)
+
+    def _run(self, make_policy: MakePolicy, seeds: Iterable[int], keep_steps: bool) -> list[Any]:
+        if not callable(make_policy):
+            raise TypeError(f"make_policy must be a function from seeds to a policy, not {make_policy!r}")
+        given = list(itertools.islice(seeds, _MAX_SEEDS + 1))
+        integer("the number of seeds", len(given), 0, _MAX_SEEDS)
+        given = [integer("each seed", seed, 0) for seed in given]
+        if not ray.is_initialized():
+            raise CallOrderError("call ray.init() first, to start or join a cluster")
+        batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
+        actor_class: Any = ray.remote(Player).options(**self._actor_options)
+        stored_policy = ray.put(make_policy)
+        results: dict[int, list[Any]] = {}
+        unplayed = deque(range(len(batches)))
+        losses: Counter[int | None] = Counter()
+        # Each actor's call, with its batch. One that is still starting has none, so it holds nothing up.
+        calls: dict[Any, tuple[Any, int | None]] = {}
+        idle: list[Any] = []
+        try:
+            with tqdm(total=len(given), unit="episode", disable=not self._progress) as bar:
+                while len(results) < len(batches):
+                    while idle and unplayed:
+                        actor, number = idle.pop(), unplayed.popleft()
+                        calls[actor.play.remote(batches[number], keep_steps)] = actor, number
+                    for _ in range(min(self._num_actors, len(batches) - len(results)) - len(calls) - len(idle)):
+                        actor = actor_class.remote(*self._env_arguments, stored_policy)
+                        calls[actor.ready.remote()] = actor, None
+                    call = self._next_finished(list(calls), len(batches) - len(results))
+                    actor, index = calls[call]
+                    try:
+                        result = ray.get(call, timeout=self._timeout)
+                    except (RayActorError, ObjectLostError, OutOfMemoryError) as error:
+                        losses[index] += 1
+                        self._report_loss(error, losses[index], None if index is None else batches[index])
+                        ray.kill(actor)
+                        if index is not None:
+                            unplayed.appendleft(index)
+                    else:
+                        idle.append(actor)
+                        if index is not None:
+                            results[index] = result
+                            bar.update(len(result))
+                    del calls[call]
+        finally:
+            for actor in [*idle, *(actor for actor, _ in calls.values())]:
+                ray.kill(actor)
+        return [one for index in sorted(results) for one in results[index]]
+
+    def _next_finished(self, calls: list[Any], batches_left: int) -> Any:
+        finished, _ = ray.wait(calls, timeout=self._timeout)
+        if not finished:
+            raise TimeoutError(
+                f"nothing finished in {self._timeout} seconds, with {batches_left} batches of seeds left. Check that "
+                f"the cluster has room for an actor with {self._actor_options}, or raise timeout"
+            )
+        return finished[0]
+
+    def _report_loss(self, error: Exception, times: int, seeds: list[int] | None) -> None:
+        doing = "starting" if seeds is None else f"playing the batch that starts with seed {seeds[0]}"
+        if times > self._max_retries * (self._num_actors if seeds is None else 1):
+            raise RuntimeError(f"gave up after losing {times} actors while {doing}: {error}") from error
+        warnings.warn(f"an actor was lost while {doing}; another takes over", RuntimeWarning, stacklevel=4)

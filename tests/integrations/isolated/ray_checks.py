@@ -1,0 +1,114 @@
+import functools
+import os
+import time
+
+import numpy as np
+import pytest
+import ray
+from local_cluster import cluster  # noqa: F401
+from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_stored
+from snippets import run_snippet
+
+import nlewrap
+from nlewrap.integrations.ray import Evaluator
+
+SEEDS = [*range(30, 10, -1), 2**70, 30]
+make_evaluator = functools.partial(Evaluator, ENV_ID, envs_per_actor=4, **SHORT_GAMES)
+
+
+def make_policy(seeds):
+    """One generator for the batch, so any change in how seeds are batched would show."""
+    rng = np.random.default_rng(seeds)
+
+    def policy(obs, env_ids):
+        obs["glyphs"][:] = 0  # which must not reach the stored frames
+        return rng.integers(4, size=len(env_ids))
+
+    return policy
+
+
+def dying_policy(seeds, marker=None):
+    """Ends its own process in the middle of one batch: once if there is a marker file to leave, or else always."""
+    policy, calls = make_policy(seeds), iter(range(1000))
+
+    def dying(obs, env_ids):
+        if 22 in seeds and next(calls) == 2 and not (marker and marker.exists()):
+            if marker:
+                marker.touch()
+            os._exit(1)
+        return policy(obs, env_ids)
+
+    return dying
+
+
+@pytest.fixture(scope="module")
+def outcomes():
+    return make_evaluator(num_actors=1).evaluate(make_policy, SEEDS)
+
+
+def test_episodes_equal_plain_loop_and_one_actors_outcomes(outcomes):
+    # The cluster has room for three.
+    episodes = make_evaluator(num_actors=4).episodes(make_policy, SEEDS)
+    assert [episode.outcome for episode in episodes] == outcomes
+    plain = []
+    for seed, episode, outcome in zip(SEEDS, episodes, outcomes, strict=True):
+        before_the_end = [False] * (outcome.length - 1)
+        steps = assert_stored(
+            seed,
+            obs={key: array[:-1] for key, array in episode.obs.items()},
+            actions=episode.actions,
+            rewards=episode.rewards,
+            terminated=[*before_the_end, outcome.terminated],
+            truncated=[*before_the_end, outcome.truncated],
+            next_obs={key: array[1:] for key, array in episode.obs.items()},
+        )
+        assert outcome.seed == seed
+        assert outcome.episode_return == pytest.approx(sum(step.reward for step in steps))
+        assert outcome.info | {"end_status": 0} == steps[-1].info | {"end_status": 0}
+        plain += steps
+    assert_covers_endings(plain)
+
+
+def test_a_lost_actors_seeds_are_rerun(outcomes, tmp_path):
+    with pytest.warns(RuntimeWarning, match="lost while playing the batch that starts with seed 22"):
+        again = make_evaluator(num_actors=1).evaluate(functools.partial(dying_policy, marker=tmp_path / "died"), SEEDS)
+    assert again == outcomes
+
+
+def test_retries_run_out():
+    with pytest.warns(RuntimeWarning), pytest.raises(RuntimeError, match="gave up after losing 2 actors"):
+        make_evaluator(num_actors=1, max_retries=1).evaluate(dying_policy, [22])
+
+
+def test_a_policys_error_reaches_the_caller_and_frees_the_actors():
+    with pytest.raises(ValueError, match="bad action 9") as caught:
+        make_evaluator(num_actors=1).evaluate(lambda seeds: lambda obs, env_ids: [9], [0])
+    deadline = time.monotonic() + 30
+    while ray.available_resources().get("CPU") != 3:
+        assert time.monotonic() < deadline, caught
+        time.sleep(0.1)
+
+
+def test_no_room_is_a_timeout():
+    with pytest.raises(TimeoutError, match="room for an actor"):
+        make_evaluator(num_actors=1, timeout=0.5, actor_options={"num_cpus": 99}).evaluate(make_policy, [0])
+
+
+def test_bad_arguments(monkeypatch):
+    with pytest.raises(ValueError, match="nonsense"):
+        make_evaluator(num_actors=1, observation_keys=["nonsense"])
+    with pytest.raises(ValueError, match="num_actors"):
+        make_evaluator(num_actors=0)
+    evaluator = make_evaluator(num_actors=1)
+    assert evaluator.evaluate(make_policy, []) == []
+    with pytest.raises(ValueError, match="each seed"):
+        evaluator.evaluate(make_policy, [-1])
+    with pytest.raises(ValueError, match="number of seeds"):
+        evaluator.evaluate(make_policy, range(10**12))
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    with pytest.raises(nlewrap.CallOrderError, match=r"ray\.init"):
+        evaluator.evaluate(make_policy, [0])
+
+
+def test_docs():
+    assert [outcome.seed for outcome in run_snippet("Ray")["outcomes"]] == list(range(128))

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("stable_baselines3")
+
+from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play
+from snippets import run_snippet
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+import nlewrap
+from nlewrap.integrations.sb3 import make_vec_env
+
+SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 7, "device": "cpu"}
+
+
+def column(arrays, env):
+    return {key: array[:, env] for key, array in arrays.items()}
+
+
+def test_replay_buffer_equals_plain_loop():
+    model = DQN(
+        "MultiInputPolicy", make_vec_env(ENV_ID, 4, **SHORT_GAMES), buffer_size=320, learning_starts=999, **SMALL
+    )
+    buffer = model.learn(320).replay_buffer
+    assert buffer.full
+    plain = []
+    for env in range(4):
+        plain += assert_stored(
+            7 + env,
+            obs=column(buffer.observations, env),
+            actions=buffer.actions[:, env],
+            rewards=buffer.rewards[:, env],
+            terminated=buffer.dones[:, env] > buffer.timeouts[:, env],
+            truncated=[step.truncated and step.terminated for step in play(7 + env, buffer.actions[:, env, 0])]
+            | (buffer.timeouts[:, env] > 0),
+            next_obs=column(buffer.next_observations, env),
+        )
+    assert_covers_endings(plain)
+
+
+def test_infos_equal_plain_loop():
+    envs = make_vec_env(ENV_ID, 3, seed=5, env_kwargs=SHORT_GAMES)
+    actions = np.random.default_rng(0).integers(4, size=(80, 3))
+    envs.reset()
+    first_seeds = [info["seeds"] for info in envs.reset_infos]
+    infos = [envs.step(row)[3] for row in actions]
+    for env in range(3):
+        rewards = []
+        for step, all_infos in zip(play(5 + env, actions[:, env]), infos, strict=True):
+            info = all_infos[env]
+            rewards.append(step.reward)
+            assert info.pop("TimeLimit.truncated") is (step.truncated and not step.terminated)
+            if step.terminated or step.truncated:
+                episode = info.pop("episode")
+                assert (episode["r"], episode["l"]) == (pytest.approx(sum(rewards)), len(rewards))
+                np.testing.assert_equal(info.pop("terminal_observation"), step.next_obs)
+                # A single env's limit is a wrapper's, which leaves end_status alone.
+                assert info | {"end_status": 0} == step.info | {"end_status": 0}
+                rewards = []
+            else:
+                assert info == {}
+        assert envs.reset_infos[env]["seeds"] != first_seeds[env]
+        assert "episode_return" not in envs.reset_infos[env]
+
+
+def test_ppo_trains_on_the_default_keys():
+    model = PPO(
+        "MultiInputPolicy", make_vec_env(ENV_ID, 2, max_episode_steps=5), n_steps=8, batch_size=16, n_epochs=1, **SMALL
+    )
+    before = model.policy.parameters_to_vector()
+    model.learn(16)
+    after = model.policy.parameters_to_vector()
+    assert np.isfinite(after).all()
+    assert (after != before).any()
+    assert [episode["l"] for episode in model.ep_info_buffer] == [5, 5]
+
+
+@pytest.mark.filterwarnings("error:Evaluation environment is not wrapped")
+def test_evaluation_through_wrappers_reports_raw_returns():
+    class East:
+        def predict(self, obs, **kwargs):
+            return np.zeros(2, int), None
+
+    envs = VecNormalize(VecFrameStack(make_vec_env(ENV_ID, 2, seed=3, **SHORT_GAMES), 2))
+    returns, lengths = evaluate_policy(East(), envs, 2, return_episode_rewards=True)
+    assert lengths == [15, 15]
+    assert returns == pytest.approx([sum(step.reward for step in play(seed, [0] * 15)) for seed in (3, 4)])
+
+
+def test_options_last_for_one_reset():
+    envs = make_vec_env("NetHackScore-v0", 2, seed=0, **SHORT_GAMES)
+    envs.set_options([{}, {"seeds": nlewrap.Seeds(8, 9)}])
+    obs = envs.reset()
+    assert_frames_equal({key: array[:1] for key, array in obs.items()}, [play(0, [0])[0].obs])
+    assert envs.reset_infos[1]["seeds"] == nlewrap.Seeds(8, 9)
+    envs.reset()
+    assert envs.reset_infos[1]["seeds"] != nlewrap.Seeds(8, 9)
+
+
+def test_refusals():
+    envs = make_vec_env(ENV_ID, 2, **SHORT_GAMES)
+    assert envs.get_attr("action_space", 1) == [envs.action_space]
+    assert not envs.has_attr("action_masks")
+    with pytest.raises(NotImplementedError, match="vector_env"):
+        envs.env_method("snapshot")
+    with pytest.raises(NotImplementedError, match="penalty_step"):
+        envs.set_attr("penalty_step", 0)
+    envs.set_options({"buffers": nlewrap.allocate(SHORT_GAMES["observation_keys"], 2)})
+    with pytest.raises(ValueError, match="buffers"):
+        envs.reset()
+    envs.set_options([{"wizkit_items": ["apple"]}, {}])
+    with pytest.raises(ValueError, match="same for every env"):
+        envs.reset()
+    with pytest.raises(TypeError, match="copy"):
+        make_vec_env(ENV_ID, 2, copy=False)
+
+
+def test_docs():
+    assert run_snippet("Stable-Baselines3")["model"].num_timesteps >= 2048

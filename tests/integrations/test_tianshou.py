@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("tianshou")
+
+import gymnasium as gym
+from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play
+from snippets import run_snippet
+from tianshou.algorithm.algorithm_base import Policy
+from tianshou.data import AsyncCollector, Batch, Collector, VectorReplayBuffer
+
+import nlewrap
+from nlewrap.integrations.tianshou import NetHackVectorEnv
+
+pytestmark = pytest.mark.filterwarnings("ignore:Using async setting", "ignore:n_step=")
+
+
+class RandomPolicy(Policy):
+    def __init__(self):
+        super().__init__(action_space=gym.spaces.Discrete(4))
+        self.rng = np.random.default_rng(0)
+
+    def forward(self, batch, state=None):
+        # AsyncCollector fails on a policy without a state.
+        return Batch(act=self.rng.integers(4, size=len(batch.obs)), state=np.zeros((len(batch.obs), 1)))
+
+
+def make_envs(**kwargs):
+    envs = NetHackVectorEnv(ENV_ID, 4, **SHORT_GAMES, **kwargs)
+    envs.seed(7)
+    return envs
+
+
+def assert_buffer_stored(buffer):
+    plain = []
+    for env, part in enumerate(buffer.buffers):
+        if not len(part):
+            continue
+        steps = part[: len(part)]
+        assert (steps.info.env_id == env).all()
+        expected = assert_stored(
+            7 + env,
+            obs=steps.obs,
+            actions=steps.act,
+            rewards=steps.rew,
+            terminated=steps.terminated,
+            truncated=steps.truncated,
+            next_obs=steps.obs_next,
+        )
+        for row in np.flatnonzero(steps.done):
+            assert steps.info.turns[row] == expected[row].info["turns"]
+        plain += expected
+    assert_covers_endings(plain)
+
+
+@pytest.mark.parametrize(("collector_class", "wait_num"), [(Collector, None), (AsyncCollector, 1), (AsyncCollector, 3)])
+def test_collector_equals_plain_loop(collector_class, wait_num):
+    collector = collector_class(RandomPolicy(), make_envs(wait_num=wait_num), VectorReplayBuffer(2000, 4))
+    collector.reset()
+    collector.collect(n_step=160)
+    collector.collect(n_step=160)
+    assert len(collector.buffer) >= 320
+    assert_buffer_stored(collector.buffer)
+    collector.reset()  # with steps in flight
+    assert collector.collect(n_episode=4).n_collected_episodes >= 4
+
+
+def test_collecting_episodes_steps_fewer_and_fewer_envs():
+    collector = Collector(RandomPolicy(), make_envs(), VectorReplayBuffer(2000, 4))
+    assert collector.collect(n_episode=22, reset_before_collect=True).n_collected_episodes == 22
+    assert len({len(part) for part in collector.buffer.buffers}) > 1
+    assert_buffer_stored(collector.buffer)
+
+
+def test_rows_come_in_the_order_asked_for():
+    envs = make_envs()
+    envs.reset()
+    obs, infos = envs.reset(env_id=[3, 1], seed=20)
+    assert_frames_equal(obs, [play(23, [0])[0].obs, play(21, [0])[0].obs])
+    assert [info["env_id"] for info in infos] == [3, 1]
+    obs, *_, infos = envs.step(np.array([0, 1]), [3, 0])
+    assert_frames_equal(obs, [play(23, [0])[0].next_obs, play(7, [1])[0].next_obs])
+    assert [info["env_id"] for info in infos] == [3, 0]
+    assert envs.vector_env.throughput.steps == 2
+
+
+def test_each_env_has_its_own_seeded_action_space():
+    first, second = ([[space.sample() for _ in range(20)] for space in make_envs().action_space] for _ in range(2))
+    assert first == second
+    assert first[0] != first[1]
+
+
+def test_refusals_lose_no_step():
+    envs = make_envs(wait_num=1)
+    envs.reset()
+    with pytest.raises(nlewrap.CallOrderError, match="no env is stepping"):
+        envs.step(None)
+    envs.step(np.zeros(4, int))
+    waiting, ready = envs.waiting_id, envs.ready_id
+    with pytest.raises(nlewrap.CallOrderError, match="still stepping"):
+        envs.reset(waiting[0])
+    with pytest.raises(nlewrap.CallOrderError, match="still stepping"):
+        envs.step(np.zeros(4, int))
+    with pytest.raises(ValueError, match="bad env id -1"):
+        envs.reset(-1)
+    with pytest.raises(ValueError, match="bad action 9"):
+        envs.step(np.array([9]), ready)
+    envs.reset(ready)
+    obs, *_, infos = envs.step(None)
+    assert sorted(info["env_id"] for info in infos) == waiting
+    assert_frames_equal(obs, [play(7 + info["env_id"], [0])[0].next_obs for info in infos])
+
+
+def test_step_needs_a_reset():
+    with pytest.raises(nlewrap.ResetNeededError):
+        make_envs().step(np.zeros(4, int))
+
+
+def test_docs():
+    assert run_snippet("Tianshou")["stats"].n_collected_steps == 2048

@@ -1,0 +1,105 @@
+import functools
+
+import pytest
+
+pytest.importorskip("torchrl")
+
+import torch
+from plain_loop import ENV_ID, KEYS, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play
+from snippets import run_snippet
+from tensordict import TensorDict
+from tensordict.nn import TensorDictModule
+from torchrl.collectors import Collector, MultiSyncCollector
+from torchrl.envs import RewardSum, StepCounter, TransformedEnv, check_env_specs
+
+import nlewrap
+from nlewrap.integrations.torchrl import NetHackEnv
+
+make_env = functools.partial(NetHackEnv, ENV_ID, 4, **SHORT_GAMES)
+
+
+def assert_rows_stored(data, seed):
+    plain = []
+    for env, steps in enumerate(data):
+        after = steps["next"]
+        assert (after["done"] == after["terminated"] | after["truncated"]).all()
+        plain += assert_stored(
+            seed + env,
+            obs=steps,
+            actions=steps["action"].numpy(),
+            rewards=after["reward"].numpy(),
+            terminated=after["terminated"].numpy(),
+            truncated=after["truncated"].numpy(),
+            next_obs=after,
+        )
+    assert_covers_endings(plain)
+
+
+def test_specs_hold_over_many_seeds():
+    env = NetHackEnv(ENV_ID, 4, observation_keys=nlewrap.OBSERVATION_KEYS, character="@")
+    for seed in range(0, 100, 4):
+        check_env_specs(env, seed=seed)
+        frames = env.rollout(20, break_when_any_done=False)["next"].select(*nlewrap.OBSERVATION_KEYS)
+        assert all(env.observation_spec.contains(frame) for frame in frames.unbind(1))
+
+
+@pytest.mark.parametrize("num_envs", [1, 3])
+def test_specs_hold_under_transforms(num_envs):
+    env = TransformedEnv(NetHackEnv(ENV_ID, num_envs, **SHORT_GAMES), StepCounter()).append_transform(RewardSum())
+    check_env_specs(env, seed=0)
+    assert env.rollout(40, break_when_any_done=False)["next", "step_count"].max() <= 15
+
+
+def test_collector_equals_plain_loop():
+    torch.manual_seed(0)
+    env = make_env()
+    env.set_seed(7)
+    collector = Collector(env, frames_per_batch=80, total_frames=320)
+    assert_rows_stored(torch.cat([batch.clone() for batch in collector], 1), 7)
+    collector.shutdown()
+
+
+def test_collector_in_another_process_equals_plain_loop():
+    collector = MultiSyncCollector([make_env], frames_per_batch=320, total_frames=320, cat_results="stack")
+    try:
+        collector.set_seed(7)
+        assert_rows_stored(next(iter(collector))[0], 7)
+    finally:
+        collector.shutdown()
+
+
+def test_rollout_leaves_finished_games_alone():
+    env = make_env()
+    env.set_seed(7)
+    # Env i waits for i steps, and then leaves the dungeon. The last one never does.
+    script = iter(torch.tensor([[3] * row + [2] + [3] * (19 - row) for row in range(3)] + [[0] * 20]).T)
+    data = env.rollout(
+        20, TensorDictModule(lambda: next(script), [], ["action"]), break_when_any_done=False, break_when_all_done=True
+    )
+    lengths = (data["next", "done"][..., 0].int().argmax(1) + 1).tolist()
+    assert lengths == [2, 3, 4, 15]
+    assert env.vector_env.throughput.steps == sum(lengths)
+    for row, length in enumerate(lengths):
+        steps = data[row, :length]
+        assert_frames_equal(steps["next"], [step.next_obs for step in play(7 + row, steps["action"])])
+
+
+def test_a_seed_waits_for_its_envs_reset():
+    env = make_env()
+    state = env.reset()
+    env.set_seed(20)
+    for mask in ([True, False, False, True], [False, True, True, False]):
+        state = env.reset(state.update(TensorDict({"_reset": torch.tensor(mask)[:, None]}, [4])))
+    assert_frames_equal(state, [play(20 + row, [0])[0].obs for row in range(4)])
+
+
+def test_refusals():
+    env = make_env()
+    with pytest.raises(ValueError, match="buffers"):
+        env.reset(options={"buffers": nlewrap.allocate(KEYS, 4)})
+    with pytest.raises(ValueError, match="bad action 9"):
+        env.step(env.reset().set("action", torch.full([4], 9)))
+
+
+def test_docs():
+    assert run_snippet("TorchRL")["batch"]["next", "glyphs"].shape == (64, 32, 21, 79)
