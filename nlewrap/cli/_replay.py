@@ -1,0 +1,142 @@
+"""Watch a replay, or export it as a GIF.
+
+Space pauses. Left and right go one step, down and up 100, Page Down and Page Up 1,000, Home and End to either
+end. A number and Enter go to that step. + and - change the speed, and q leaves. Outside a terminal, one screen is
+printed as plain text: that of --start, or the last.
+"""
+
+from __future__ import annotations
+
+import argparse
+import curses
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from nlewrap._checks import integer
+from nlewrap._replay_file import write_atomically
+from nlewrap.cli import _common
+from nlewrap.cli._display import ESCAPE, Display, is_interactive, open_display, print_plainly
+from nlewrap.cli._timeline import Timeline
+from nlewrap.observations import Observation
+from nlewrap.replay import Replay
+from nlewrap.views import _gif
+from nlewrap.views._screen import TERMINAL_KEYS, Screen
+
+_SECONDS_BETWEEN_FRAMES = 1 / 60
+_JUMPS = {
+    curses.KEY_RIGHT: 1,
+    curses.KEY_LEFT: -1,
+    curses.KEY_DOWN: 100,
+    curses.KEY_UP: -100,
+    curses.KEY_NPAGE: 1000,
+    curses.KEY_PPAGE: -1000,
+}
+_SPEEDS = {ord("+"): 2, ord("="): 2, ord("-"): 0.5}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="from `nlewrap play`, or a saved snapshot or replay")
+    add("--start", type=int, metavar="STEP", help="the step to begin at, paused")
+    add("--fps", type=_common.fps, default=10, help="frames a second (default: 10)")
+    add = parser.add_argument_group("for a GIF").add_argument
+    add("--gif", type=Path, metavar="FILE", help=f"write this, of at most {_gif.MAX_FRAMES:,} frames, and show nothing")
+    add("--stop", type=int, metavar="STEP", help="the last step (default: the end)")
+    add("--every", type=int, metavar="N", help="take one step in N (default: 1)")
+    add("--force", action="store_true", help="replace the GIF if it exists")
+
+
+def run(options: argparse.Namespace) -> None:
+    replay = Replay.load(options.file)
+    start = integer("--start", options.start or 0, 0, len(replay.keys))
+    if options.gif:
+        _export(replay, start, options)
+        return
+    if options.stop is not None or options.every is not None:
+        raise ValueError("--stop and --every are for --gif")
+    timeline = Timeline(replay, TERMINAL_KEYS)
+    if is_interactive():
+        timeline.seek(start)
+        with open_display() as display:
+            _Viewer(timeline, replay.keys, options.fps, paused=options.start is not None).run(display)
+    else:
+        timeline.seek(timeline.length if options.start is None else start)
+        print_plainly(Screen.of(timeline.core.arrays))
+    print(_common.summary(timeline.core))
+
+
+def _export(replay: Replay, start: int, options: argparse.Namespace) -> None:
+    length = len(replay.keys)
+    stop = integer("--stop", length if options.stop is None else options.stop, start, length)
+    every = integer("--every", 1 if options.every is None else options.every, 1)
+    steps = range(start, stop + every, every)  # the last is cut back to `stop`
+    if len(steps) > _gif.MAX_FRAMES:
+        raise ValueError(
+            f"that is {len(steps):,} frames, over a GIF's limit of {_gif.MAX_FRAMES:,}: "
+            f"pass --every {-(-(stop - start) // (_gif.MAX_FRAMES - 1))}, or --start and --stop"
+        )
+    _common.refuse_to_overwrite(options.gif, options.force)
+    timeline = Timeline(replay, _gif.KEYS)
+
+    def frames() -> Iterator[Observation]:
+        for step in steps:
+            timeline.seek(min(step, stop))
+            yield timeline.core.arrays
+
+    write_atomically(options.gif, _gif.encode(frames(), options.fps))
+    print(f"Saved {options.gif}, of steps {start:,} to {stop:,}")
+
+
+def _key_name(key: int) -> str:
+    names = {ord(" "): "Space", ord("\r"): "Enter", ESCAPE: "Esc"}
+    return names.get(key) or _common.printable(curses.keyname(key).decode("latin-1"))
+
+
+class _Viewer:
+    def __init__(self, timeline: Timeline, keys: bytes, fps: float, paused: bool) -> None:
+        self._timeline, self._keys, self._fps, self._paused = timeline, keys, fps, paused
+        self._typed = ""  # the number of a step to go to
+
+    def run(self, display: Display) -> None:
+        timeline = self._timeline
+        while True:
+            self._paused |= timeline.position == timeline.length
+            steps = max(1, round(self._fps * _SECONDS_BETWEEN_FRAMES))
+            deadline = time.monotonic() + steps / self._fps
+            display.show(Screen.of(timeline.core.arrays), self._caption())
+            key = display.key(None if self._paused else max(0, deadline - time.monotonic()))
+            if key == ord("q"):
+                return
+            if key is not None:
+                self._obey(key)
+            elif not self._paused:
+                timeline.seek(timeline.position + steps)
+
+    def _caption(self) -> str:
+        position, length = self._timeline.position, self._timeline.length
+        if self._typed:
+            return f" go to step {self._typed}"
+        if position == length:
+            ending = _common.ending(self._timeline.core) or "the end"
+            return f" {position:,}/{length:,}  {ending}  | arrows seek  q quit"
+        state = f"paused, next key {_key_name(self._keys[position])}" if self._paused else f"{self._fps:g} steps/s"
+        return f" {position:,}/{length:,}  {state}  | space  arrows seek  +/- speed  q quit"
+
+    def _obey(self, key: int) -> None:
+        timeline, typed, self._typed = self._timeline, self._typed, ""
+        places = {curses.KEY_HOME: 0, curses.KEY_END: timeline.length}
+        places |= {jump: timeline.position + steps for jump, steps in _JUMPS.items()}
+        if typed:
+            places |= dict.fromkeys((ord("\r"), curses.KEY_ENTER), int(typed))
+        if key in places:
+            timeline.seek(places[key])
+            self._paused = True
+        elif ord("0") <= key <= ord("9"):
+            self._typed, self._paused = (typed + chr(key))[:9], True
+        elif key == curses.KEY_BACKSPACE:
+            self._typed = typed[:-1]
+        elif key == ord(" "):
+            self._paused = not self._paused
+        elif key in _SPEEDS:
+            self._fps = min(max(self._fps * _SPEEDS[key], _common.MIN_FPS), _common.MAX_FPS)

@@ -1,0 +1,75 @@
+"""An animated picture of a game: the map in tiles, and the rest of the screen as text."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap.observations import Observation
+from nlewrap.views import _tiles
+from nlewrap.views._screen import INVERSE, TERMINAL_KEYS, Screen
+
+KEYS = (*TERMINAL_KEYS, "glyphs", "chars")
+MAX_FRAMES = 1000  # Pillow holds them all, at half a megabyte each
+
+_MAP_ROWS = slice(1, 22)
+_FONT_WIDTH, _FONT_HEIGHT = 6, 11
+_SHORTEST_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 20, 2000  # browsers slow down anything quicker
+
+
+class _Painter:
+    """Draws in indexes to `palette`, whose darkest colour comes first and whose lightest comes last."""
+
+    def __init__(self) -> None:
+        try:
+            from PIL import Image, ImageDraw, ImageFont
+        except ImportError:
+            raise ImportError('a GIF needs Pillow: in nlewrap\'s folder, run pip install ".[gif]"') from None
+        tiles = _tiles.load()
+        colors, indexes = np.unique(tiles @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
+        self.palette = b"".join(color.to_bytes(3, "big") for color in colors.tolist())
+        self._tiles = indexes.reshape(tiles.shape[:-1]).astype(np.uint8)
+
+        font, letters = ImageFont.load_default_imagefont(), []
+        for char in range(256):
+            letter = Image.new("L", (_tiles.SIZE // 2, _FONT_HEIGHT))
+            # After a space, or Pillow would cut off what a letter has to the left of its place.
+            ImageDraw.Draw(letter).text((1 - _FONT_WIDTH, 0), f" {chr(char)}", 255, font)
+            letters.append(np.asarray(letter) > 0)
+        # [inverse, char, y, x]
+        small = np.stack([letters, np.logical_not(letters)]).astype(np.uint8) * np.uint8(len(colors) - 1)
+        self._tall_letters = small.repeat(2, axis=2).repeat(2, axis=3)
+        self._square_letters = self._tall_letters[:, :, np.arange(_tiles.SIZE) * 2 * _FONT_HEIGHT // _tiles.SIZE]
+
+    def paint(self, obs: Observation) -> NDArray[Any]:
+        chars, colors, _ = Screen.of(obs)
+        inverse = (colors >= INVERSE).astype(np.intp)
+        above, below = (
+            self._tall_letters[inverse[rows], chars[rows]]
+            for rows in (slice(_MAP_ROWS.start), slice(_MAP_ROWS.stop, None))
+        )
+        middle = self._square_letters[inverse[_MAP_ROWS], chars[_MAP_ROWS]]
+        # A menu or a long message covers the map wherever the two differ. Line-drawing symbols lose their top bit.
+        on_terminal = obs["tty_chars"][_MAP_ROWS, :-1]
+        shows_map = (on_terminal % 128 == obs["chars"] % 128) & (on_terminal != ord(" "))
+        middle[:, :-1][shows_map] = self._tiles[_tiles.numbers(obs["glyphs"][shows_map])]
+        return np.concatenate([_tiles.join(cells) for cells in (above, middle, below)])
+
+
+def encode(frames: Iterable[Observation], fps: float) -> bytes:
+    """`frames` have `KEYS`. The picture loops, after a pause on the last."""
+    painter = _Painter()
+    from PIL import Image
+
+    images = [Image.fromarray(painter.paint(obs)) for obs in frames]
+    for image in images:
+        image.putpalette(painter.palette)
+    duration = max(_SHORTEST_MILLISECONDS, 10 * round(100 / fps))
+    durations = [duration] * (len(images) - 1) + [max(duration, _LAST_FRAME_MILLISECONDS)]
+    file = io.BytesIO()
+    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+    return file.getvalue()
