@@ -204,6 +204,7 @@ def test_recording_changes_nothing(tmp_path, keys):
             if any(ours[2:4]):
                 break
         oracle.assert_same_frame(recorded.observe(keys), plain.observe(keys), "after the recording has quit")
+        assert recorded.prompt == plain.prompt
     assert len(xlog(tmp_path)) == 3
 
 
@@ -292,3 +293,22 @@ def test_a_fault_leaves_a_readable_recording(tmp_path):
         env.step(3)
     assert frames(*ttyrecs(tmp_path))["keypresses"].tobytes().endswith(b"kj")
     assert xlog(tmp_path) == []
+
+
+def test_the_native_vector_env_points_to_what_records(tmp_path):
+    arguments = {"save_ttyrec_every": 1, "savedir": tmp_path / "run", "observation_keys": KEYS}
+    with pytest.raises(ValueError, match="vectorization_mode"):
+        gym.make_vec("nlewrap/NetHackScore-v0", 2, **arguments)
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_gymnasiums_vector_envs_record(tmp_path, mode):
+    arguments = {"save_ttyrec_every": 1, "savedir": tmp_path, "observation_keys": KEYS, "max_episode_steps": 3}
+    envs = gym.make_vec("nlewrap/NetHackScore-v0", 2, vectorization_mode=mode, **arguments)
+    envs.reset(seed=0)
+    for _ in range(6):
+        envs.step([1, 2])
+    envs.close()
+    assert sorted(line["ttyrecname"] for line in xlog(tmp_path)) == [path.name for path in ttyrecs(tmp_path)]
+    assert len(ttyrecs(tmp_path)) == 4
