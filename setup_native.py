@@ -21,6 +21,7 @@ NLE_VERSION = "1.3.0"
 ENGINE_FILES = {
     "nle/libnethack.so": "libnethack.bin",  # not .so: we load it ourselves, and wheel tools must not patch it
     "nle/nethackdir/nhdat": "nhdat",
+    "nle/nethackdir/dat/symbols": "symbols",
     "nle/nethackdir/dat/license": "license",
     "nle/nethackdir/tiles/monsters.txt": "tiles/monsters.txt",
     "nle/nethackdir/tiles/objects.txt": "tiles/objects.txt",

@@ -12,7 +12,7 @@ from typing import Any
 
 from nlewrap import _character
 from nlewrap._checks import strings
-from nlewrap._native import check, ffi, lib, text
+from nlewrap._native import ENGINE_FOLDER, check, ffi, lib, text
 from nlewrap.errors import EngineError
 
 StrPath = str | os.PathLike[str]
@@ -38,6 +38,7 @@ NETHACKOPTIONS: tuple[str, ...] = (
 MAX_OPTIONS = 500  # the engine parses them recursively
 MAX_OPTIONS_LENGTH = 32_000
 MAX_RC_SIZE = 256 * 1024
+MAX_RC_SECTIONS = 100
 MAX_DATA_SIZE = 16 * 1024 * 1024
 
 FAST_PATHS = {
@@ -92,10 +93,13 @@ def _check_options(options: tuple[str, ...]) -> None:
             raise ValueError(f"bad option {option!r}: to read options from a file, pass rcfile=")
 
 
-def _read_at_most(path: StrPath, limit: int) -> bytes:
+def _read_at_most(name: str, path: StrPath, limit: int) -> bytes:
     """Reads one byte past the limit, so that a huge file is refused quickly."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {type(path).__name__}")
+    path = os.path.expanduser(path)
     if not Path(path).is_file() and Path(path).exists():  # reading a pipe could wait for ever
-        raise ValueError(f"{os.fspath(path)} is not a regular file")
+        raise ValueError(f"{name} {path} is not a regular file")
     with open(path, "rb") as file:
         return file.read(limit + 1)
 
@@ -124,12 +128,14 @@ def make_config(
     defaults: tuple[str, ...] = NETHACKOPTIONS,
 ) -> Config:
     """Turns a user's arguments into a Config, and tries it on the engine."""
-    rc_bytes = b"" if rcfile is None else _read_at_most(rcfile, MAX_RC_SIZE)
+    rc_bytes = b"" if rcfile is None else _read_at_most("rcfile", rcfile, MAX_RC_SIZE)
     if len(rc_bytes) > MAX_RC_SIZE:
         raise ValueError(f"rcfile {rcfile} is over the limit of {MAX_RC_SIZE // 1024} KiB")
     rc_text = re.sub(r"\r\n?", "\n", rc_bytes.decode("utf-8-sig", "surrogateescape"))
+    if not isinstance(data_files, Mapping | None):
+        raise TypeError(f"data_files must be a dict from names to bytes or paths, not {type(data_files).__name__}")
     files = {
-        name: data if isinstance(data, bytes) else _read_at_most(data, MAX_DATA_SIZE)
+        name: data if isinstance(data, bytes) else _read_at_most(f"data_files[{name!r}]", data, MAX_DATA_SIZE)
         for name, data in (data_files or {}).items()
     }
     defaults_yield = options is None and bool(rc_text)
@@ -184,9 +190,16 @@ def _c_string(string: str) -> Any:
     return ffi.new("char[]", string.encode("utf-8", "surrogateescape"))
 
 
+@functools.cache
+def _symbol_sets() -> bytes:
+    return (ENGINE_FOLDER / "symbols").read_bytes()
+
+
 def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequence[str]) -> tuple[int, Any, str, int]:
-    texts = [_c_string(string) for string in (",".join(before), rc, ",".join(after))]
-    files = [(_c_string(name), ffi.from_buffer(data), len(data)) for name, data in config.data_files]
+    # The engine would drop a last line that ends in a backslash, unless a blank one follows.
+    texts = [_c_string(string) for string in (",".join(before), rc and f"{rc}\n\n", ",".join(after))]
+    contents = {"symbols": _symbol_sets(), **dict(config.data_files)}
+    files = [(_c_string(name), ffi.from_buffer(data), len(data)) for name, data in contents.items()]
     table = ffi.new("nw_data_file[]", files)
     switches = config.spawn_monsters, config.fix_moon_phase, config.terminal, config.descriptions == "nle"
     settings = ffi.new("nw_settings *", (*texts, table, len(files), *switches, config.fast_paths))
@@ -197,10 +210,35 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
     )
     status = lib.nw_config_new(settings, made, message, line)
 
-    def free(handle: Any, keep_alive: object = (texts, files, table)) -> None:
-        lib.nw_config_free(handle)
+    # It can run while the interpreter exits, when this module's names are gone.
+    def free(handle: Any, release: Any = lib.nw_config_free, keep_alive: object = (texts, files, table)) -> None:
+        release(handle)
 
     return status, None if status else ffi.gc(made[0], free), text(message), line[0]
+
+
+def _bad_statement(rc: str, last_line: int, complaint: str) -> _BadRcLine:
+    """The engine complains once it has read all of a statement's continuation lines."""
+    lines = rc.split("\n")[:last_line]
+    first = len(lines)
+    while first > 1 and lines[first - 2].endswith("\\"):
+        first -= 1
+    place = f"line {first}" if first == len(lines) else f"lines {first} to {len(lines)}"
+    shown = " ".join(line.strip(" \t\\") for line in lines[first - 1 :]).strip()
+    return _BadRcLine(f"{place}: {complaint}: {shown[:200]!r}")
+
+
+def _try_each_section(config: Config, before: Sequence[str], after: Sequence[str]) -> None:
+    """CHOOSE picks a section at random, so a bad line in one would otherwise fail some later reset."""
+    choices = list(re.finditer(r"^[ \t]*CHOOSE[ \t]*[=:](.*[^\\\n])$", config.rcfile, re.IGNORECASE | re.MULTILINE))
+    sections = [(choice.span(1), name) for choice in choices for name in choice[1].rstrip().split(",")]
+    if len(sections) > MAX_RC_SECTIONS:
+        raise ValueError(f"rcfile is over the limit of {MAX_RC_SECTIONS} sections to CHOOSE from")
+    for (start, end), name in sections:
+        rc = config.rcfile[:start] + name + config.rcfile[end:]
+        status, _, complaint, line = _try_on_engine(config, before, rc, after)
+        if status == lib.NW_BAD_OPTION and line:
+            raise _bad_statement(config.rcfile, line, complaint)
 
 
 @functools.lru_cache(maxsize=128)
@@ -208,8 +246,7 @@ def native_config(config: Config) -> Any:
     before, after = _engine_options(config)
     status, handle, complaint, line = _try_on_engine(config, before, config.rcfile, after)
     if status == lib.NW_BAD_OPTION and line:
-        shown = config.rcfile.split("\n")[line - 1].strip()[:200]
-        raise _BadRcLine(f"line {line}: {complaint}: {shown!r}")
+        raise _bad_statement(config.rcfile, line, complaint)
     if status == lib.NW_BAD_OPTION:
         # The engine's complaint does not always quote the option.
         culprits = (one for one in config.options if _try_on_engine(config, (), "", [f"{one},name:Agent"])[0])
@@ -220,4 +257,5 @@ def native_config(config: Config) -> Any:
     if status == lib.NW_FAULT:
         raise EngineError(f"NetHack failed to start with this configuration: {complaint}")
     check(status)
+    _try_each_section(config, before, after)
     return handle

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,8 @@ class Rules:
         for name in ("penalty_step", "penalty_time"):
             if not isinstance(getattr(self, name), numbers.Real):
                 raise TypeError(f"{name} must be a number, not {getattr(self, name)!r}")
+            if not math.isfinite(getattr(self, name)):
+                raise ValueError(f"{name} must be finite, not {getattr(self, name)!r}")
             vars(self)[name] = float(getattr(self, name))
         for name in ("allow_all_yn_questions", "allow_all_modes"):
             vars(self)[name] = bool(getattr(self, name))

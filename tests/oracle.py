@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -45,11 +46,14 @@ def seed_nle(nethack, seeds):
 class NleGame:
     """NLE's raw interface, shaped like `nlewrap.Game`."""
 
-    def __init__(self, keys, character="@", **settings):
+    def __init__(self, keys, character="@", symbol_sets=False, **settings):
         from nle.nethack import Nethack
+        from nle.nethack.nethack import HACKDIR
 
         self.keys = tuple(keys)
         self.nethack = Nethack(self.keys, playername=f"Agent-{character}", ttyrec=None, **settings)
+        if symbol_sets:  # NLE ships the file but does not install it
+            shutil.copy(Path(HACKDIR, "dat", "symbols"), self.nethack._vardir)
 
     def reset(self, seeds, **options):
         seed_nle(self.nethack, seeds)
@@ -86,12 +90,14 @@ def assert_same_frame(ours, theirs, where=""):
             )
 
 
-def assert_plays_like_nle(keys_to_press, seeds, observation_keys=WITHOUT_DESCRIPTIONS, descriptions="pure", **settings):
+def assert_plays_like_nle(
+    keys_to_press, seeds, observation_keys=WITHOUT_DESCRIPTIONS, descriptions="pure", symbol_sets=False, **settings
+):
     """Compares every frame until the game ends or the keys do. Returns the number of steps."""
     steps = 0
     with (
         nlewrap.Game(observation_keys, descriptions=descriptions, **settings) as ours,
-        NleGame(observation_keys, **settings) as theirs,
+        NleGame(observation_keys, symbol_sets=symbol_sets, **settings) as theirs,
     ):
         assert_same_frame(ours.reset(seeds), theirs.reset(seeds), "at the start")
         for steps, key in enumerate(keys_to_press, 1):

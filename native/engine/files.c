@@ -66,6 +66,9 @@ static bool is_installed(const char *name) {
 
 static nw_stream find_source(nw_game *game, const char *path, bool create) {
     const char *name = base_name(path);
+    /* NLE installs no symbol sets. Options may load ours, but the menu in a game must find none, as there. */
+    if (game->program_state.in_move_loop && !strcmp(name, "symbols"))
+        return nowhere;
     int index = find_data_file(game, name);
     if (index >= 0 && !create)
         return (nw_stream){NW_DATA_FILE, index, 0};

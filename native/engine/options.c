@@ -25,12 +25,24 @@ static int8_t read_rc_file(const char *name, int source) {
     return read;
 }
 
+static bool is_harmless(const char *complaint) {
+    static const char *const harmless[] = {
+        "specified multiple times", /* only a warning: the last one holds */
+        /* Players' files have these for the curses interface, which this engine was built without. */
+        "Unknown option 'petattr", "Unknown option 'term_cols", "Unknown option 'term_rows", "Unknown option 'windowborders",
+    };
+    for (size_t i = 0; i < NW_COUNT(harmless); i++)
+        if (strstr(complaint, harmless[i]))
+            return true;
+    return false;
+}
+
 /* Left to itself, the engine would print the complaint and play on without the option. */
 static void on_option_error(const char *complaint) {
     nw_game *game = nw_current();
     if (game->program_state.in_move_loop) {
         NH(game, config_erradd)(complaint);
-    } else if (!strstr(complaint, "specified multiple times")) { /* only a warning: the last one holds */
+    } else if (!is_harmless(complaint)) {
         game->host.bad_option = true;
         nw_fault("%s", complaint);
     }

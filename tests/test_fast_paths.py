@@ -1,0 +1,76 @@
+"""Each replaced engine routine against the engine's own."""
+
+import key_logs
+import pytest
+from oracle import WITHOUT_DESCRIPTIONS, assert_same_frame
+from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, random_keys, wish
+
+import nlewrap
+from nlewrap._config import FAST_PATHS
+
+OVERVIEW = ESCAPE + b"\x0f" + b" " * 3 + ESCAPE
+TERRAIN = b"".join(ESCAPE + b"#terrain\r" + choice + b"\r" + ESCAPE * 3 for choice in (b"a", b"b", b"c"))
+
+
+@pytest.fixture
+def compare(monkeypatch):
+    """Plays with all of the fast paths and without those named. Returns all that the terminal showed at prompts."""
+
+    def play(plain_paths, script, seeds, keys, **settings):
+        games = []
+        for names in ("", plain_paths):
+            monkeypatch.setenv("NLEWRAP_PLAIN", names)
+            games.append(nlewrap.Game(keys, **settings))
+        fast, plain = games
+        assert fast._core.setup.config.fast_paths != plain._core.setup.config.fast_paths
+        assert_same_frame(fast.reset(seeds), plain.reset(seeds), "at the start")
+        screens = set()
+        for step, key in enumerate(script):
+            (frame, done), (expected, expected_done) = fast.step(key), plain.step(key)
+            assert_same_frame(frame, expected, f"at step {step}")
+            assert done == expected_done
+            if done:
+                break
+            if "tty_chars" in frame and frame["misc"].any():
+                screens.add(frame["tty_chars"].tobytes())
+        return b"".join(screens)
+
+    return play
+
+
+@pytest.mark.parametrize("path", FAST_PATHS)
+@pytest.mark.parametrize("keys", [WITHOUT_DESCRIPTIONS, WITHOUT_TERMINAL], ids=["tty", "no-tty"])
+@pytest.mark.parametrize("name", ["games/tour-103", "games/keyboard-205", "games/bot-22"])
+def test_each_path(compare, path, keys, name):
+    log = key_logs.load(name)
+    if path in ("descriptions", "all"):  # plain descriptions are slow
+        compare(path, log.keys[:200], log.seeds, (*keys, "screen_descriptions"), **log.settings)
+    compare(path, log.keys[:3000], log.seeds, keys, **log.settings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", key_logs.GAMES)
+def test_the_overview_and_terrain_after_recorded_play(compare, name):
+    log = key_logs.load(name)
+    script = log.keys[: min(len(log.keys) * 3 // 4, 8000)] + ESCAPE * 3 + OVERVIEW + TERRAIN
+    compare("all", script, log.seeds, (*WITHOUT_TERMINAL, "tty_chars"), **log.settings)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_overview_and_terrain_on_special_levels(compare, seed):
+    script = TO_FIRST_TURN + b"#levelchange\r30\r" + ESCAPE * 40 + wish("blindfold")
+    for visit, level in enumerate((2, "oracle", 4, "bigrm", "rogue", 12, "medusa", "castle", "valley", 3)):
+        script += go_to_level(level)
+        for jump in range(4):
+            script += b"\x14 " + random_keys(seed + 10 * visit + jump, 6, b"HJKLLH") + b"." + ESCAPE * 3
+            script += random_keys(seed + jump, 4, MOVES) + (OVERVIEW if jump == seed % 4 else ESCAPE)
+        script += TERRAIN + (b"\x06" if (visit + seed) % 3 == 0 else b"")
+    keys = (*WITHOUT_TERMINAL, "tty_chars", "tty_colors")
+    screens = compare("all", script + OVERVIEW, nlewrap.Seeds(seed, 1), keys, character="val-dwa-law-fem", wizard=True)
+    assert b"The Dungeons of Doom" in screens and b"View which" in screens and b"fountain" in screens
+
+
+def test_an_unknown_path_is_named(monkeypatch):
+    monkeypatch.setenv("NLEWRAP_PLAIN", "boot,warp")
+    with pytest.raises(ValueError, match="warp"):
+        nlewrap.Game()
