@@ -67,7 +67,10 @@ def test_the_patches_are_exactly_the_instructions_meant():
     pointers = set()
     for address, operation, target in re.findall(r"^ *(\w+):\t(\w+) .*\(%rip\).*# (\w+)", listing, re.M):
         at = int(address, 16)
-        if any(int(target, 16) in array for array in moved):
+        # The option table's first word is a name that never changes, so reading the lane's copy is as good.
+        if operation != "lea" and int(target, 16) == moved[0].start:
+            assert operation.startswith("cmp") or expected[at + 1] == MOV
+        elif any(int(target, 16) in array for array in moved):
             assert (operation, expected[at + 1]) == ("lea", LEA), f"the code at {address} uses a moved array in place"
             expected[at + 1], expected[at + 3 : at + 7] = MOV, loaded[at + 3 : at + 7]
             pointers.add((target, at + 7 + struct.unpack_from("<i", loaded, at + 3)[0]))

@@ -31,7 +31,7 @@ OPTIONS=symset:IBMgraphics
 MENUCOLOR=" blessed "=green
 MENUCOLOR=" (un)?cursed "=cyan
 MSGTYPE=hide "You see no objects here."
-MSGTYPE=hide "^There is a staircase"
+MSGTYPE=hide "^You can.t go down"
 AUTOPICKUP_EXCEPTION="<.*arrow"
 AUTOPICKUP_EXCEPTION=">.*corpse"
 BIND=M-x:search
@@ -62,8 +62,8 @@ def test_an_ordinary_file(rc):
     assert 0xC4 in frame["chars"]  # IBM's horizontal wall
     assert b"T:1" in frame["tty_chars"].tobytes()  # the defaults hold where the file is silent
     assert press(game, [0x80 | ord("x")])["blstats"][20] == 2
-    assert b"staircase" not in press(game, ESCAPE + b":")["tty_chars"][0].tobytes()
-    assert b"staircase" in press(start(None)[0], b":")["tty_chars"][0].tobytes()
+    assert b"go down" not in press(game, ESCAPE + b">")["tty_chars"][0].tobytes()
+    assert b"go down" in press(start(None)[0], b">")["tty_chars"][0].tobytes()
     assert (press(game, ESCAPE + b"i")["tty_colors"] == 6).sum() > 50
 
 
@@ -180,23 +180,25 @@ def test_a_mistyped_file_works_or_names_a_line(rc, at, removed, added):
         assert env.reset(seed=0)[0]["blstats"].any()
 
 
-def test_a_member_of_the_archive_is_replaced_for_one_game_only(tmp_path):
-    (tmp_path / "history").write_text("It was all different.\n")
-    for data in (b"It was all different.\n", tmp_path / "history"):
-        (replaced, _), (ordinary, _) = start(None, data_files={"history": data}), start(None)
-        assert b"all different" in press(replaced, b"V")["tty_chars"].tobytes()
-        assert b"all different" not in press(ordinary, b"V")["tty_chars"].tobytes()
+def has_a_castle_for_an_oracle(data_files):
+    game, _ = start(None, wizard=True, data_files=data_files)
+    return b"drawbridge" in press(game, go_to_level("oracle") + b"\x06" + ESCAPE)["screen_descriptions"].tobytes()
 
 
-def test_the_archive_is_replaced_with_one_whose_levels_differ():
+def test_a_level_is_replaced_for_one_game_only(tmp_path):
     archive = (ENGINE_FOLDER / "nhdat").read_bytes()
-    # Swapping two names in its directory puts the castle where the Oracle was.
+    begin, end = map(int, re.search(rb"castle\.lev +(\d+)\n\S+ +(\d+)", archive).groups())
+    (tmp_path / "level").write_bytes(archive[begin:end])
+    assert has_a_castle_for_an_oracle({"oracle.lev": archive[begin:end]})
+    assert has_a_castle_for_an_oracle({"oracle.lev": tmp_path / "level"})
+    assert not has_a_castle_for_an_oracle(None)
+
+
+def test_the_whole_archive_is_replaced():
+    archive = (ENGINE_FOLDER / "nhdat").read_bytes()
     names = {b"oracle.lev": b"castle.lev", b"castle.lev": b"oracle.lev"}
-    swapped = re.sub(b"|".join(names), lambda name: names[name[0]], archive)
-    for data, has_drawbridge in ((archive, False), (swapped, True)):
-        game, _ = start(None, wizard=True, data_files={"nhdat": data})
-        frame = press(game, go_to_level("oracle") + b"\x06" + ESCAPE)
-        assert (b"drawbridge" in frame["screen_descriptions"].tobytes()) == has_drawbridge
+    assert has_a_castle_for_an_oracle({"nhdat": re.sub(b"|".join(names), lambda name: names[name[0]], archive)})
+    assert not has_a_castle_for_an_oracle({"nhdat": archive})
 
 
 @pytest.mark.parametrize(
