@@ -7,6 +7,7 @@
 #include "engine/context.h"
 #include "engine/guard.h"
 #include "engine/options.h"
+#include "engine/repairs.h"
 #include "engine/system.h"
 #include "observe/tape.h"
 #include "observe/terminal.h"
@@ -40,7 +41,7 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
     static const nw_binding *const binding_lists[] = {
         nw_heap_bindings, nw_file_bindings, nw_system_bindings, nw_option_bindings, nw_lane_bindings,
         nw_port_bindings, nw_terminal_bindings, nw_status_line_bindings, nw_glyph_buffer_bindings,
-        nw_overview_bindings, nw_monster_path_bindings, nw_text_bindings, game_bindings, NULL,
+        nw_overview_bindings, nw_monster_path_bindings, nw_text_bindings, nw_repair_bindings, game_bindings, NULL,
     };
     if (nw_library.archive)
         return NULL;

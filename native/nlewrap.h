@@ -283,7 +283,11 @@ typedef enum {
     NW_INJECT_EXIT,
     NW_INJECT_STACK_OVERFLOW,
     NW_INJECT_FULL_HEAP,
-    NW_INJECT_ENDLESS_LOOP
+    NW_INJECT_ENDLESS_LOOP,
+    /* The two known faults in shops, as the engine has them and then as repaired. They need two shopkeepers. */
+    NW_INJECT_SECOND_BILL,
+    NW_INJECT_LOST_SHOPKEEPER,
+    NW_INJECT_REPAIRED_SHOPS
 } nw_injection;
 
 /* Makes the game fail on its next key. */

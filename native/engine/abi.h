@@ -193,7 +193,13 @@ typedef union nh_object {
 } nh_object;
 enum { NH_OBJECT_SEEN_CLOSELY = 1 << 5 };
 
-typedef union { SIZE(4936); } nh_shop;
+typedef union { SIZE(24); AT(0, uint32_t object_id); AT(8, long price); } nh_bill_line;
+typedef union {
+    SIZE(4936);
+    AT(48, int32_t bill_length);
+    AT(56, nh_bill_line own_bill[200]);
+    AT(4856, nh_bill_line *bill);
+} nh_shop;
 typedef union { SIZE(56); AT(0, const char *name); AT(24, nh_shop *shop); } nh_monster_extra;
 
 typedef union nh_monster {
@@ -204,6 +210,7 @@ typedef union nh_monster {
     AT(26, uint8_t level);
     AT(28, nh_coord at);
     AT(30, nh_coord thinks_hero_at);
+    AT(40, int32_t hp);
     AT(48, uint32_t disguised_as);
     AT(52, uint8_t disguise);
     AT(53, int8_t tameness);
@@ -213,7 +220,7 @@ typedef union nh_monster {
     AT(136, nh_monster_extra *extra);
 } nh_monster;
 enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };  /* in `looks` */
-enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2 }; /* in `manner` */
+enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2, NH_MONSTER_SHOPKEEPER = 1 << 4 }; /* in `manner` */
 
 typedef union nh_trap {
     SIZE(24);
@@ -541,6 +548,8 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(int8_t, bad_rock, (const nh_monster_kind *, int, int))                              \
     X(int, cant_squeeze_thru, (nh_monster *))                                             \
     X(void *, create_region, (void *, int))                                               \
+    X(void, alter_cost, (nh_object *, long))                                              \
+    X(int8_t, tended_shop, (nh_room *))                                                   \
     X(void, vision_recalc, (int))                                                         \
     X(void, recalc_mapseen, (void))                                                       \
     X(void, init_mapseen, (nh_level_id *))                                                \
