@@ -1,6 +1,7 @@
 """The nine tasks against NLE's, and their rules in Python against the native ones."""
 
 import contextlib
+import functools
 import inspect
 import itertools
 import random
@@ -184,6 +185,21 @@ def test_a_subclass_ends_episodes_and_rewards_as_it_likes():
     assert (outcome[1], outcome[4]["turns"], outcome[4]["end_status"].name) == (101, 5, "TASK_SUCCESSFUL")
     with pytest.raises(gym.error.ResetNeeded):
         env.step(1)
+
+
+def test_a_subclass_with_a_decorated_hook_and_early_attributes():
+    class Generous(tasks.NetHackScore):
+        def __init__(self):
+            self.penalty_step = -5
+            super().__init__(actions=ESCAPE, penalty_step=-1)
+
+        @functools.wraps(tasks.NetHackScore._reward_fn)
+        def _reward_fn(self, *arguments):
+            return 10 + super()._reward_fn(*arguments)
+
+    env = Generous()
+    env.reset(seed=0)
+    assert env.step(0)[1] == 9
 
 
 def test_rules_can_be_set_between_steps():

@@ -23,8 +23,14 @@ ALWAYS_KEPT = ("glyphs", "blstats", "message", "program_state", "internal")
 
 
 def overrides_rules(env_class: type) -> bool:
-    hooks = (getattr(env_class, name) for name in HOOKS if hasattr(env_class, name))
-    return any(not getattr(hook, "__module__", "").startswith("nlewrap.env.") for hook in hooks)
+    """A wrapped hook takes our module's name, and a patched one is in our class, so both must be ours."""
+    return any(
+        not getattr(part, "__module__", "").startswith("nlewrap.env.")
+        for owner in env_class.__mro__
+        for name in HOOKS
+        if name in vars(owner)
+        for part in (owner, vars(owner)[name])
+    )
 
 
 class Rule:
@@ -37,7 +43,8 @@ class Rule:
         return self if env is None else getattr(env._core.setup.rules, self._name)
 
     def __set__(self, env: NLE, value: Any) -> None:
-        env._core.set_rules(**{self._name: value})
+        if hasattr(env, "_core"):  # before that, NLE's constructor would overwrite it too
+            env._core.set_rules(**{self._name: value})
 
 
 class EngineView:
