@@ -4,7 +4,10 @@ from nlewrap import _registration
 from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
 from nlewrap.game import Game
 from nlewrap.observations import OBSERVATION_KEYS, allocate
+from nlewrap.prompt import Choice, Prompt, PromptKind
 from nlewrap.replay import Frame, Replay
+from nlewrap.rollouts.collector import Collector
+from nlewrap.rollouts.results import Episode, Rollout
 from nlewrap.rollouts.trajectories import flatten_trajectories, split_trajectories
 from nlewrap.seeds import Seeds
 from nlewrap.snapshot import Snapshot
@@ -14,13 +17,19 @@ from nlewrap.vector import NetHackVectorEnv
 __all__ = [
     "OBSERVATION_KEYS",
     "CallOrderError",
+    "Choice",
+    "Collector",
     "EngineError",
     "EngineWarning",
+    "Episode",
     "Frame",
     "Game",
     "NetHackVectorEnv",
+    "Prompt",
+    "PromptKind",
     "Replay",
     "ResetNeededError",
+    "Rollout",
     "Seeds",
     "Snapshot",
     "ThroughputMeter",

@@ -1,0 +1,55 @@
+"""Keeps Ctrl-C from landing between playing a step and recording it."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+# Those whose Python handlers commonly raise: Ctrl-C, a request to shut down, and a timeout.
+_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGALRM
+
+
+class HeldSignals:
+    """Inside `with`, a signal's Python handler is put off until `allowing` or the end of the block. Use it once."""
+
+    def __init__(self) -> None:
+        self._handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}
+        self._held: list[int] = []
+        self._allowed = True
+
+    def __enter__(self) -> None:
+        if threading.current_thread() is threading.main_thread():  # handlers run in no other
+            for number in _SIGNALS:
+                if callable(handler := signal.getsignal(number)):
+                    self._handlers[number] = handler
+                    signal.signal(number, self._on_signal)
+        self._allowed = False
+
+    def __exit__(self, *exception: object) -> None:
+        # Allowed first, so that a handler left behind by an interrupt in this loop only passes signals on.
+        self._allowed = True
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        while self._held:
+            self._on_signal(self._held.pop(0), None)
+
+    def allowing(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls a function that is safe to interrupt."""
+        try:
+            self._allowed = True
+            while self._held:
+                self._on_signal(self._held.pop(0), None)
+            return function(*arguments)
+        finally:
+            self._allowed = False
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._allowed:
+            self._handlers[number](number, frame)
+        elif number not in self._held:
+            self._held.append(number)
