@@ -12,23 +12,10 @@ from nle import nethack as theirs
 
 from nlewrap import nethack as ours
 
-NOT_PROVIDED = {
-    "NETHACKOPTIONS",
-    "Nethack",
-    "OBJ_DESCR",
-    "OBJ_NAME",
-    "OBSERVATION_DESC",
-    "class_sym",
-    "glyph2tile",
-    "objclass",
-    "objdescr",
-    "permonst",
-    "symdef",
-}
 # An import and two loop variables that `import *` leaks.
 ACCIDENTAL = {"enum", "action", "enum_class"}
 
-NAMES = sorted({name for name in dir(theirs) if not name.startswith("_")} - NOT_PROVIDED - ACCIDENTAL)
+NAMES = sorted({name for name in dir(theirs) if not name.startswith("_")} - ACCIDENTAL)
 VALUES = [name for name in NAMES if type(getattr(theirs, name)) in (int, tuple)]
 ACTION_ENUMS = [name for name in NAMES if isinstance(getattr(theirs, name), enum.EnumMeta)]
 ENDINGS = list(theirs.game_end_types.__members__)
@@ -44,7 +31,9 @@ def assert_same(actual, expected):
 def test_every_name_exists_and_is_compared():
     assert [name for name in NAMES if not hasattr(ours, name)] == []
     others = {"C", "M", "action_id_to_type", "actions", "game_end_types", "nethack", "tty_render"}
-    assert set(NAMES) == {*VALUES, *ACTION_ENUMS, *ENDINGS, *GLYPH_FUNCTIONS, *others}
+    tables = {"OBJ_DESCR", "OBJ_NAME", "class_sym", "glyph2tile", "objclass", "objdescr", "permonst", "symdef"}
+    others |= {"Nethack", "OBSERVATION_DESC"}
+    assert set(NAMES) == {*VALUES, *ACTION_ENUMS, *ENDINGS, *GLYPH_FUNCTIONS, *tables, *others}
 
 
 def test_constants_and_action_lists():
@@ -92,9 +81,49 @@ def test_submodules():
     for name in set(dir(theirs.actions)) & set(NAMES):
         assert getattr(actions, name) is getattr(ours, name)
     install_paths = {"DLPATH", "HACKDIR"}
-    for name in set(filter(str.isupper, dir(theirs.nethack))) - NOT_PROVIDED - install_paths:
+    for name in set(filter(str.isupper, dir(theirs.nethack))) - install_paths:
         assert getattr(nethack, name) == getattr(theirs.nethack, name), name
     assert nethack.tty_render is ours.tty_render
+
+
+@pytest.mark.parametrize(
+    ("row", "count"),
+    [
+        (lambda module, i: module.permonst(i), theirs.NUMMONS),
+        (lambda module, i: module.objclass(i), theirs.NUM_OBJECTS),
+        (lambda module, i: module.objdescr.from_idx(i), theirs.NUM_OBJECTS),
+        (lambda module, i: module.symdef.from_idx(i), theirs.MAXPCHARS),
+        (lambda module, i: module.class_sym.from_mlet(chr(i % 256)), theirs.MAXMCLASSES),
+        (lambda module, i: module.class_sym.from_oc_class(chr(i % 256)), theirs.MAXOCLASSES),
+    ],
+)
+def test_table(row, count):
+    def fields(entry):
+        names = [name for name in dir(entry) if not name.startswith(("_", "from_"))]
+        return {name: repr(getattr(entry, name)) for name in names}
+
+    for index in range(count):
+        actual, expected = row(ours, index), row(theirs, index)
+        assert fields(actual) == fields(expected)
+        if repr(expected).startswith("<nethack."):
+            assert repr(actual) == repr(expected)
+    assert fields(pickle.loads(pickle.dumps(actual))) == fields(expected)
+    with pytest.raises(AttributeError):
+        setattr(actual, next(iter(fields(actual))), 0)
+    for bad in (-1, count):
+        with pytest.raises(IndexError, match=str(count - 1)):
+            row(ours, bad)
+
+
+def test_object_names():
+    for index in np.arange(theirs.NUM_OBJECTS):
+        assert ours.OBJ_NAME(ours.objclass(index)) == theirs.OBJ_NAME(theirs.objclass(index))
+        assert ours.OBJ_DESCR(ours.objclass(index)) == theirs.OBJ_DESCR(theirs.objclass(index))
+
+
+def test_glyph2tile():
+    assert ours.glyph2tile == theirs.glyph2tile
+    assert (ours.glyph2tile.format, ours.glyph2tile.readonly) == (theirs.glyph2tile.format, True)
 
 
 @pytest.mark.parametrize("name", GLYPH_FUNCTIONS)

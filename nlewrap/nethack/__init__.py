@@ -1,9 +1,12 @@
-"""NetHack's constants, keys, glyph functions and tables, under the names they have in `nle.nethack`."""
+"""NetHack's constants, keys, glyph functions, tables and raw game, under the names they have in `nle.nethack`."""
 
 from nlewrap.nethack import nethack as nethack
 from nlewrap.nethack._tiles import glyph2tile as glyph2tile
 from nlewrap.nethack.actions import *  # noqa: F403
 from nlewrap.nethack.constants import *  # noqa: F403
 from nlewrap.nethack.glyphs import *  # noqa: F403
+from nlewrap.nethack.nethack import NETHACKOPTIONS as NETHACKOPTIONS
+from nlewrap.nethack.nethack import OBSERVATION_DESC as OBSERVATION_DESC
+from nlewrap.nethack.nethack import Nethack as Nethack
 from nlewrap.nethack.tables import *  # noqa: F403
 from nlewrap.nethack.terminal import *  # noqa: F403

@@ -46,7 +46,7 @@ def _glyph_tiles() -> memoryview:
         *run(labels.index(b"warning 0"), c.WARNCOUNT),
         *[labels.index(b"statue")] * c.NUMMONS,
     ]
-    return memoryview(np.array(tiles, np.int16)).toreadonly()
+    return np.array(tiles, np.int16).data.toreadonly()
 
 
 glyph2tile = _glyph_tiles()

@@ -1,1 +1,4 @@
-"""Ways to see a game: as text, as pictures and as recordings. None of them changes it."""
+"""Ways to see a game. None of them changes it.
+
+`text` puts a game in words, `language` wraps an env for language agents, and `crop` cuts the map around the hero.
+"""

@@ -1,0 +1,148 @@
+"""The part of the map around the hero, as most NetHack models take it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from nlewrap._checks import integer, strings
+from nlewrap._native import ffi, lib
+from nlewrap.nethack.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
+from nlewrap.observations import Observation
+
+__all__ = ["BLANKS", "CropObservation", "VectorCropObservation", "crop"]
+
+BLANKS: Mapping[str, int] = {"glyphs": GLYPH_CMAP_OFF, "chars": ord(" "), "colors": 0, "specials": 0}
+"""What each map key holds for a cell that has not been seen."""
+
+_LARGEST_SIDE = 255
+
+_Size = int | tuple[int, int]
+
+
+def _checked_size(size: Any) -> tuple[int, int]:
+    sides = tuple(size) if isinstance(size, Iterable) else (size, size)
+    if len(sides) != 2:
+        raise ValueError(f"size must be a number or (height, width), not {size!r}")
+    return integer("size", sides[0], 1, _LARGEST_SIDE), integer("size", sides[1], 1, _LARGEST_SIDE)
+
+
+def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Cuts `[..., height, width]` out of `[..., 21, 79]`, with the hero at `[height // 2, width // 2]`.
+
+    Args:
+        maps: Any map key, with any leading dimensions, such as envs and steps.
+        blstats: With the same leading dimensions. It says where the hero is.
+        size: One side or `(height, width)`, up to 255.
+        fill: The value of cells beyond the map's edge. As a glyph, 0 is a giant ant: `BLANKS` has better ones.
+        out: A contiguous array to write to.
+    """
+    maps, blstats, sides = np.ascontiguousarray(maps), np.asarray(blstats), _checked_size(size)
+    batch = maps.shape[:-2]
+    if maps.shape[-2:] != DUNGEON_SHAPE or maps.dtype.kind not in "biuf":
+        raise ValueError(f"maps must be numbers of shape (..., 21, 79), not {maps.dtype} {maps.shape}")
+    if blstats.shape != batch + BLSTATS_SHAPE or blstats.dtype.kind not in "iu":
+        raise ValueError(
+            f"blstats must be integers of shape {batch + BLSTATS_SHAPE}, not {blstats.dtype} {blstats.shape}"
+        )
+    if out is None:
+        out = np.empty(batch + sides, maps.dtype)
+    elif not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (batch + sides, maps.dtype):
+        raise ValueError(f"out must be a {maps.dtype} array of shape {batch + sides}")
+    elif not (out.flags.c_contiguous and out.flags.writeable):
+        raise ValueError("out is strided or read-only")
+    elif np.may_share_memory(out, maps) or np.may_share_memory(out, blstats):
+        raise ValueError("out overlaps maps or blstats")
+    lib.nw_crop(
+        ffi.from_buffer(maps),
+        ffi.from_buffer("int64_t[]", np.ascontiguousarray(blstats, np.int64)),
+        blstats.size // BLSTATS_SHAPE[0],
+        maps.itemsize,
+        np.array(fill, maps.dtype).reshape(()).tobytes(),
+        *sides,
+        ffi.from_buffer(out),
+    )
+    return out
+
+
+class _Cropper:
+    """What the two wrappers share."""
+
+    def __init__(self, space: Any, size: _Size, keys: Iterable[str] | None) -> None:
+        selected = getattr(space, "spaces", {})
+        self.size = _checked_size(size)
+        self.keys = tuple(key for key in BLANKS if key in selected) if keys is None else strings("keys", keys)
+        if not self.keys or not set(self.keys) <= set(BLANKS):
+            raise ValueError(f"a crop needs some of the map keys {', '.join(BLANKS)}, and no others; got {self.keys}")
+        for key in (*self.keys, "blstats"):
+            if key not in selected:
+                raise ValueError(f"a crop needs {key!r} in observation_keys")
+        self.spaces = {
+            f"{key}_crop": gym.spaces.Box(
+                selected[key].low.min(), selected[key].high.max(), self.size, selected[key].dtype
+            )
+            for key in self.keys
+        }
+
+    def add(self, observation: Observation) -> Observation:
+        blstats = observation["blstats"]
+        return observation | {
+            f"{key}_crop": crop(observation[key], blstats, self.size, fill=BLANKS[key]) for key in self.keys
+        }
+
+
+class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym.utils.RecordConstructorArgs):
+    """Adds "glyphs_crop" and the like for each of `keys`, by default every selected map key. It needs "blstats"."""
+
+    def __init__(self, env: gym.Env[Observation, Any], size: _Size = 9, keys: Iterable[str] | None = None) -> None:
+        self._cropper = _Cropper(env.observation_space, size, keys)
+        gym.utils.RecordConstructorArgs.__init__(self, size=size, keys=self._cropper.keys)
+        super().__init__(env)
+        space: Any = env.observation_space
+        self.observation_space = gym.spaces.Dict({**space.spaces, **self._cropper.spaces})
+
+    def observation(self, observation: Observation) -> Observation:
+        return self._cropper.add(observation)
+
+
+class VectorCropObservation(gym.vector.VectorWrapper):
+    """`CropObservation` for a vector env, with one native call a key. It crops `recv` and "final_obs" too."""
+
+    env: Any
+
+    def __init__(
+        self, env: gym.vector.VectorEnv[Any, Any, Any], size: _Size = 9, keys: Iterable[str] | None = None
+    ) -> None:
+        super().__init__(env)
+        self._cropper = _Cropper(env.single_observation_space, size, keys)
+        batched = {key: batch_space(space, env.num_envs) for key, space in self._cropper.spaces.items()}
+        self.single_observation_space = gym.spaces.Dict(
+            {**self.env.single_observation_space.spaces, **self._cropper.spaces}
+        )
+        self.observation_space = gym.spaces.Dict({**self.env.observation_space.spaces, **batched})
+
+    def _with_crops(self, batch: Any) -> Any:
+        observation, *rest, info = batch
+        for row in np.flatnonzero(info.get("_final_obs", ())):
+            info["final_obs"][row] = self._cropper.add(info["final_obs"][row])
+        return self._cropper.add(observation), *rest, info
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        return self._with_crops(self.env.reset(seed=seed, options=options))
+
+    def step(self, actions: Any) -> Any:
+        return self._with_crops(self.env.step(actions))
+
+    def async_reset(self, **arguments: Any) -> None:
+        self.env.async_reset(**arguments)
+
+    def send(self, actions: Any, env_id: Any = None) -> None:
+        self.env.send(actions, env_id)
+
+    def recv(self, *arguments: Any, **named: Any) -> Any:
+        return self._with_crops(self.env.recv(*arguments, **named))
