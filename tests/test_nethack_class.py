@@ -105,10 +105,18 @@ def test_tiles():
         for game in games:
             sheet, frame = np.zeros((16 * 27, 16 * 40, 3), np.uint8), np.zeros(ours.TILE_RENDER_SHAPE, np.uint8)
             game.reset()
-            assert game.setup_tiles([str(path) for path in TILE_FILES])
+            assert game.setup_tiles()
             game.get_tileset(sheet[: 16 * 25])
             game.draw_frame(frame)
             pictures.append((sheet, frame))
         np.testing.assert_equal(*pictures)
-        with pytest.raises(ValueError, match="232 tiles"):
-            games[0].setup_tiles(TILE_FILES[2:])
+
+
+def test_tiles_from_other_files():
+    game, sheets = ours.Nethack(ttyrec=None), np.zeros((2, 16, 16, 3), np.uint8)
+    for paths, sheet in zip((TILE_FILES, TILE_FILES[::-1]), sheets, strict=True):
+        game.setup_tiles(paths)
+        game.get_tileset(sheet)
+    assert (sheets[0] != sheets[1]).any()
+    with pytest.raises(ValueError, match="232 tiles"):
+        game.setup_tiles(TILE_FILES[2:])

@@ -62,7 +62,8 @@ static void read_yes_no(reader *out, const char *question, const char *answers, 
     out->prompt->preset = preset;
     const char *answer = answers;
     for (; *answer && *answer != ESCAPE; answer++)
-        offer(out, NW_CHOICE, *answer, meaning_of(answers, *answer) ?: (char[]){*answer, 0});
+        if (*answer != ' ') /* it only parts groups of letters */
+            offer(out, NW_CHOICE, *answer, meaning_of(answers, *answer) ?: (char[]){*answer, 0});
     offer_to_cancel(out);
     for (; *answer; answer++) /* those after an Escape are taken but not shown */
         out->prompt->takes[(uint8_t)*answer] = true;
@@ -214,11 +215,11 @@ static void read_menu(reader *out, const nh_window *window) {
         offer(out, NW_CONTROL, '>', "next page");
     if (prompt->page)
         offer(out, NW_CONTROL, '<', "previous page");
-    if (window->picks == NH_PICK_ANY) {
+    if (prompt->kind == NW_PROMPT_MENU && window->picks == NH_PICK_ANY) {
         offer(out, NW_CONTROL, '.', "select all");
         offer(out, NW_CONTROL, '-', "select none");
     }
-    if (window->picks != NH_PICK_NONE)
+    if (prompt->kind == NW_PROMPT_MENU && window->picks != NH_PICK_NONE)
         offer(out, NW_CONTROL, ':', "search");
     offer_to_cancel(out);
     /* Enter turns the pages of a menu that is only for reading, but does not close it. */

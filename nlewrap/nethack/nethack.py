@@ -13,7 +13,7 @@ from nlewrap._checks import strings
 from nlewrap._config import NETHACKOPTIONS, StrPath
 from nlewrap._native import ENGINE_FOLDER
 from nlewrap.errors import CallOrderError
-from nlewrap.nethack._tiles import TILE_FILES, glyph2tile
+from nlewrap.nethack._tiles import glyph2tile
 from nlewrap.nethack.constants import (
     BLSTATS_SHAPE,
     DUNGEON_SHAPE,
@@ -169,7 +169,7 @@ class Nethack:
         """Loads the tiles of monsters, objects and the rest: the engine's, or three files in the same format."""
         from nlewrap.views import _tiles
 
-        tiles = _tiles.load(TILE_FILES if tile_paths is None else tuple(map(Path, tile_paths)))
+        tiles = _tiles.load() if tile_paths is None else _tiles.load(tuple(map(Path, tile_paths)))
         if len(tiles) <= max(glyph2tile):
             raise ValueError(f"tile_paths has {len(tiles)} tiles, and the glyphs need {max(glyph2tile) + 1}")
         self._tiles = tiles
