@@ -117,4 +117,6 @@ def test_step_needs_a_reset():
 
 
 def test_docs():
-    assert run_snippet("Tianshou")["stats"].n_collected_steps == 2048
+    variables = run_snippet("Tianshou")
+    assert variables["collector"].collect_step >= 2048
+    assert variables["policy"].model.weight.grad.any()

@@ -71,8 +71,8 @@ def test_collector_in_another_process_equals_plain_loop():
 def test_rollout_leaves_finished_games_alone():
     env = make_env()
     env.set_seed(7)
-    # Env i waits for i steps, and then leaves the dungeon. The last one never does.
-    script = iter(torch.tensor([[3] * row + [2] + [3] * (19 - row) for row in range(3)] + [[0] * 20]).T)
+    # Three envs take the stairs out, and answer "yes" after different delays. The last just walks.
+    script = iter(torch.tensor([[2] * (1 + row) + [3] * (19 - row) for row in range(3)] + [[0] * 20]).T)
     data = env.rollout(
         20, TensorDictModule(lambda: next(script), [], ["action"]), break_when_any_done=False, break_when_all_done=True
     )
