@@ -9,6 +9,7 @@ the copy of its reused arrays that correct data would need. Ratios are to its fa
 import argparse
 import functools
 import importlib.metadata
+import logging
 import os
 import subprocess
 import sys
@@ -232,6 +233,7 @@ def main() -> None:
             args.libraries = [library for library in args.libraries if library != "rllib"]
         else:
             sys.exit(subprocess.call(loopback.isolated(sys.executable, *sys.argv)))
+    logging.disable(logging.WARNING)  # the libraries' notices would land among the tables
     torch.set_num_threads(1)  # its idle threads would spin on the games' cores
     for library in args.libraries:
         report(library, args)

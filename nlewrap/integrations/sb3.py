@@ -89,8 +89,7 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         self.vector_env.close()
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
-        frames: Any = self.vector_env.render() if self.render_mode == "rgb_array" else [None] * self.num_envs
-        return list(frames)
+        return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The games share the vector env's attributes."""
@@ -105,8 +104,8 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
     ) -> list[Any]:
         if method_name != "render":
             raise NotImplementedError(f"can't call {method_name!r} on each native game: use the methods of .vector_env")
-        frames: Any = self.vector_env.render() or [None] * self.num_envs
-        return [frames[index] for index in self._get_indices(indices)]
+        ids = list(self._get_indices(indices))
+        return list(self.vector_env.render(ids) or [None] * len(ids))
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None

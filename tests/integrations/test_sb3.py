@@ -10,6 +10,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import nlewrap
+from nlewrap._native import lib
 from nlewrap.integrations.sb3 import make_vec_env
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 7, "device": "cpu"}
@@ -97,6 +98,25 @@ def test_options_last_for_one_reset():
     assert envs.reset_infos[1]["seeds"] == nlewrap.Seeds(8, 9)
     envs.reset()
     assert envs.reset_infos[1]["seeds"] != nlewrap.Seeds(8, 9)
+
+
+def test_an_engine_fault_ends_one_episode():
+    envs = make_vec_env(ENV_ID, 2, seed=0, **SHORT_GAMES)
+    envs.reset()
+    lib.nw_env_inject(envs.vector_env._pool.cores[1].handle, lib.NW_INJECT_SEGFAULT)
+    with pytest.warns(nlewrap.EngineWarning):
+        _, _, dones, infos = envs.step(np.zeros(2, int))
+    assert dones.tolist() == [False, True]
+    assert infos[1]["TimeLimit.truncated"]
+    assert "NetHack failed" in infos[1]["engine_error"]
+    assert "engine_error" not in envs.reset_infos[1]
+
+
+def test_render_tiles_the_games():
+    envs = make_vec_env(ENV_ID, 2, seed=0, render_mode="rgb_array")
+    envs.reset()
+    np.testing.assert_array_equal(envs.render(), np.concatenate(envs.vector_env.render()))
+    np.testing.assert_array_equal(envs.env_method("render", indices=1), envs.vector_env.render([1]))
 
 
 def test_refusals():

@@ -111,6 +111,16 @@ def test_refusals_lose_no_step():
     assert_frames_equal(obs, [play(7 + info["env_id"], [0])[0].next_obs for info in infos])
 
 
+def test_render_loses_no_step():
+    envs = make_envs(wait_num=1, render_mode="rgb_array")
+    envs.reset()
+    envs.step(np.zeros(4, int))
+    assert len(envs.render()) == 4
+    obs, *_, infos = envs.step(None)
+    assert len(infos) == 3
+    assert_frames_equal(obs, [play(7 + info["env_id"], [0])[0].next_obs for info in infos])
+
+
 def test_step_needs_a_reset():
     with pytest.raises(nlewrap.ResetNeededError):
         make_envs().step(np.zeros(4, int))
