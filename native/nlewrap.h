@@ -230,18 +230,19 @@ nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
 typedef struct nw_pool nw_pool;
 
 typedef enum { NW_AUTORESET_NEXT_STEP, NW_AUTORESET_SAME_STEP, NW_AUTORESET_DISABLED } nw_autoreset;
-typedef enum { NW_STEP, NW_RESET, NW_SHOW } nw_command;
+/* The last two only write the frame. */
+typedef enum { NW_STEP, NW_RESET, NW_SHOW, NW_SHOW_RESTORED } nw_command;
 
 /* What an env's latest job came to. After a same-step reset, `result` is that of the step that ended. */
 typedef struct {
     nw_result result;
-    bool stepped, restarted;
+    bool stepped, restarted, restored;
 } nw_outcome;
 
 /* Counts over the envs that one call received. Resets are no steps. */
 typedef struct {
     int64_t steps, turns;
-    int32_t ended, restarted;
+    int32_t ended, restarted; /* the second counts restores too */
     int32_t culprit; /* after an error, the position in the batch that caused it */
 } nw_tally;
 
@@ -249,6 +250,8 @@ typedef struct {
 nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys, int32_t key_count, nw_pool **pool);
 /* Waits for the jobs that have begun, and drops the rest. */
 void nw_pool_free(nw_pool *pool);
+/* Waits for the jobs that have begun, and ends the threads. A later call starts them again. */
+void nw_pool_park(nw_pool *pool);
 
 /* Says where later jobs write; nothing may be in flight. Unless `whole`, the arrays must hold each env's last
  * frame in its own row. A same-step reset first writes the ended episode's frame to its row of `finals`. */
@@ -265,6 +268,7 @@ nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, double seconds);
 /* Waits until `count` envs are done, and receives them. On NW_TIMED_OUT it receives none. */
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double seconds);
 int32_t nw_pool_in_flight(const nw_pool *pool);
+bool nw_pool_is_in_flight(const nw_pool *pool, int32_t id);
 
 /* These stay at the same address for the pool's life. Outcomes are `nw_outcome_stride()` bytes apart. */
 const nw_tally *nw_pool_tally(const nw_pool *pool);

@@ -13,10 +13,11 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nlewrap import _character
 from nlewrap._checks import integer, strings
 from nlewrap._config import Config, StrPath, fast_paths_in_use
 from nlewrap._core import MAX_WIZKIT_LENGTH, Setup
-from nlewrap._rules import LIMITS, Rules
+from nlewrap._rules import Rules
 from nlewrap.observations import _FIELDS, _checked_keys
 from nlewrap.seeds import Seeds
 
@@ -25,6 +26,11 @@ VERSION = 1
 HEADER = struct.Struct("<8sII32s")  # magic, version, size of the body, SHA-256 of the body
 MAX_SIZE = 32 * 1024 * 1024  # of the file, and of its body once inflated
 MAX_KEYS = 10_000_000
+
+# Named here, so that a new setting can't change the format unnoticed.
+GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
+GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", *GAME_SWITCHES)
+TASK_FACTS = ("task", "penalty_mode", "penalty_step", "penalty_time", "allow_all_yn_questions", "allow_all_modes")
 
 
 class Recording(NamedTuple):
@@ -42,12 +48,12 @@ class Recording(NamedTuple):
 
 def encode(recording: Recording) -> bytes:
     config, rules, observation_keys, _ = recording.setup
-    game = {name: value for name, value in vars(config).items() if name != "fast_paths"}
+    game = {name: getattr(config, name) for name in GAME_FACTS}
     game["data_files"] = {name: base64.b64encode(data).decode() for name, data in config.data_files}
     facts = {
         "engine": recording.engine,
         "game": game,
-        "task": {name: value for name, value in vars(rules).items() if name not in LIMITS},
+        "task": {name: getattr(rules, name) for name in TASK_FACTS},
         "observation_keys": observation_keys,
         "wizkit": recording.wizkit,
         "seeds": dataclasses.asdict(recording.seeds),
@@ -86,8 +92,9 @@ def decode(data: bytes) -> Recording:
             raise ValueError(f"its contents are incomplete, or over the size limit of {MAX_SIZE >> 20} MiB")
         facts, _, keys = inflated.partition(b"\n")
         return _recording(json.loads(facts), keys)
-    except (zlib.error, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise ValueError(f"it is damaged: {type(error).__name__}: {error}") from None
+    except (zlib.error, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise ValueError(f"it is damaged: {problem[:300]}") from None
 
 
 def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
@@ -99,19 +106,21 @@ def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
     )
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config = Config(
-        character=character,
+        character=str(_character.parse(character)),
         options=strings("options", game["options"]),
         defaults=strings("defaults", game["defaults"]),
         rcfile=rcfile,
         descriptions=game["descriptions"],
-        data_files=tuple((name, base64.b64decode(data)) for name, data in sorted(game["data_files"].items())),
+        data_files=tuple(
+            (name, base64.b64decode(data, validate=True)) for name, data in sorted(game["data_files"].items())
+        ),
         fast_paths=fast_paths_in_use(),
-        **{name: bool(game[name]) for name in ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")},
+        **{name: bool(game[name]) for name in GAME_SWITCHES},
     )
     observation_keys = _checked_keys(facts["observation_keys"])
     if not config.terminal and any(_FIELDS[key].needs_terminal for key in observation_keys):
-        raise ValueError("it is damaged: it has tty_* keys and no terminal")
-    rules = Rules(**{name: value for name, value in facts["task"].items() if name not in LIMITS})
+        raise ValueError("it has tty_* keys and no terminal")
+    rules = Rules(**{name: facts["task"][name] for name in TASK_FACTS})
     reseeds: list[tuple[int, Seeds]] = []
     for position, seeds in facts["reseeds"]:
         reseeds.append(
@@ -137,7 +146,9 @@ def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
 
 def write_atomically(path: StrPath, data: bytes) -> None:
     """Whatever fails, a file that was there stays whole."""
-    target = Path(path)
+    target = Path(path).resolve()  # a link stays a link
+    if target.exists() and not target.is_file():
+        raise ValueError(f"can't save to {os.fspath(path)}: it is not a regular file")
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with open(partial, "xb") as file:

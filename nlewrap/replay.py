@@ -5,10 +5,12 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from nlewrap import _replay_file
+from nlewrap._checks import integer
 from nlewrap._config import StrPath, _read_at_most
 from nlewrap._core import Core
 from nlewrap._native import ENGINE, ffi, lib
@@ -39,7 +41,10 @@ class Frame(NamedTuple):
 def _digest(snapshot: Snapshot) -> str:
     arrays = allocate(_DIGEST_KEYS)
     lib.nw_snapshot_frame(snapshot._handle, _pointers(arrays))
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()
+    fields = {key: array.tobytes() for key, array in arrays.items()}
+    # The version command shows when the engine was built, which is all that differs between NLE's wheels.
+    fields["message"] = re.sub(rb"\d\d:\d\d:\d\d", b"00:00:00", fields["message"])
+    return hashlib.sha256(b"".join(fields.values())).hexdigest()
 
 
 class Replay:
@@ -86,13 +91,19 @@ class Replay:
     # ---- Files
 
     @classmethod
-    def load(cls, path: StrPath) -> Replay:
-        """Reads a file without playing it. Raises ValueError if it is damaged, newer or of another engine."""
+    def load(cls, path: StrPath, *, allow_data_files: bool = False) -> Replay:
+        """Reads a file without playing it. Raises ValueError if it is damaged, newer or of another engine.
+
+        NetHack trusts its data files, so a replay that brings its own needs `allow_data_files`.
+        """
         data = _read_at_most(path, _replay_file.MAX_SIZE)
         try:
-            return cls._from_bytes(data)
+            replay = cls._from_bytes(data)
+            if replay._recording.setup.config.data_files and not allow_data_files:
+                raise ValueError("it has its own data_files; if you trust its author, pass allow_data_files=True")
         except ValueError as error:
             raise ValueError(f"can't load {os.fspath(path)}: {error}") from None
+        return replay
 
     @classmethod
     def _from_bytes(cls, data: bytes) -> Replay:
@@ -147,11 +158,13 @@ class Replay:
         player = _Player(self._recording, observation_keys)
         return player.frames(copy)
 
-    def snapshot(self) -> Snapshot:
-        """Plays the episode to its end at native speed. It raises as `frames` does."""
+    def snapshot(self, steps: int | None = None) -> Snapshot:
+        """Plays the episode at native speed, to its end or for `steps` steps. It raises as `frames` does."""
+        end = len(self.keys)
+        steps = end if steps is None else integer("steps", steps, 0, end)
         player = _Player(self._recording, None, own_arrays=False)
-        player.play_to(len(self.keys))
-        return player.finish()
+        player.play_to(steps)
+        return player.finish() if steps == end else player.core.snapshot()
 
 
 class _Player:
@@ -164,7 +177,10 @@ class _Player:
             keys = _checked_keys(observation_keys)
             config = dataclasses.replace(config, terminal=any(_FIELDS[key].needs_terminal for key in keys))
         rules = dataclasses.replace(rules, max_episode_steps=None, no_progress_timeout=None, judged_in_python=False)
-        self.core = Core(recording.setup._replace(config=config, rules=rules, keys=keys, seed_pool=()), own_arrays)
+        try:
+            self.core = Core(recording.setup._replace(config=config, rules=rules, keys=keys, seed_pool=()), own_arrays)
+        except (ValueError, EngineError) as error:
+            raise ValueError(f"the replay's configuration does not work: {error}") from None
         self.core.prepare(None, recording.seeds, recording.wizkit)
         lib.nw_env_resume_stream(self.core.handle, recording.stream)
         self.core.counters.frozen_steps = recording.frozen_steps

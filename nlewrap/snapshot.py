@@ -58,11 +58,11 @@ class Snapshot:
         self.replay().save(path)
 
     @staticmethod
-    def load(path: StrPath) -> Snapshot:
-        """Plays a replay file to its end. Raises ValueError if it is damaged, or does not play as it did."""
+    def load(path: StrPath, *, allow_data_files: bool = False) -> Snapshot:
+        """Plays a replay file to its end. Raises ValueError if `Replay.load` does, or if it plays differently."""
         from nlewrap.replay import Replay
 
-        return Replay.load(path).snapshot()
+        return Replay.load(path, allow_data_files=allow_data_files).snapshot()
 
     def __copy__(self) -> Snapshot:
         return self

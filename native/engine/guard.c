@@ -65,6 +65,14 @@ static bool is_on_stack_of(const nw_game *game, const ucontext_t *interrupted) {
     return stack_pointer - (uintptr_t)nw_slot_of(game) < NW_STACK_TOP;
 }
 
+static uintptr_t place_of(const ucontext_t *interrupted) {
+#if defined(__x86_64__)
+    return interrupted->uc_mcontext.gregs[REG_RIP];
+#else
+    return interrupted->uc_mcontext.pc;
+#endif
+}
+
 /* Hands a signal that is not ours to the handler that we displaced. That one may hand it back, as faulthandler
  * does, or may have been switched off since, so that the fault repeats. Either way the next older gets it. */
 static void forward(const struct watched_signal *watched, siginfo_t *info, void *interrupted) {
@@ -80,12 +88,15 @@ static void forward(const struct watched_signal *watched, siginfo_t *info, void 
         }
         return;
     }
+    uintptr_t place = place_of(interrupted);
     thread->forwarding++;
     if (earlier->sa_flags & SA_SIGINFO)
         earlier->sa_sigaction(watched->number, info, interrupted);
     else
         earlier->sa_handler(watched->number);
     thread->forwarding--;
+    if (place_of(interrupted) != place) /* it dealt with the fault, as a JVM does with each null pointer */
+        thread->repeats = 0;
 }
 
 static void on_signal(int number, siginfo_t *info, void *interrupted) {
@@ -126,8 +137,11 @@ static void install(struct watched_signal *watched) {
 }
 
 void nw_guard_renew(void) {
-    if (is_ours(SIGSEGV))
-        return;
+    if (!is_ours(SIGSEGV))
+        nw_guard_renew_all();
+}
+
+void nw_guard_renew_all(void) {
     nw_lock_process();
     for (size_t i = 0; i < NW_COUNT(signals); i++)
         if (!is_ours(signals[i].number))

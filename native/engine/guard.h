@@ -7,6 +7,8 @@
 void nw_guard_start(void);
 /* Puts our signal handlers back on top, if others were installed since. */
 void nw_guard_renew(void);
+/* The same, but checks every signal and not only the likeliest. */
+void nw_guard_renew_all(void);
 
 /* The calling thread's own lane, or NULL if there can be none. */
 struct nw_lane *nw_thread_lane(void);

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine/guard.h"
 #include "engine/lane.h"
 
 static _Atomic double time_limit = 5.0;
@@ -15,6 +16,8 @@ static void *watch(void *unused) {
     struct { uint64_t run; double first_seen; } seen[NW_MAX_THREADS] = {0};
     for (;;) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        /* Resets do this too, but an episode can be long, and faulthandler.disable() removes our handlers. */
+        nw_guard_renew_all();
         nw_lane *lane;
         for (size_t i = 0; (lane = nw_lane_at(i)); i++) {
             uint64_t run = lane->runs;

@@ -54,14 +54,21 @@ static nw_status check_process(nw_pool *pool) {
     return NW_OK;
 }
 
-void nw_pool_free(nw_pool *pool) {
+void nw_pool_park(nw_pool *pool) {
     check_process(pool);
     pool->stopping = true;
     for (int32_t i = 0; i < pool->thread_count; i++)
         nw_wake(&pool->workers[i].asleep);
-    for (int32_t i = 0; i < pool->thread_count; i++)
+    for (int32_t i = 0; i < pool->thread_count; i++) {
         if (pool->workers[i].started)
             pthread_join(pool->workers[i].thread, NULL);
+        pool->workers[i].started = false;
+    }
+    pool->stopping = false;
+}
+
+void nw_pool_free(nw_pool *pool) {
+    nw_pool_park(pool);
     for (int32_t i = 0; i < pool->thread_count; i++) {
         free(pool->queues[i].jobs);
         if (pool->queues[i].lane)
@@ -93,7 +100,7 @@ static nw_status check_job(nw_pool *pool, nw_command command, int64_t id, const 
         return pool->states[id] == CHECKED ? NW_REPEATED_ENV_ID : NW_ENV_IN_FLIGHT;
     if (command == NW_STEP && (*action < 0 || *action >= pool->key_count))
         return NW_BAD_ACTION;
-    if (command == NW_STEP && pool->autoreset == NW_AUTORESET_DISABLED && nw_env_is_over(pool->envs[id]))
+    if (command == NW_STEP && pool->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
         return NW_EPISODE_OVER;
     pool->states[id] = CHECKED;
     return NW_OK;
@@ -118,6 +125,8 @@ nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, co
                 pool->states[ids ? ids[i] : i] = IDLE;
     if (status != NW_OK)
         return status;
+    if (pool->caller_serves != joining)
+        pool->caller_serves = joining;
     for (int32_t i = 0; i < count; i++) {
         int32_t id = ids ? ids[i] : i;
         /* Neighbours share a thread, so that threads write far apart. */
@@ -162,7 +171,7 @@ static void collect(nw_pool *pool, int32_t count, int64_t *ids) {
         tally.steps += outcome->stepped;
         tally.turns += outcome->stepped ? outcome->result.turns_taken : 0;
         tally.ended += outcome->result.terminated || outcome->result.truncated;
-        tally.restarted += outcome->restarted;
+        tally.restarted += outcome->restarted || outcome->restored;
         pool->states[id] = IDLE;
         if (ids)
             ids[got] = id;
@@ -211,8 +220,12 @@ nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, double seconds) {
 
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double seconds) {
     nw_status status = check_process(pool);
-    if (status != NW_OK)
+    if (status != NW_OK || (status = start_threads(pool, 0)) != NW_OK)
         return status;
+    if (pool->caller_serves) { /* a join was interrupted */
+        pool->caller_serves = false;
+        nw_wake(&pool->workers[0].asleep);
+    }
     for (double deadline = nw_seconds(CLOCK_MONOTONIC) + seconds; !are_finished(pool, count);) {
         double left = deadline - nw_seconds(CLOCK_MONOTONIC);
         if (left <= 0)
@@ -224,6 +237,7 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double sec
 }
 
 int32_t nw_pool_in_flight(const nw_pool *pool) { return pool->in_flight; }
+bool nw_pool_is_in_flight(const nw_pool *pool, int32_t id) { return pool->states[id] == IN_FLIGHT; }
 const nw_tally *nw_pool_tally(const nw_pool *pool) { return &pool->tally; }
 const nw_outcome *nw_pool_outcomes(const nw_pool *pool) { return &pool->outcomes->outcome; }
 size_t nw_outcome_stride(void) { return sizeof(nw_padded_outcome); }

@@ -54,6 +54,7 @@ struct nw_pool {
     nw_padded_outcome *outcomes;
     nw_ending_note *notes;
     atomic_bool stopping;
+    atomic_bool caller_serves; /* the first queue, whose own thread would only fight it for the lane */
     _Atomic uint32_t caller_asleep, caller_wants; /* how many finished jobs, in all, it is waiting for */
 
     _Alignas(NW_CACHE_LINE) nw_arrays arrays, finals;
@@ -68,6 +69,9 @@ struct nw_pool {
     pid_t process;
     nw_tally tally;
 };
+
+/* An env has no game in the copy of a pool that was made just after its fault. */
+static inline bool nw_needs_reset(const nw_env *env) { return nw_env_is_over(env) || env->game->status == NW_GAME_EMPTY; }
 
 /* Runs one job: the worker's own next, or one from a queue that is stuck. False if there is none. */
 bool nw_work(nw_worker *worker);

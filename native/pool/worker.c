@@ -53,7 +53,7 @@ static void note_ending(nw_env *env, nw_ending_note *note) {
 
 static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
-    nw_outcome outcome = {.restarted = job.command == NW_RESET || (job.command == NW_STEP && nw_env_is_over(env))};
+    nw_outcome outcome = {.restarted = job.command == NW_RESET || (job.command == NW_STEP && nw_needs_reset(env))};
     if (outcome.restarted) {
         nw_game_enter_to_replace(env->game, lane);
         nw_env_start_episode(env);
@@ -66,6 +66,8 @@ static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
             nw_descriptions_outdate(env->game); /* they may not be among the fields kept up to date */
     }
     outcome.result = env->episode.result;
+    if ((outcome.restored = job.command == NW_SHOW_RESTORED))
+        outcome.result.reward = 0; /* that was for the step before the snapshot */
     if (NW_UNLIKELY(nw_env_is_over(env)) && job.command != NW_SHOW) {
         note_ending(env, &pool->notes[job.env]);
         if (pool->autoreset == NW_AUTORESET_SAME_STEP && job.command == NW_STEP) {
@@ -140,7 +142,12 @@ void *nw_worker_main(void *untyped) {
     nw_pool *pool = worker->pool;
     double idle_since = 0;
     while (!pool->stopping) {
-        if (nw_work(worker)) {
+        if (worker == pool->workers && pool->caller_serves) {
+            worker->asleep = 1;
+            if (!pool->stopping && pool->caller_serves)
+                nw_sleep_on(&worker->asleep, IDLE_SECONDS);
+            worker->asleep = 0;
+        } else if (nw_work(worker)) {
             idle_since = 0;
         } else if (!idle_since) {
             idle_since = nw_seconds(CLOCK_MONOTONIC);

@@ -15,17 +15,19 @@ from numpy.typing import NDArray
 from nlewrap._checks import integer
 from nlewrap._core import Core, Setup
 from nlewrap._native import error_for, lib
-from nlewrap.env.base import _RESET_OPTIONS, NLE, _checked_reset_options
+from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
-from nlewrap.observations import _FIELDS, Observation, _arrays_to_observe, _checked_arrays
+from nlewrap.observations import _FIELDS, Observation, _arrays_to_observe
 from nlewrap.seeds import Seeds, _checked
 from nlewrap.snapshot import Snapshot
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import _pool
+from nlewrap.vector._arguments import Reset, checked_ids, one_each
 from nlewrap.vector._infos import Info, add_events, ordinary_infos, put
 from nlewrap.vector._pool import OUTCOME, Pool, integers
 from nlewrap.vector._prompts import PromptAccess
-from nlewrap.vector._showing import Showing
+from nlewrap.vector._showing import NO_TTYRECS, Showing
+from nlewrap.vector._spaces import batched_space
 
 Batch = tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
@@ -34,17 +36,6 @@ _NATIVE_MODES = {
     AutoresetMode.SAME_STEP: _pool.SAME_STEP,
     AutoresetMode.DISABLED: _pool.DISABLED,
 }
-
-
-def _one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]) -> list[Any]:
-    """Takes one value for all of the envs, or a sequence with one for each."""
-    if values is None or isinstance(values, single):
-        return [values] * count
-    if not hasattr(values, "__len__"):
-        raise TypeError(f"bad {name}: {values!r}")
-    if len(values) != count:
-        raise ValueError(f"{name} has {len(values)} entries for {count} envs")
-    return list(values)
 
 
 def _read_only_ones(size: int) -> NDArray[np.bool_]:
@@ -87,11 +78,13 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         self.num_threads = min(integer("num_threads", threads, 1, lib.NW_MAX_THREADS), self.num_envs)
         self.batch_size = self.num_envs if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
+        if kwargs.get("save_ttyrec_every"):
+            raise ValueError(NO_TTYRECS)
         if kwargs.get("max_episode_steps") == -1:  # gym.make's way to say that there is no limit
             kwargs["max_episode_steps"] = None
 
         # A single env for each character checks the arguments and supplies the task's defaults.
-        characters = _one_each("character", kwargs.pop("character", None), self.num_envs, str)
+        characters = one_each("character", kwargs.pop("character", None), self.num_envs, str)
         setups: dict[str | None, Setup] = {}
         for character in dict.fromkeys(characters):
             model = task(**kwargs) if character is None else task(character=character, **kwargs)
@@ -110,27 +103,29 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         self.single_observation_space = model.observation_space
         self.single_action_space = model.action_space
         self.action_space = batch_space(model.action_space, self.num_envs)
-        self.observation_space = self._batched_space()
+        self.observation_space = batched_space(self._pool.keys, self.num_envs)
         self.throughput = ThroughputMeter()
 
         self._native_mode = _NATIVE_MODES[self.autoreset_mode]
-        self._fresh_arrays = bool(copy)
+        self._fresh_arrays = self._copy = bool(copy)
         self._shapes = [(key, (self.num_envs, *_FIELDS[key].shape), _FIELDS[key].dtype) for key in self._pool.keys]
         self._every_env = _read_only_ones(self.num_envs)
         self._all_started = False
         self._sending = False  # whether what is in flight came from `send`, or from a call that was interrupted
         self._awaiting_first_recv = False
 
-    def _batched_space(self) -> gym.spaces.Dict:
-        """Like `batch_space`, whose bounds would take four bytes for every byte of every env's observation."""
-        spaces: dict[str, gym.Space[Any]] = {}
-        for key in self._pool.keys:
-            field = _FIELDS[key]
-            spaces[key] = box = gym.spaces.Box(field.low, field.high, field.shape, field.dtype.type)
-            box._shape = (self.num_envs, *field.shape)
-            for bound in ("low", "high", "bounded_below", "bounded_above"):
-                setattr(box, bound, np.broadcast_to(getattr(box, bound), box.shape))
-        return gym.spaces.Dict(spaces)
+    def __getstate__(self) -> dict[str, Any]:
+        """Copying the space would give its bounds the memory that they were made to avoid."""
+        return {name: value for name, value in vars(self).items() if name != "observation_space"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.observation_space = batched_space(self._pool.keys, self.num_envs)
+        self._fresh_arrays = self._copy  # the caller's buffers stay with the original
+        self._every_env = _read_only_ones(self.num_envs)
+        self._sending = self._awaiting_first_recv = False
+        for core in self._pool.cores:
+            core.started |= self._all_started  # one that has just faulted has no game, and resets at its next step
 
     # ---- In lockstep
 
@@ -143,13 +138,16 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         "seeds" and "snapshot" as one for all or a sequence with one for each, and "buffers" as `[num_envs, ...]`.
         """
         with self._pool:
-            ids, restored = self._begin_reset(seed, options)
-            arrays = self._aim()
-            self._pool.run(_pool.SHOW if restored else _pool.RESET, ids)
-            if self._fresh_arrays and len(ids) < self.num_envs:
-                self._pool.run(_pool.SHOW, np.setdiff1d(np.arange(self.num_envs), ids))
+            reset = Reset.checked(self._pool, seed, options)
+            self._finish_all()
+            ids, job = reset.ids, self._prepare(reset)
             mask = np.zeros(self.num_envs, bool)
             mask[ids] = True
+            partial = len(ids) < self.num_envs
+            arrays = self._aim(refresh=partial)
+            self._pool.run(job, ids)
+            if self._fresh_arrays and partial:
+                self._pool.run(_pool.SHOW, np.flatnonzero(~mask))
             outcomes = self._outcomes()
             info = ordinary_infos(outcomes, mask)
             for env_id in ids.tolist():
@@ -169,9 +167,9 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
             pool.step_all(actions)
             return self._batch(arrays, self._outcomes(), range(self.num_envs), self._every_env)
 
-    def _aim(self) -> Observation:
+    def _aim(self, refresh: bool = True) -> Observation:
         if not self._fresh_arrays:
-            self._pool.aim_home(self._native_mode)
+            self._pool.aim_home(self._native_mode, refresh)
             return self._pool.home.copy()
         arrays = {key: np.empty(shape, dtype) for key, shape, dtype in self._shapes}
         self._pool.aim(arrays, self._native_mode)
@@ -208,43 +206,41 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
             self._pool.join()
         self._sending = False
 
-    def _begin_reset(self, seed: Any, options: Any) -> tuple[NDArray[np.int64], bool]:
-        """Checks every argument, and only then prepares the envs. Returns their ids, and if they were restored."""
-        pool, count = self._pool, self.num_envs
-        given = _checked_reset_options(options, (*_RESET_OPTIONS, "reset_mask"))
-        mask = np.asarray(given.get("reset_mask", self._every_env))
-        if mask.dtype != bool or mask.shape != (count,):
-            raise ValueError(f"reset_mask must be a bool array of shape ({count},), not {mask.dtype} {mask.shape}")
-        ids = np.flatnonzero(mask)
-        if isinstance(seed, int | np.integer):
-            seed = range(int(seed), int(seed) + count)
-        stream_seeds = [None if one is None else integer("seed", one, 0) for one in _one_each("seed", seed, count, ())]
-        seeds = [_checked(one) for one in _one_each("seeds", given.get("seeds"), count, Seeds)]
-        snapshots = _one_each("snapshot", given.get("snapshot"), count, Snapshot)
-        restoring = "snapshot" in given
-        for env_id in ids.tolist() if restoring else ():
-            pool.cores[env_id].check_restorable(snapshots[env_id])
-        home = _checked_arrays(given["buffers"], pool.keys, (count,)) if "buffers" in given else None
-        wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
-        pool.cores[0].try_wizkit(wizkit)
-
-        pool.join()
-        self._sending = self._awaiting_first_recv = False
-        if home is not None:
-            pool.home, self._fresh_arrays = home, False
+    def _require_back(self, call: str, ids: NDArray[np.int64]) -> bool:
+        """Like `_require_idle`, but envs other than these may be in flight. Says if any is."""
+        if not (self._sending and self._pool.in_flight):
+            self._require_idle(call)
+            return False
         for env_id in ids.tolist():
-            core = pool.cores[env_id]
-            if restoring:
-                core.restore(snapshots[env_id], seeds[env_id])
-                core.seed_stream(stream_seeds[env_id])
-            else:
-                core.prepare(stream_seeds[env_id], seeds[env_id], wizkit if "wizkit_items" in given else core.wizkit)
+            if self._pool.is_in_flight(env_id):
+                raise CallOrderError(f"{call}() can't run on env {env_id}, which is in flight: recv() it first")
+        return True
+
+    def _finish_all(self) -> None:
+        self._pool.join()
+        self._sending = self._awaiting_first_recv = False
+
+    def _prepare(self, reset: Reset) -> int:
+        """Returns the job that completes the reset."""
+        pool = self._pool
+        if reset.buffers is not None:
+            pool.home, self._fresh_arrays = reset.buffers, False
+        for env_id in reset.ids.tolist():
+            core, stream_seed, seeds = pool.cores[env_id], reset.stream_seeds[env_id], reset.seeds[env_id]
+            if reset.snapshots is None:
+                core.prepare(stream_seed, seeds, core.wizkit if reset.wizkit is None else reset.wizkit)
                 core.started = True
-        if stream_seeds[0] is not None:
-            super().reset(seed=stream_seeds[0])
-        self._all_started = self._all_started or all(core.started for core in pool.cores)
+            else:
+                core.restore(reset.snapshots[env_id], seeds)
+                core.seed_stream(stream_seed)
+        if reset.stream_seeds[0] is not None:
+            super().reset(seed=reset.stream_seeds[0])
+        self._note_starts()
+        return int(_pool.RESET if reset.snapshots is None else _pool.SHOW_RESTORED)
+
+    def _note_starts(self) -> None:
+        self._all_started = self._all_started or all(core.started for core in self._pool.cores)
         self.throughput.start()
-        return ids, restoring
 
     # ---- First ready, first served
 
@@ -253,27 +249,25 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
     ) -> None:
         """Starts a `reset` and returns at once. `recv` gives the first frames.
 
-        With a "reset_mask", other envs may be in flight, and they stay to be received.
+        With a "reset_mask", the envs outside it may be in flight, and they stay to be received.
         """
         with self._pool:
-            if self._awaiting_first_recv:
+            reset = Reset.checked(self._pool, seed, options)
+            if options and options.get("reset_mask") is not None:
+                others_in_flight = self._require_back("async_reset", reset.ids)
+                if others_in_flight and reset.buffers is not None:
+                    raise CallOrderError("buffers can't be registered while envs are in flight: recv() them first")
+            elif self._awaiting_first_recv:
                 raise CallOrderError("async_reset() was just called: recv() comes next")
-            if self._sending and self._pool.in_flight and "reset_mask" in (options or ()):
-                self._reset_some_in_flight(seed, options)
-                return
-            ids, restored = self._begin_reset(seed, options)
-            self._pool.aim_home(self._native_mode, refresh=len(ids) < self.num_envs)
-            self._pool.send(_pool.SHOW if restored else _pool.RESET, ids)
+            else:
+                self._finish_all()
+                others_in_flight = False
+            job = self._prepare(reset)
+            if not others_in_flight:
+                self._pool.aim_home(self._native_mode, refresh=len(reset.ids) < self.num_envs)
+            self._pool.send(job, reset.ids)
             self._sending = True
-            self._awaiting_first_recv = bool(len(ids))
-
-    def _reset_some_in_flight(self, seed: Any, options: Any) -> None:
-        mask = np.asarray(options["reset_mask"])
-        if seed is not None or len(options) > 1 or mask.dtype != bool or mask.shape != (self.num_envs,):
-            raise ValueError(
-                f"while envs are in flight, async_reset() takes only a bool reset_mask of shape ({self.num_envs},)"
-            )
-        self._pool.send(_pool.RESET, np.flatnonzero(mask))
+            self._awaiting_first_recv = len(reset.ids) == self.num_envs
 
     def send(self, actions: Any, env_id: Any = None) -> None:
         """Starts a step for each env in `env_id`, or for all, and returns at once."""
@@ -296,7 +290,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         pool = self._pool
         with pool:
             count = self.batch_size if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
-            if not timeout >= 0:
+            if not (isinstance(timeout, int | float | np.number) and timeout >= 0):
                 raise ValueError(f"timeout must be a number of seconds, not {timeout!r}")
             if not self._sending or pool.in_flight < count:
                 raise CallOrderError(
@@ -314,12 +308,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
     # ---- Looking and snapshots
 
     def _checked_ids(self, env_ids: Any, started: bool = True) -> NDArray[np.int64]:
-        ids = np.arange(self.num_envs) if env_ids is None else integers("env_ids", np.atleast_1d(env_ids))
-        for env_id in ids.tolist():
-            integer("each env id", env_id, 0, self.num_envs - 1)
-            if started and not self._pool.cores[env_id].started:
-                raise error_for(lib.NW_NOT_STARTED)
-        return ids
+        return checked_ids(self._pool, env_ids, started)
 
     def observe(
         self,
@@ -327,21 +316,28 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         out: Mapping[str, Any] | NDArray[Any] | None = None,
         env_ids: Any = None,
     ) -> Observation:
-        """Computes any fields for every env, or for `env_ids`, as the single env's `observe` does."""
+        """Computes any fields for every env, or for `env_ids`, as the single env's `observe` does.
+
+        Here and in `snapshot`, the envs that are not in `env_ids` may be in flight.
+        """
         pool = self._pool
         with pool:
-            self._require_idle("observe")
             ids = self._checked_ids(env_ids)
             arrays = _arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, (len(ids),))
-            pool.aim(arrays, self._native_mode)
-            pool.run(_pool.SHOW, ids, rows=np.arange(len(ids)))
+            if self._require_back("observe", ids) or len(np.unique(ids)) < len(ids):
+                for row, env_id in enumerate(ids.tolist()):
+                    pool.cores[env_id].observe((), {key: array[row] for key, array in arrays.items()})
+            else:
+                pool.aim(arrays, self._native_mode)
+                pool.run(_pool.SHOW, ids, rows=np.arange(len(ids)))
             return arrays.copy()
 
     def snapshot(self, env_ids: Any = None) -> list[Snapshot]:
         """A snapshot of each env in `env_ids`, or of all."""
         with self._pool:
-            self._require_idle("snapshot")
-            return [self._pool.cores[env_id].snapshot() for env_id in self._checked_ids(env_ids)]
+            ids = self._checked_ids(env_ids)
+            self._require_back("snapshot", ids)
+            return [self._pool.cores[env_id].snapshot() for env_id in ids]
 
     def restore(
         self,
@@ -359,13 +355,13 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
             if isinstance(snapshots, Sequence) and len(snapshots) == 1:
                 snapshots = snapshots[0]
             cores = [pool.cores[env_id] for env_id in ids]
-            each_snapshot = _one_each("snapshots", snapshots, len(ids), Snapshot)
-            each_seeds = [_checked(one) for one in _one_each("seeds", seeds, len(ids), Seeds)]
+            each_snapshot = one_each("snapshots", snapshots, len(ids), Snapshot)
+            each_seeds = [_checked(one) for one in one_each("seeds", seeds, len(ids), Seeds)]
             for core, snapshot in zip(cores, each_snapshot, strict=True):
                 core.check_restorable(snapshot)
             for core, snapshot, new_seeds in zip(cores, each_snapshot, each_seeds, strict=True):
                 core.restore(snapshot, new_seeds)
-            self._all_started = self._all_started or all(core.started for core in pool.cores)
+            self._note_starts()
             arrays = self._aim()
             pool.run(_pool.SHOW, None if self._fresh_arrays else ids)
             return arrays

@@ -47,7 +47,8 @@ def add_events(info: Info, pool: Pool, outcomes: NDArray[Any], ids: NDArray[np.i
     """Adds what is known only of the envs whose episode ended or began."""
     size = len(outcomes)
     ended = outcomes["terminated"] | outcomes["truncated"]
-    for row in np.flatnonzero(ended | outcomes["restarted"]).tolist():
+    began = outcomes["restarted"] | outcomes["restored"]
+    for row in np.flatnonzero(ended | began).tolist():
         env_id, outcome = int(ids[row]), outcomes[row]
         if ended[row]:
             totals = {
@@ -57,10 +58,13 @@ def add_events(info: Info, pool: Pool, outcomes: NDArray[Any], ids: NDArray[np.i
             fault = _fault_info(pool.fault(env_id)) if outcome["faulted"] else {}
             ending = {"killer": pool.killer(env_id), **totals, **fault}
             put(info, size, row, ending)
-            if same_step:
+            if same_step and outcome["restarted"]:
                 _move_to_final(info, pool, size, row, env_id, ending)
-        if outcome["restarted"]:
-            put(info, size, row, pool.cores[env_id].identity())
+        if began[row]:
+            core = pool.cores[env_id]
+            if outcome["restarted"]:
+                core.episode_wizkit = core.wizkit  # a restored episode had the snapshot's
+            put(info, size, row, core.identity())
 
 
 def _move_to_final(info: Info, pool: Pool, size: int, row: int, env_id: int, ending: Info) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from nlewrap._native import check, error_for, ffi, lib, text
 from nlewrap.errors import CallOrderError, EngineError, ResetNeededError
 from nlewrap.observations import Observation, _pointers, allocate
 
-STEP, RESET, SHOW = lib.NW_STEP, lib.NW_RESET, lib.NW_SHOW
+STEP, RESET, SHOW, SHOW_RESTORED = lib.NW_STEP, lib.NW_RESET, lib.NW_SHOW, lib.NW_SHOW_RESTORED
 NEXT_STEP, SAME_STEP, DISABLED = (
     lib.NW_AUTORESET_NEXT_STEP,
     lib.NW_AUTORESET_SAME_STEP,
@@ -24,6 +25,7 @@ NEXT_STEP, SAME_STEP, DISABLED = (
 
 # Native waits return this often, so that Python can raise KeyboardInterrupt.
 SLICE_SECONDS = 0.05
+_CLOSED = "this vector env has been closed"
 
 _RESULT_FIELDS = {
     **{"reward": "f8", "score": "i8", "turns": "i8", "depth": "i4", "end_status": "i4"},
@@ -32,10 +34,10 @@ _RESULT_FIELDS = {
 }
 OUTCOME = np.dtype(
     {
-        "names": [*_RESULT_FIELDS, "stepped", "restarted"],
-        "formats": [*_RESULT_FIELDS.values(), "?", "?"],
+        "names": [*_RESULT_FIELDS, "stepped", "restarted", "restored"],
+        "formats": [*_RESULT_FIELDS.values(), "?", "?", "?"],
         "offsets": [ffi.offsetof("nw_result", name) for name in _RESULT_FIELDS]
-        + [ffi.offsetof("nw_outcome", name) for name in ("stepped", "restarted")],
+        + [ffi.offsetof("nw_outcome", name) for name in ("stepped", "restarted", "restored")],
         "itemsize": lib.nw_outcome_stride(),
     }
 )
@@ -53,6 +55,13 @@ def integers(name: str, values: Any, count: int | None = None) -> NDArray[np.int
 
 def _pointer(kind: str, array: NDArray[Any] | None) -> Any:
     return ffi.NULL if array is None else ffi.from_buffer(kind, array)
+
+
+def _park(handle: Any, lock: threading.Lock) -> None:
+    """A thread that is in a call keeps everything alive, so then the workers can be left."""
+    if lock.acquire(blocking=False):
+        lib.nw_pool_park(handle)
+        lock.release()
 
 
 class Pool:
@@ -76,11 +85,15 @@ class Pool:
         check(lib.nw_pool_new(handles, len(handles), threads, action_keys, len(action_keys), made))
         # The workers stop before what they write to can go.
         self._in_use: list[object] = [handles, None]
-        self._handle = ffi.gc(made[0], lambda pool, keep_alive=self._in_use: lib.nw_pool_free(pool))
-        self.tally = lib.nw_pool_tally(self._handle)
-        self.outcome_bytes = np.frombuffer(
-            ffi.buffer(lib.nw_pool_outcomes(self._handle), len(cores) * OUTCOME.itemsize), np.uint8
+        self._handle = ffi.gc(made[0], lambda pool, free=lib.nw_pool_free, keep_alive=self._in_use: free(pool))
+        self._lock = threading.Lock()
+        # The cycle collector frees handles in any order, but only after this has run. It runs at exit too.
+        self._parker = weakref.finalize(self, _park, self._handle, self._lock)
+        self.tally, outcomes = (
+            ffi.gc(view(self._handle), lambda _, keep_alive=self._handle: None)
+            for view in (lib.nw_pool_tally, lib.nw_pool_outcomes)
         )
+        self.outcome_bytes = np.frombuffer(ffi.buffer(outcomes, len(cores) * OUTCOME.itemsize), np.uint8)
         self.outcomes = self.outcome_bytes.view(OUTCOME)
         # Zeroed pages cost nothing until they are written.
         self.finals = allocate(self.keys, len(cores))
@@ -88,44 +101,59 @@ class Pool:
         self._final_pointers = _pointers(self.finals)
         self._home_aim: tuple[int, int] | None = None
         self._home_is_current = False
-        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.in_flight:
             raise CallOrderError("can't copy a vector env while it has steps in flight")
         return Pool, (self.cores, self.threads, self.action_keys)
 
-    def __enter__(self) -> None:
-        if not self._lock.acquire(blocking=False):
+    # Properties that hand over the lock's own methods: Ctrl-C could stop one of ours with the lock still held.
+
+    @property
+    def __enter__(self) -> Callable[[], object]:
+        if self._lock.locked():
             raise error_for(lib.NW_BUSY)
         if self._handle is None:
-            self._lock.release()
-            raise CallOrderError("this vector env has been closed")
+            raise CallOrderError(_CLOSED)
+        return self._lock.__enter__
 
-    def __exit__(self, *exception: object) -> None:
-        self._lock.release()
+    @property
+    def __exit__(self) -> Callable[[Any, Any, Any], None]:
+        return self._lock.__exit__
+
+    @property
+    def _live(self) -> Any:
+        if self._handle is None:
+            raise CallOrderError(_CLOSED)
+        return self._handle
 
     def close(self) -> None:
-        """Drops the jobs that have not begun. If another thread is in a call, that call ends first."""
-        if self._lock.acquire(timeout=30):
-            self._handle = None
-            for core in self.cores:
-                core.close()
-            self._in_use = []
-            self._lock.release()
-        else:
-            raise error_for(lib.NW_BUSY)
+        """Drops the jobs that have not begun. It is safe from a signal handler or another thread.
+
+        A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
+        """
+        self._parker.detach()
+        self._handle = None
+        self._in_use = [None, None]
+        self.tally = ffi.new("nw_tally *", self.tally[0])
+        self.outcome_bytes = self.outcome_bytes.copy()
+        self.outcomes = self.outcome_bytes.view(OUTCOME)
+        for core in self.cores:
+            core.close()
 
     @property
     def in_flight(self) -> int:
         return 0 if self._handle is None else int(lib.nw_pool_in_flight(self._handle))
+
+    def is_in_flight(self, env_id: int) -> bool:
+        return bool(lib.nw_pool_is_in_flight(self._live, env_id))
 
     # ---- Where frames go. Nothing may be in flight when this changes.
 
     def aim(self, arrays: Observation, autoreset: int) -> None:
         """Each job writes a whole row of these checked arrays: its env's, or the one that `send` names."""
         self._in_use[1] = arrays, self.finals
-        lib.nw_pool_aim(self._handle, _pointers(arrays), True, self._final_pointers, autoreset)
+        lib.nw_pool_aim(self._live, _pointers(arrays), True, self._final_pointers, autoreset)
         self._home_aim = None
         self._home_is_current = False
 
@@ -134,7 +162,7 @@ class Pool:
         if self._home_aim != (id(self.home), autoreset):
             self._home_is_current = False
             self._in_use[1] = self.home, self.finals
-            lib.nw_pool_aim(self._handle, _pointers(self.home), False, self._final_pointers, autoreset)
+            lib.nw_pool_aim(self._live, _pointers(self.home), False, self._final_pointers, autoreset)
             self._home_aim = id(self.home), autoreset
         if refresh and not self._home_is_current:
             self.run(SHOW, self.started_ids())
@@ -160,7 +188,7 @@ class Pool:
         """
         count = len(self.cores) if ids is None else len(ids)
         pointers = [_pointer("int64_t[]", array) for array in (ids, actions, rows)]
-        if status := lib.nw_pool_send(self._handle, command, *pointers, count, joining):
+        if status := lib.nw_pool_send(self._live, command, *pointers, count, joining):
             raise self._refusal(status, ids, actions)
 
     def _refusal(self, status: int, ids: NDArray[np.int64] | None, actions: Any) -> Exception:
@@ -184,7 +212,7 @@ class Pool:
 
     def join(self) -> None:
         """Works alongside the threads until nothing is in flight. The engine's time limit bounds the wait."""
-        while (status := lib.nw_pool_join(self._handle, SLICE_SECONDS)) == lib.NW_TIMED_OUT:
+        while (status := lib.nw_pool_join(self._live, SLICE_SECONDS)) == lib.NW_TIMED_OUT:
             pass
         check(status)
 
@@ -200,7 +228,7 @@ class Pool:
 
     def step_all(self, actions: NDArray[np.int64]) -> None:
         """`run` for a step of every env, in one native call."""
-        status = lib.nw_pool_step(self._handle, ffi.from_buffer("int64_t[]", actions), SLICE_SECONDS)
+        status = lib.nw_pool_step(self._live, ffi.from_buffer("int64_t[]", actions), SLICE_SECONDS)
         if status == lib.NW_TIMED_OUT:
             self.join()
         elif status:
@@ -212,7 +240,7 @@ class Pool:
         deadline = time.monotonic() + timeout
         while True:
             left = deadline - time.monotonic()
-            status = lib.nw_pool_receive(self._handle, count, _pointer("int64_t[]", ids), min(left, SLICE_SECONDS))
+            status = lib.nw_pool_receive(self._live, count, _pointer("int64_t[]", ids), min(left, SLICE_SECONDS))
             if status != lib.NW_TIMED_OUT:
                 check(status)
                 return ids
@@ -224,12 +252,12 @@ class Pool:
     # ---- Endings. Ask before the env's next job.
 
     def killer(self, env_id: int) -> str | None:
-        return None if self.outcomes["faulted"][env_id] else text(lib.nw_pool_cause(self._handle, env_id)) or None
+        return None if self.outcomes["faulted"][env_id] else text(lib.nw_pool_cause(self._live, env_id)) or None
 
     def fault(self, env_id: int) -> EngineError:
         """The error for an env whose outcome is `faulted`. Only the first call has its replay."""
         cause, wreck = (
-            text(lib.nw_pool_cause(self._handle, env_id)),
-            lib.nw_pool_take_wreck(self._handle, env_id),
+            text(lib.nw_pool_cause(self._live, env_id)),
+            lib.nw_pool_take_wreck(self._live, env_id),
         )
         return Core.engine_error(cause, self.cores[env_id].wrap(wreck) if wreck else None)

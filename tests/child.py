@@ -1,0 +1,31 @@
+"""Running a script in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import nlewrap
+
+_PATH = os.pathsep.join([str(Path(nlewrap.__file__).parents[1]), str(Path(__file__).parent), *sys.path])
+
+
+def run(*parts, stdin=b""):
+    script = "\n".join(map(textwrap.dedent, parts))
+    no_core_dumps = "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONFAULTHANDLER"}
+    return subprocess.run(
+        [sys.executable, "-c", no_core_dumps + script],
+        input=stdin,
+        capture_output=True,
+        timeout=120,
+        env=environment | {"PYTHONPATH": _PATH},
+    )
+
+
+def output_of(*parts, stdin=b""):
+    """The script must end well, and in silence."""
+    done = run(*parts, stdin=stdin)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+    return done.stdout
