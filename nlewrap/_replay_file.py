@@ -146,7 +146,7 @@ def _recording(facts: dict[str, Any], keys: bytes) -> Recording:
 
 def write_atomically(path: StrPath, data: bytes) -> None:
     """Whatever fails, a file that was there stays whole."""
-    target = Path(path).resolve()  # a link stays a link
+    target = Path(path).expanduser().resolve()  # a link stays a link
     if target.exists() and not target.is_file():
         raise ValueError(f"can't save to {os.fspath(path)}: it is not a regular file")
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")

@@ -96,7 +96,7 @@ class Replay:
 
         NetHack trusts its data files, so a replay that brings its own needs `allow_data_files`.
         """
-        data = _read_at_most(path, _replay_file.MAX_SIZE)
+        data = _read_at_most("the replay", path, _replay_file.MAX_SIZE)
         try:
             replay = cls._from_bytes(data)
             if replay._recording.setup.config.data_files and not allow_data_files:
