@@ -33,7 +33,7 @@ import oracle
 GAME_STEPS = 4000
 MAX_MISMATCHES = 100
 SECONDS_FOR_A_GAME = 60
-PLAYERS = (tourist, walker, typist, walker, walker)
+PLAYERS = (tourist, walker, typist, tourist, walker)
 NO_TERMINAL = tuple(key for key in oracle.WITHOUT_DESCRIPTIONS if not key.startswith("tty_"))
 VIEWS = {
     "no tty keys": NO_TERMINAL,
@@ -107,8 +107,8 @@ def play(match: Match, report: Report, scratch: str, replays: Path) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # NLE warns at each new level
     signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_GAME)
     keys, wizard = VIEWS[match.view], match.player is tourist
-    # NLE's wizard mode drops the character that the name carries.
-    character, options = ("@", (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")) if wizard else (match.role, None)
+    # As an option, since NLE's wizard mode drops the character that the name carries.
+    character, options = "@", (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")
     ours = nlewrap.Game(keys, character, options, wizard, descriptions="nle")
     theirs = oracle.NleGame(keys, character, options=options, wizard=wizard)
     try:

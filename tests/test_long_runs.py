@@ -1,0 +1,46 @@
+"""The Go-Explore example, and small runs of the soak and the parity check."""
+
+import runpy
+from pathlib import Path
+
+import child
+
+from nlewrap.nethack import NLE_BL_DEPTH
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_go_explore_gets_deeper_than_random_play():
+    example = runpy.run_path(str(ROOT / "examples" / "go_explore.py"))
+    deepest = example["go_explore"](60_000, seed=0)
+    assert deepest.depth > example["random_play"](60_000, seed=0)
+    *_, last = deepest.snapshot.replay()
+    assert last.obs["blstats"][NLE_BL_DEPTH] == deepest.depth
+
+
+def run_benchmark(name, arguments, setup=""):
+    start = f"import sys; sys.path.insert(0, {str(ROOT / 'benchmarks')!r}); import {name}"
+    done = child.run(start, setup, f"sys.argv[1:] = {arguments!r}; sys.exit({name}.main())")
+    return done.returncode, (done.stdout + done.stderr).decode()
+
+
+def test_soak():
+    status, report = run_benchmark("soak", ["--steps", "1", "--moves", "20"], "soak.BATCHES_IN_A_ROUND = 20")
+    assert status == 0, report
+    assert "Resident memory" in report
+    assert "moves to another slot and lane" in report
+
+
+def test_parity_passes_and_can_fail(tmp_path):
+    import nle  # noqa: F401  (only so that its absence is reported as such)
+
+    arguments = ["--seed", "0", "--steps", "1500", "--jobs", "1", "--replays", str(tmp_path)]
+    status, report = run_benchmark("parity", arguments, "parity.GAME_STEPS = 400")
+    assert (status, ": 0 mismatches" in report) == (0, True), report
+    other_dungeons = """
+        parity.MAX_MISMATCHES = 1
+        parity.nlewrap.Game.reset = lambda game, seeds, reset=parity.nlewrap.Game.reset: reset(game, type(seeds)(1, 1))
+    """
+    status, report = run_benchmark("parity", arguments, other_dungeons)
+    assert (status, "MISMATCH in game 0" in report) == (1, True), report
+    assert len(list(tmp_path.glob("*.replay"))) == 1
