@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import secrets
 import weakref
 from typing import Any, NamedTuple
@@ -36,16 +35,15 @@ class Setup(NamedTuple):
     config: Config
     rules: Rules
     keys: tuple[str, ...]
-    seed_pool: tuple[int, ...] = ()
+    seed_pool: bytes = b""  # of 64-bit seeds, so that any number of games can share it
 
     def check_accepts(self, other: Setup) -> None:
         """Raises ValueError unless a snapshot taken under `other` can be restored here."""
-        if other is self:
+        if other[:2] == self[:2]:  # the config and the rules
             return
         pairs = [
             (name, getattr(theirs, name), value)
             for theirs, ours in ((other.rules, self.rules), (other.config, self.config))
-            if theirs is not ours
             for name, value in vars(ours).items()
             if name not in LIMITS
         ]
@@ -60,18 +58,12 @@ class Setup(NamedTuple):
             raise ValueError(f"the snapshot is of a different configuration: {'; '.join(differences)}")
 
 
-@functools.lru_cache(maxsize=4)
-def _native_pool(pool: tuple[int, ...]) -> Any:
-    """Cached, so that the games of a vector env share one."""
-    return ffi.new("uint64_t[]", pool)
-
-
 class Core:
     """With `own_arrays` false, the frames go wherever a pool aims them."""
 
     def __init__(self, setup: Setup, own_arrays: bool = True) -> None:
         self.setup = setup
-        config, pool = native_config(setup.config), _native_pool(setup.seed_pool)
+        config, pool = native_config(setup.config), ffi.from_buffer("uint64_t[]", setup.seed_pool)
         made = ffi.new("nw_env **")
         check(lib.nw_env_new(config, setup.rules.to_native(), made))
         # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.

@@ -178,7 +178,7 @@ class _Player:
             config = dataclasses.replace(config, terminal=any(_FIELDS[key].needs_terminal for key in keys))
         rules = dataclasses.replace(rules, max_episode_steps=None, no_progress_timeout=None, judged_in_python=False)
         try:
-            self.core = Core(recording.setup._replace(config=config, rules=rules, keys=keys, seed_pool=()), own_arrays)
+            self.core = Core(recording.setup._replace(config=config, rules=rules, keys=keys, seed_pool=b""), own_arrays)
         except (ValueError, EngineError) as error:
             raise ValueError(f"the replay's configuration does not work: {error}") from None
         self.core.prepare(None, recording.seeds, recording.wizkit)

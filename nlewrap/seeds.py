@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import hashlib
 from dataclasses import dataclass
 from typing import Any
@@ -69,10 +70,10 @@ def _stream_seed(seed: Any) -> int:
     return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little")
 
 
-def _checked_pool(pool: Any) -> tuple[int, ...]:
+def _checked_pool(pool: Any) -> bytes:
     if pool is None:
-        return ()
+        return b""
     if not hasattr(pool, "__len__"):
         raise TypeError(f"seed_pool must be a sequence of core seeds, not {pool!r}")
     integer("the length of seed_pool", len(pool), 1, 10_000_000)
-    return tuple(integer("each seed in seed_pool", seed, 0, _LARGEST_SEED) for seed in pool)
+    return array.array("Q", (integer("each seed in seed_pool", seed, 0, _LARGEST_SEED) for seed in pool)).tobytes()
