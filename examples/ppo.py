@@ -214,8 +214,9 @@ def draw(curve: list[tuple[int, float]], results: dict[str, tuple[float, float]]
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     if curve:
-        means = np.array([part.mean(axis=0) for part in np.array_split(np.array(curve), min(len(curve), 50))])
-        axes.plot(means[:, 0], means[:, 1], label="PPO, in training")
+        parts = np.array_split(np.array(curve), math.ceil(len(curve) / 256))
+        means = np.array([part.mean(axis=0) for part in parts])
+        axes.plot(means[:, 0], means[:, 1], ".-", label="PPO, in training")
     for color, (name, (mean, margin)) in zip(("gray", "green"), results.items(), strict=True):
         axes.axhspan(mean - margin, mean + margin, color=color, alpha=0.3, label=f"{name}, held out (95% interval)")
     axes.set(title=f"{TASK}, {EPISODE_STEPS} steps an episode", xlabel="Steps", ylabel="Return")

@@ -203,6 +203,29 @@ def test_ctrl_c_between_playing_and_recording_loses_nothing(call, method, positi
     assert check_results([rollout], policy).tolist() == policy.positions.tolist()
 
 
+@pytest.mark.parametrize("position", range(4))
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_handlers_change_leaves_them_as_they_were(number, position, monkeypatch):
+    policy = Policy()
+    collector = nlewrap.Collector(make_envs(), policy)
+    real, calls = signal.signal, itertools.count()
+
+    def interrupted(changed, handler):
+        real(changed, handler)
+        if changed != signal.SIGALRM and next(calls) == position:
+            signal.raise_signal(number)
+
+    before = real(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(signal, "signal", interrupted)
+            collector.collect(5)
+        assert signal.getsignal(signal.SIGINT) is signal.getsignal(signal.SIGTERM) is signal.default_int_handler
+    finally:
+        real(signal.SIGTERM, before)
+    assert check_results([collector.collect(9)], policy).tolist() == policy.positions.tolist()
+
+
 def test_collecting_off_the_main_thread():
     policy, results = Policy(), []
     collector = nlewrap.Collector(make_envs(), policy)

@@ -20,23 +20,35 @@ class HeldSignals:
     def __init__(self) -> None:
         self._handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}
         self._held: list[int] = []
-        self._allowed = True
+        self._allowed = False
 
     def __enter__(self) -> None:
-        if threading.current_thread() is threading.main_thread():  # handlers run in no other
+        if threading.current_thread() is not threading.main_thread():  # handlers run in no other
+            return
+        try:
             for number in _SIGNALS:
                 if callable(handler := signal.getsignal(number)):
                     self._handlers[number] = handler
                     signal.signal(number, self._on_signal)
-        self._allowed = False
+        except BaseException:  # from a signal that was not held yet
+            self.__exit__()
+            raise
 
     def __exit__(self, *exception: object) -> None:
-        # Allowed first, so that a handler left behind by an interrupt in this loop only passes signals on.
-        self._allowed = True
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
+        try:
+            self._restore(list(self._handlers))
+        finally:
+            self._allowed = True
         while self._held:
             self._on_signal(self._held.pop(0), None)
+
+    def _restore(self, numbers: list[int]) -> None:
+        """Ctrl-C's goes last. A handler can raise as soon as it is back, and that must not strand the others."""
+        if numbers:
+            try:
+                signal.signal(numbers[-1], self._handlers[numbers[-1]])
+            finally:
+                self._restore(numbers[:-1])
 
     def allowing(self, function: Callable[..., T], *arguments: Any) -> T:
         """Calls a function that is safe to interrupt."""
