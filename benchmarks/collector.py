@@ -52,7 +52,8 @@ def nle_stepping(args: argparse.Namespace) -> Contender:
         [lambda: NetHackScore(observation_keys=KEYS, max_episode_steps=args.episode_steps)] * args.envs,
         autoreset_mode=gym.vector.AutoresetMode.SAME_STEP,
     )
-    ids, clocks = np.arange(args.envs), envs.reset()[0]["blstats"][:, NLE_BL_TIME]
+    ids = np.arange(args.envs)
+    clocks: NDArray[np.int64] = envs.reset()[0]["blstats"][:, NLE_BL_TIME]
     steps = turns = 0
 
     def play() -> tuple[int, int]:

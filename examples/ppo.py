@@ -81,7 +81,7 @@ class Games:
     """A vector env that writes into arrays of ours, so that a step allocates no observations."""
 
     def __init__(self, count: int, seed_pool: range, seed: int, threads: int | None) -> None:
-        self.envs = gym.make_vec(
+        self.envs: Any = gym.make_vec(
             TASK,
             count,
             observation_keys=KEYS,
@@ -92,7 +92,7 @@ class Games:
         )
         self.buffers = nlewrap.allocate(KEYS, count)
         self.envs.reset(seed=seed, options={"buffers": self.buffers})
-        self.action_count = len(self.envs.unwrapped.actions)  # type: ignore[attr-defined]
+        self.action_count = len(self.envs.unwrapped.actions)
         self.last_actions = np.zeros(count, np.int64)
 
     def look(self) -> Tensor:
@@ -145,7 +145,7 @@ def play(agent: Agent, games: Games) -> tuple[Batch, list[float]]:
 
 def learn(agent: Agent, optimizer: torch.optim.Optimizer, batch: Batch) -> None:
     for _ in range(EPOCHS):
-        for picked in torch.randperm(len(batch.actions)).split(MINIBATCH):
+        for picked in torch.split(torch.randperm(len(batch.actions)), MINIBATCH):
             tokens, actions, old_log_probs, advantages, targets = (column[picked] for column in batch)
             log_probs, values = agent(tokens)
             ratio = (log_probs.gather(1, actions[:, None]).squeeze(1) - old_log_probs).exp()
@@ -162,7 +162,7 @@ def learn(agent: Agent, optimizer: torch.optim.Optimizer, batch: Batch) -> None:
 def train(args: argparse.Namespace) -> tuple[Agent, list[tuple[int, float]]]:
     """The agent, and its learning curve: the steps so far and the return, for each episode."""
     path = args.out / "checkpoint.pt"
-    saved = torch.load(path) if args.resume else {"steps": 0, "curve": []}
+    saved: dict[str, Any] = torch.load(path) if args.resume else {"steps": 0, "curve": []}
     steps, curve = saved["steps"], saved["curve"]
     # A resumed run starts new games, rather than those that it has already learnt from.
     games = Games(NUM_ENVS, TRAINING_SEEDS, args.seed * NUM_ENVS + steps, args.threads)

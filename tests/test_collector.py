@@ -326,6 +326,14 @@ def test_closed_envs():
         collector.collect(3)
 
 
+@pytest.mark.parametrize("share", [None, 0.5])
+def test_closing_the_envs_during_a_call(share):
+    policy, envs = Policy(), make_envs()
+    collector = nlewrap.Collector(envs, failing_after(5, policy, lambda *batch: (envs.close(), policy(*batch))[1]))
+    with pytest.raises(nlewrap.CallOrderError, match="closed"):
+        collector.collect(30, share)
+
+
 def test_other_envs_are_refused():
     with pytest.raises(TypeError, match="bypass the wrapper RecordEpisodeStatistics"):
         nlewrap.Collector(gym.wrappers.vector.RecordEpisodeStatistics(make_envs()), Policy())

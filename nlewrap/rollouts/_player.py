@@ -50,11 +50,7 @@ class Player:
         self.ended: list[Trajectory] = []
         self.faults: list[str] = []
         self._ending_count = 0
-        self._rewards = self._pool.outcomes["reward"]
-        self._live_states = [
-            view for core in self._pool.cores for view in (core.result_bytes, ffi.buffer(lib.nw_env_seeds(core.handle)))
-        ]
-        self._states = b"".join(self._live_states)
+        self._states = self._read_states()
         self._in_step = True  # false while a batch is half recorded
 
     # ---- Taking the envs, and giving them back
@@ -75,7 +71,7 @@ class Player:
                     self._record(pool.receive(pool.in_flight, math.inf))
                 for env_id in range(len(self.current)):
                     self._cut(env_id)
-                self.frames, self._states = sheet.frames(sheet.cursor), b"".join(self._live_states)
+                self.frames, self._states = sheet.frames(sheet.cursor), self._read_states()
                 self.ended.clear()
                 # Neither the pool nor this may keep a rollout's memory alive.
                 pool.aim({}, SAME_STEP)
@@ -84,12 +80,18 @@ class Player:
     def _check_untouched(self) -> None:
         if not self._in_step:
             raise CallOrderError("an error struck while steps were being recorded: call the collector's reset()")
-        if self._pool.in_flight or b"".join(self._live_states) != self._states or not self._frames_are_current():
+        if self._pool.in_flight or self._read_states() != self._states or not self._frames_are_current():
             raise CallOrderError(
                 "the envs were stepped, reset or restored since the collector last played them: "
                 "call the collector's reset(), or give it envs of its own"
             )
         self._envs._require_idle("collect")
+
+    def _read_states(self) -> bytes:
+        """Every env's seeds, step count and score."""
+        handles = [core.handle for core in self._pool.cores]  # held, in case another thread closes the envs
+        readers = lib.nw_env_result, lib.nw_env_seeds
+        return b"".join([ffi.buffer(read(handle)) for read in readers for handle in handles])
 
     def _frames_are_current(self) -> bool:
         """Catches a restored snapshot that has the same seeds, step count and score."""
@@ -127,7 +129,7 @@ class Player:
     def _record(self, ids: Ids) -> None:
         sheet, tally = self._sheet, self._pool.tally
         rows = sheet.cursor[ids]
-        sheet.steps.rewards[rows] = self._rewards[ids]
+        sheet.steps.rewards[rows] = self._pool.outcomes["reward"][ids]
         sheet.cursor[ids] = sheet.successor[rows]
         endings_before = self._ending_count
         if tally.restarted:

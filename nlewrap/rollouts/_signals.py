@@ -36,19 +36,18 @@ class HeldSignals:
 
     def __exit__(self, *exception: object) -> None:
         try:
-            self._restore(list(self._handlers))
+            self._restore()
+        except BaseException:  # from a handler that was back already
+            self._restore()
+            raise
         finally:
             self._allowed = True
         while self._held:
             self._on_signal(self._held.pop(0), None)
 
-    def _restore(self, numbers: list[int]) -> None:
-        """Ctrl-C's goes last. A handler can raise as soon as it is back, and that must not strand the others."""
-        if numbers:
-            try:
-                signal.signal(numbers[-1], self._handlers[numbers[-1]])
-            finally:
-                self._restore(numbers[:-1])
+    def _restore(self) -> None:
+        for number, handler in reversed(self._handlers.items()):
+            signal.signal(number, handler)
 
     def allowing(self, function: Callable[..., T], *arguments: Any) -> T:
         """Calls a function that is safe to interrupt."""
