@@ -6,7 +6,7 @@
 
 enum {
     NW_OTHER_SMALL_SIZE = 11776, /* room for the variables that abi.h does not name */
-    NW_OTHER_LARGE_SIZE = 41984,
+    NW_OTHER_LARGE_SIZE = 39936,
     NW_STATIC_WORDS = 16,       /* of bits, one for each cache line of unexported variables */
     NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
 };

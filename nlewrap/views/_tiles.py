@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,10 @@ SIZE = 16
 
 
 @functools.cache
-def load() -> NDArray[np.uint8]:
+def load(paths: tuple[Path, ...] = TILE_FILES) -> NDArray[np.uint8]:
     """Every tile, as `[tile, y, x, rgb]`. A file has a letter for each colour, then each tile's letters in braces."""
     parts = []
-    for path in TILE_FILES:
+    for path in paths:
         with open(path, "rb") as file:
             text = file.read()
         palette = np.zeros((256, 3), np.uint8)
