@@ -60,10 +60,7 @@ static nw_seeds draw_seeds(nw_env *env) {
     return (nw_seeds){.core = core, .disp = scramble(core) >> 1, .clock = nw_clock_for(core)};
 }
 
-void nw_env_seed_stream(nw_env *env, uint64_t seed) {
-    env->episode.stream = scramble(seed);
-    env->episode.counters.frozen_steps = 0;
-}
+void nw_env_seed_stream(nw_env *env, uint64_t seed) { env->episode.stream = scramble(seed); }
 
 void nw_env_resume_stream(nw_env *env, uint64_t stream) { env->episode.stream = stream; }
 

@@ -119,6 +119,8 @@ class Core:
     def prepare(self, seed: int | None, seeds: Seeds | None, wizkit: str) -> None:
         """Sets up the next reset, from arguments that have been checked."""
         self.seed_stream(seed)
+        if seed is not None:  # otherwise a run of frozen steps carries over from the last episode, as in NLE
+            self.counters.frozen_steps = 0
         if seeds is not None:
             lib.nw_env_set_next_seeds(self.handle, seeds._to_native())
         if wizkit or self.wizkit:

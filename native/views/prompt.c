@@ -19,7 +19,8 @@ typedef struct {
 } reader;
 
 /* Returns where the text went, or NULL. */
-static char *record(reader *out, nw_record_role role, int key, int page, const char *text, size_t longest) {
+/* Inlined, it draws a false warning of an overread from GCC 12 on aarch64. */
+__attribute__((noinline)) static char *record(reader *out, nw_record_role role, int key, int page, const char *text, size_t longest) {
     size_t length = out->records ? strnlen(text, NW_MIN(longest, LONGEST_RECORD)) : 0, start = out->prompt->size;
     if ((out->prompt->size += RECORD_HEADER + length) > out->room)
         return NULL;
