@@ -8,9 +8,9 @@ from nlewrap._native import lib
 ESCAPE = b"\x1b"
 TO_FIRST_TURN = b" " * 5 + ESCAPE  # past the choice of character and the greeting
 MOVES = b"hjklyubn"
-# Left out: saving and quitting, which end a game early, and ^P, on which NLE can crash.
-KEYBOARD = bytes(key for key in (*range(32, 127), *b"\r\x04\x0f\x12\x14\x18\x1b") if key not in b"S!")
-_WEIGHTED = MOVES * 14 + MOVES.upper() * 3 + b" \r\x1b" * 10 + b"<>,s" * 3 + KEYBOARD
+# Left out: saving, quitting and going up, which can end a game early, and ^P, on which NLE can crash.
+KEYBOARD = bytes(key for key in (*range(32, 127), *b"\r\x04\x0f\x12\x14\x18\x1b") if key not in b"S!<")
+_WEIGHTED = MOVES * 14 + MOVES.upper() * 3 + b" \r\x1b" * 10 + b">,s" * 3 + KEYBOARD
 
 WITHOUT_TERMINAL = tuple(key for key in nlewrap.OBSERVATION_KEYS if not key.startswith(("tty_", "screen_")))
 TASKS = tuple(
