@@ -12,24 +12,24 @@ import gymnasium as gym
 import numpy as np
 
 import nlewrap
-from nlewrap.nethack import NLE_BL_DEPTH, NLE_BL_HP, NLE_BL_X, NLE_BL_Y
+from nlewrap.nethack import GLYPH_CMAP_OFF, NLE_BL_DEPTH, NLE_BL_X, NLE_BL_Y
 
 GAMES = 16
 STEPS_PER_VISIT = 30
-KEYS = b"hjklyubnHJKL>>s"  # walk, run, go down, search
+KEYS = b"hjklyubnHJKL>>s\x04"  # walk, run, go down, search, kick
 
 
 @dataclass
 class Place:
     snapshot: nlewrap.Snapshot
     depth: int
-    health: int
+    known: int  # how much of the level has been seen
     visits: int = 0
 
 
 def make_envs(seed: int) -> Any:
-    arguments = {"character": "val-dwa-law-fem", "actions": KEYS, "observation_keys": ["blstats"], "seed_pool": [seed]}
-    return gym.make_vec("nlewrap/NetHackScore-v0", GAMES, **arguments).unwrapped
+    arguments = {"character": "val-dwa-law-fem", "actions": KEYS, "observation_keys": ["glyphs", "blstats"]}
+    return gym.make_vec("nlewrap/NetHackScore-v0", GAMES, seed_pool=[seed], **arguments).unwrapped
 
 
 def random_play(steps: int, seed: int) -> int:
@@ -46,11 +46,12 @@ def go_explore(steps: int, seed: int) -> Place:
     archive: dict[tuple[int, int, int], Place] = {}
     for step in range(1, steps // GAMES + 1):
         obs, _, terminated, truncated, _ = envs.step(rng.integers(len(KEYS), size=GAMES))
+        known = (obs["glyphs"] != GLYPH_CMAP_OFF).sum(axis=(1, 2))
         for game in np.flatnonzero(~(terminated | truncated)):
-            depth, x, y, health = obs["blstats"][game, [NLE_BL_DEPTH, NLE_BL_X, NLE_BL_Y, NLE_BL_HP]].tolist()
+            depth, x, y = obs["blstats"][game, [NLE_BL_DEPTH, NLE_BL_X, NLE_BL_Y]].tolist()
             cell = depth, x // 4, y // 3
-            if cell not in archive or health > archive[cell].health:
-                archive[cell] = Place(envs.snapshot(game)[0], depth, health)
+            if cell not in archive or known[game] > archive[cell].known:
+                archive[cell] = Place(envs.snapshot(game)[0], depth, known[game])
         if step % STEPS_PER_VISIT == 0:
             places = list(archive.values())
             weights = np.array([8.0**place.depth / (1 + place.visits) for place in places])

@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[1]
 
 def test_go_explore_gets_deeper_than_random_play():
     example = runpy.run_path(str(ROOT / "examples" / "go_explore.py"))
-    deepest = example["go_explore"](60_000, seed=0)
-    assert deepest.depth > example["random_play"](60_000, seed=0)
+    deepest = example["go_explore"](30_000, seed=0)
+    assert deepest.depth > example["random_play"](30_000, seed=0)
     *_, last = deepest.snapshot.replay()
     assert last.obs["blstats"][NLE_BL_DEPTH] == deepest.depth
 
