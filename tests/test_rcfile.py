@@ -136,6 +136,8 @@ def test_autopickup_exceptions(rc, exception, picked_up):
         ("# fine\n\nOPTIONS=time\nOPTIONS=flying\n", "line 4.*flying"),
         ("OPTIONS=time\r\n\r\ncolor\r\n", "line 3.*color"),
         ("OPTIONS=time,\\\n  flying,\\\n  color\nOPTIONS=lit_corridor", "lines 1 to 3.*flying"),
+        ("\nAUTOCOMPLETE=zap,perform", "line 2.*perform"),
+        ("WARNINGS=a b c", "line 1.*WARNINGS"),
         ("COLOURS=yes", "line 1.*COLOURS"),
         ('\nMENUCOLOR="(unclosed"=red', "line 2.*unclosed"),
         ('MSGTYPE=hide "(a{999}){999}"', "line 1.*999"),

@@ -1,6 +1,8 @@
 #include "engine/options.h"
 
 #include <regex.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/guard.h"
@@ -46,6 +48,19 @@ static void on_option_error(const char *complaint) {
         game->host.bad_option = true;
         nw_fault("%s", complaint);
     }
+}
+
+/* A few statements, such as AUTOCOMPLETE, complain this way instead, and then wait for Enter. */
+static void print_raw(const char *format, ...) {
+    nw_game *game = nw_current();
+    char text[NH_LINE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (game->config_line && !game->iflags.windows_ready && !game->u.x)
+        on_option_error(text);
+    game->windowprocs.raw_print(text);
 }
 
 static int spawns_monsters(void) { return nw_current()->spawn_monsters; }
@@ -123,6 +138,7 @@ const nw_binding nw_option_bindings[] = {
     {"nle_getenv", environment},
     {"read_config_file", read_rc_file},
     {"config_erradd", on_option_error},
+    {"raw_printf", print_raw},
     {"nle_spawn_monsters", spawns_monsters},
     {"nle_ttyrecname", recording_name},
     {"regcomp", pattern_compile},
