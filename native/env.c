@@ -142,12 +142,12 @@ nw_status nw_env_reset(nw_env *env, const nw_arrays *arrays) {
     return status;
 }
 
-nw_status nw_env_step(nw_env *env, int key) {
+nw_status nw_env_step(nw_env *env, int key, const nw_arrays *instead) {
     if (!nw_env_open(env))
         return NW_BUSY;
     nw_status status = nw_env_is_over(env) ? NW_EPISODE_OVER : nw_env_play(env, key);
     if (status == NW_OK || status == NW_FAULT)
-        nw_env_publish(env, &env->arrays, 0, false);
+        nw_env_publish(env, instead ? instead : &env->arrays, 0, instead);
     nw_env_close(env);
     return status;
 }

@@ -169,8 +169,9 @@ void nw_env_set_wizkit(nw_env *env, const char *wizkit);
 
 /* Registers `arrays`, unless NULL, starts a game and writes its first frame whole. */
 nw_status nw_env_reset(nw_env *env, const nw_arrays *arrays);
-/* Presses a key, answers what the task answers, and writes what changed to the registered arrays. */
-nw_status nw_env_step(nw_env *env, int key);
+/* Presses a key, answers what the task answers, and writes what changed to the registered arrays. Given
+ * `instead`, it writes the whole frame there and leaves the registered arrays out of date. */
+nw_status nw_env_step(nw_env *env, int key, const nw_arrays *instead);
 /* For a caller that judges: if the game has ended, goes back to the last frame of play. */
 nw_status nw_env_conclude(nw_env *env);
 /* Writes whole fields, computing those that are not kept. The game does not change. */

@@ -10,6 +10,7 @@ from nlewrap._checks import choice
 from nlewrap._config import StrPath, make_config
 from nlewrap._core import Core, Setup
 from nlewrap._inspection import Inspection
+from nlewrap._native import ffi
 from nlewrap._rules import Rules
 from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_keys
 from nlewrap.seeds import Seeds
@@ -17,6 +18,8 @@ from nlewrap.snapshot import Snapshot
 from nlewrap.views._ttyrec import Files
 
 __all__ = ["Game"]
+
+_NULL = ffi.NULL
 
 
 class Game(Inspection):
@@ -94,7 +97,7 @@ class Game(Inspection):
         if key.__class__ is not int or not 0 <= key < 256:
             key = choice("key", key, 256)
         handle = core.handle
-        if status := core.press(handle, key):
+        if status := core.press(handle, key, _NULL):
             core.check(status)
         return core.arrays.copy(), core.live_result.terminated
 

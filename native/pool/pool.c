@@ -20,7 +20,8 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
     uint32_t ring_size = 2u << (31 - __builtin_clz(count));
     *pool = (nw_pool){.env_count = count, .key_count = key_count, .ring_mask = ring_size - 1, .process = getpid()};
     bool allocated = (pool->envs = zeroed(count, sizeof *envs)) && (pool->keys = zeroed(key_count, 1)) &&
-                     (pool->states = zeroed(count, 1)) && (pool->outcomes = zeroed(count, sizeof *pool->outcomes)) &&
+                     (pool->states = zeroed(count, 1)) && (pool->queue_of = zeroed(count, 1)) &&
+                     (pool->outcomes = zeroed(count, sizeof *pool->outcomes)) &&
                      (pool->notes = calloc(count, sizeof *pool->notes)) &&
                      (pool->queues = zeroed(threads, sizeof *pool->queues)) &&
                      (pool->workers = zeroed(threads + 1, sizeof *pool->workers));
@@ -37,6 +38,8 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
         return NW_NO_MEMORY;
     }
     memcpy(pool->envs, envs, count * sizeof *envs);
+    for (int32_t id = 0; id < count; id++) /* neighbours share a thread, so that threads write far apart */
+        pool->queues[pool->queue_of[id] = id * threads / count].env_count++;
     memcpy(pool->keys, keys, key_count);
     *made = pool;
     return NW_OK;
@@ -79,7 +82,7 @@ void nw_pool_free(nw_pool *pool) {
     for (int32_t i = 0; pool->notes && i < pool->env_count; i++)
         if (pool->notes[i].wreck)
             nw_snapshot_free(pool->notes[i].wreck);
-    void *blocks[] = {pool->envs, pool->keys, pool->states, pool->outcomes, pool->notes, pool->queues, pool->workers, pool};
+    void *blocks[] = {pool->envs, pool->keys, pool->states, pool->queue_of, pool->outcomes, pool->notes, pool->queues, pool->workers, pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -129,8 +132,7 @@ nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, co
         pool->caller_serves = joining;
     for (int32_t i = 0; i < count; i++) {
         int32_t id = ids ? ids[i] : i;
-        /* Neighbours share a thread, so that threads write far apart. */
-        nw_queue *queue = &pool->queues[id * pool->thread_count / pool->env_count];
+        nw_queue *queue = &pool->queues[pool->queue_of[id]];
         queue->jobs[queue->staged++ & pool->ring_mask] =
             (nw_job){id, command, command == NW_STEP ? pool->keys[actions[i]] : 0, rows ? rows[i] : id};
         pool->states[id] = IN_FLIGHT;
@@ -214,8 +216,11 @@ nw_status nw_pool_join(nw_pool *pool, double seconds) {
 }
 
 nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, double seconds) {
+    double start = nw_seconds(CLOCK_MONOTONIC);
     nw_status status = nw_pool_send(pool, NW_STEP, NULL, actions, NULL, pool->env_count, true);
-    return status == NW_OK ? nw_pool_join(pool, seconds) : status;
+    if (status == NW_OK && (status = nw_pool_join(pool, seconds)) == NW_OK)
+        nw_balance(pool, start);
+    return status;
 }
 
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double seconds) {

@@ -16,8 +16,11 @@ typedef struct {
     nw_job *jobs;
     nw_lane *lane;
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t added;
+    int32_t env_count;
+    double busy_seconds; /* over the latest steps in lockstep */
     uint32_t staged; /* written, but not yet announced in `added` */
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t taken;
+    _Atomic double emptied_at;
 } nw_queue;
 
 /* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue. */
@@ -63,7 +66,8 @@ struct nw_pool {
 
     /* The caller's own. */
     _Alignas(NW_CACHE_LINE) uint8_t *keys;
-    uint8_t *states;
+    uint8_t *states, *queue_of; /* for each env */
+    int32_t steps_since_balancing;
     int32_t in_flight, next_to_ask;
     uint32_t received;
     pid_t process;
@@ -76,6 +80,9 @@ static inline bool nw_needs_reset(const nw_env *env) { return nw_env_is_over(env
 /* Runs one job: the worker's own next, or one from a queue that is stuck. False if there is none. */
 bool nw_work(nw_worker *worker);
 void *nw_worker_main(void *worker);
+
+/* Notes how long each queue took over a step that began at `start`, and now and then evens them out. */
+void nw_balance(nw_pool *pool, double start);
 
 uint32_t nw_finished_in_all(const nw_pool *pool);
 bool nw_has_queued_jobs(const nw_pool *pool);

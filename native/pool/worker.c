@@ -125,10 +125,14 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
 bool nw_work(nw_worker *worker) {
     nw_pool *pool = worker->pool;
     nw_job job;
-    if (!take(pool, worker->queue, &job) && !steal(worker, &job))
+    bool is_own = take(pool, worker->queue, &job);
+    if (!is_own && !steal(worker, &job))
         return false;
     prefetch_next(pool, worker->queue);
     run_job(pool, job, worker->queue->lane);
+    nw_queue *queue = worker->queue;
+    if (is_own && queue->taken == queue->added)
+        atomic_store_explicit(&queue->emptied_at, nw_seconds(CLOCK_MONOTONIC), memory_order_relaxed);
     uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
     worker->finished_envs[finished & pool->ring_mask] = job.env;
     worker->finished = finished + 1;

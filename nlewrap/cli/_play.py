@@ -20,7 +20,7 @@ from typing import Any
 
 from nlewrap._checks import integer
 from nlewrap._core import Core
-from nlewrap._native import lib
+from nlewrap._native import ffi, lib
 from nlewrap._registration import TASKS
 from nlewrap._replay_file import MAX_KEYS
 from nlewrap.cli import _common
@@ -143,7 +143,7 @@ class _Session:
         self._save(self._path)  # a file that can't be written is found before there is a game to lose
         self._has_begun, saved_at = True, time.monotonic()
         for key in keys:
-            status = core.press(core.handle, key)
+            status = core.press(core.handle, key, ffi.NULL)
             core.check(lib.NW_OK if status == lib.NW_FAULT else status)
             if core.result.terminated or core.result.truncated:
                 return

@@ -14,8 +14,9 @@ import gymnasium as gym
 from nlewrap._checks import choice, integer
 from nlewrap._config import NETHACKOPTIONS, StrPath, make_config
 from nlewrap._core import Core, Setup
+from nlewrap._fresh_arrays import FreshArrays
 from nlewrap._inspection import Inspection
-from nlewrap._native import check, error_for, lib
+from nlewrap._native import check, error_for, ffi, lib
 from nlewrap._rules import Rules
 from nlewrap.env._python_rules import ALWAYS_KEPT, EngineView, ObservationTuple, Rule, overrides_rules
 from nlewrap.errors import EngineError, EngineWarning
@@ -40,6 +41,7 @@ _RESET_OPTIONS = ("buffers", "seeds", "snapshot", "wizkit_items")
 _Info = dict[str, Any]
 _Step = tuple[Observation, float, bool, bool, _Info]
 
+_NULL = ffi.NULL
 _read_result = struct.Struct("dqqii???").unpack_from  # the start of nw_result, in one call
 
 
@@ -143,7 +145,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             allow_all_modes=allow_all_modes,
             judged_in_python=self._judged_in_python,
         )
-        self._core = Core(Setup(config, rules, keys, _checked_pool(seed_pool)))
+        self._core = Core(Setup(config, rules, keys, _checked_pool(seed_pool)), own_arrays=not copy)
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)
@@ -152,6 +154,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         self.observation_space = _space(keys)
         self.action_space = gym.spaces.Discrete(len(self.actions))
         self._copy = bool(copy)
+        self._fresh_arrays = FreshArrays(keys)
         self._statuses = {int(status): status for status in self.StepStatus}
 
         # The names by which NLE's subclasses and wrappers find their way in an observation tuple.
@@ -202,7 +205,11 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         handle = core.handle  # holding it keeps the result's memory alive
         if self._judged_in_python:
             return self._step_in_python(action, key)
-        if status := core.press(handle, key):
+        if self._copy and not core.has_callers_arrays:
+            obs, pointers = self._fresh_arrays.take()
+        else:
+            obs, pointers = core.arrays.copy(), _NULL
+        if status := core.press(handle, key, pointers):
             return self._after_failure(status)
         reward, score, turns, depth, end_status, terminated, truncated, ascended = _read_result(core.result_bytes)
         info = {
@@ -213,7 +220,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             "depth": depth,
             "turns": turns,
         }
-        return self._observation(), reward, terminated, truncated, info
+        return obs, reward, terminated, truncated, info
 
     def _after_failure(self, status: int) -> _Step:
         if status != lib.NW_FAULT:
@@ -224,7 +231,9 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         core = self._core
         if core.has_callers_arrays or not self._copy:
             return core.arrays.copy()
-        return {key: array.copy() for key, array in core.arrays.items()}
+        obs, pointers = self._fresh_arrays.take()
+        check(lib.nw_env_observe(core.handle, pointers))
+        return obs
 
     def _info(self) -> _Info:
         result = self._core.result
@@ -290,7 +299,7 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         core, before = self._core, self._last_judged
         if before is None:
             raise error_for(lib.NW_EPISODE_OVER if core.started else lib.NW_NOT_STARTED)
-        if status := core.press(core.handle, key):
+        if status := core.press(core.handle, key, _NULL):
             return self._after_failure(status)
         # The hooks see what they would on NLE, which at the end of a game is an empty frame.
         observation, game_over = self.last_observation, core.result.terminated

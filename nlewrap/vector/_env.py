@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from nlewrap._checks import integer
 from nlewrap._core import Core, Setup
+from nlewrap._fresh_arrays import FreshArrays
 from nlewrap._native import error_for, lib
 from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
-from nlewrap.observations import _FIELDS, Observation, _arrays_to_observe
+from nlewrap.observations import Observation, _arrays_to_observe
 from nlewrap.seeds import Seeds, _checked
 from nlewrap.snapshot import Snapshot
 from nlewrap.throughput import ThroughputMeter
@@ -107,8 +108,8 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         self.throughput = ThroughputMeter()
 
         self._native_mode = _NATIVE_MODES[self.autoreset_mode]
-        self._fresh_arrays = self._copy = bool(copy)
-        self._shapes = [(key, (self.num_envs, *_FIELDS[key].shape), _FIELDS[key].dtype) for key in self._pool.keys]
+        self._copying = self._copy = bool(copy)
+        self._fresh_arrays = FreshArrays(self._pool.keys, (self.num_envs,))
         self._every_env = _read_only_ones(self.num_envs)
         self._all_started = False
         self._sending = False  # whether what is in flight came from `send`, or from a call that was interrupted
@@ -121,7 +122,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.observation_space = batched_space(self._pool.keys, self.num_envs)
-        self._fresh_arrays = self._copy  # the caller's buffers stay with the original
+        self._copying = self._copy  # the caller's buffers stay with the original
         self._every_env = _read_only_ones(self.num_envs)
         self._sending = self._awaiting_first_recv = False
         for core in self._pool.cores:
@@ -146,7 +147,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
             partial = len(ids) < self.num_envs
             arrays = self._aim(refresh=partial)
             self._pool.run(job, ids)
-            if self._fresh_arrays and partial:
+            if self._copying and partial:
                 self._pool.run(_pool.SHOW, np.flatnonzero(~mask))
             outcomes = self._outcomes()
             info = ordinary_infos(outcomes, mask)
@@ -168,11 +169,11 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
             return self._batch(arrays, self._outcomes(), range(self.num_envs), self._every_env)
 
     def _aim(self, refresh: bool = True) -> Observation:
-        if not self._fresh_arrays:
+        if not self._copying:
             self._pool.aim_home(self._native_mode, refresh)
             return self._pool.home.copy()
-        arrays = {key: np.empty(shape, dtype) for key, shape, dtype in self._shapes}
-        self._pool.aim(arrays, self._native_mode)
+        arrays, pointers = self._fresh_arrays.take()
+        self._pool.aim(arrays, self._native_mode, pointers)
         return arrays.copy()
 
     def _outcomes(self) -> NDArray[Any]:
@@ -224,7 +225,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         """Returns the job that completes the reset."""
         pool = self._pool
         if reset.buffers is not None:
-            pool.home, self._fresh_arrays = reset.buffers, False
+            pool.home, self._copying = reset.buffers, False
         for env_id in reset.ids.tolist():
             core, stream_seed, seeds = pool.cores[env_id], reset.stream_seeds[env_id], reset.seeds[env_id]
             if reset.snapshots is None:
@@ -363,7 +364,7 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
                 core.restore(snapshot, new_seeds)
             self._note_starts()
             arrays = self._aim()
-            pool.run(_pool.SHOW, None if self._fresh_arrays else ids)
+            pool.run(_pool.SHOW, None if self._copying else ids)
             return arrays
 
     def close_extras(self, **kwargs: Any) -> None:

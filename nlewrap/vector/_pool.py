@@ -150,10 +150,10 @@ class Pool:
 
     # ---- Where frames go. Nothing may be in flight when this changes.
 
-    def aim(self, arrays: Observation, autoreset: int) -> None:
+    def aim(self, arrays: Observation, autoreset: int, pointers: Any = None) -> None:
         """Each job writes a whole row of these checked arrays: its env's, or the one that `send` names."""
         self._in_use[1] = arrays, self.finals
-        lib.nw_pool_aim(self._live, _pointers(arrays), True, self._final_pointers, autoreset)
+        lib.nw_pool_aim(self._live, pointers or _pointers(arrays), True, self._final_pointers, autoreset)
         self._home_aim = None
         self._home_is_current = False
 

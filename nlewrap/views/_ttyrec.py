@@ -100,8 +100,8 @@ class Recording:
         output += b"\x1b[0m\x1b[%d;%dH" % tuple(place + 1 for place in screen["tty_cursor"].tolist())
         self._write(struct.pack("<IIIB", *divmod(time.time_ns() // 1000, 10**6), len(output), 0) + output)
 
-    def press(self, handle: Any, key: int) -> int:
-        status: int = lib.nw_env_step(handle, key)
+    def press(self, handle: Any, key: int, instead: Any) -> int:
+        status: int = lib.nw_env_step(handle, key, instead)
         if self._handle is not None and status in (lib.NW_OK, lib.NW_FAULT):
             self._steps += 1
             if self._result.terminated or self._result.truncated:
