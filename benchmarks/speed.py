@@ -154,10 +154,11 @@ def memory(scale: float) -> Iterator[list[str]]:
 
 def snapshots(scale: float) -> Iterator[list[str]]:
     log = key_logs.load("games/bot-11")
-    middle = len(log.keys) // 2
-    (game, _), (other, _) = log.start(SMALL), log.start(SMALL)
-    for key in log.keys[:middle]:
-        game.step(key)
+    (game, obs), (other, _) = log.start(SMALL), log.start(SMALL)
+    middle = 0
+    while obs["blstats"][12] < 5 and middle < len(log.keys) - 2000:
+        game.step(log.keys[middle])
+        middle += 1
     state = game.snapshot()
 
     def timed(action: Callable[[], object], steps: int = 1) -> Workload:
@@ -245,7 +246,7 @@ def main() -> None:
         header = ["Games", "Threads", "Steps/s", "Turns/s", "Time of a step, against 64 games on 2 threads"]
         table("Games and threads", header, scaling(options.scale))
     if "snapshots" in options.only:
-        table("Snapshots", ["Halfway through a bot's game", "Measured"], snapshots(options.scale))
+        table("Snapshots", ["On reaching depth 5 in a bot's game", "Measured"], snapshots(options.scale))
     if "memory" in options.only:
         table("Memory of 4,096 games", ["Keys", "Resident", "For each, arrays included"], memory(options.scale))
 

@@ -19,8 +19,11 @@ static nw_lane *lane_new(void) {
         madvise(base, DATA_START, MADV_HUGEPAGE);
         *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER, .code = base + DATA_START - nw_library.writable_start, .pristine = pristine};
         nw_library_link(lane->code);
-        for (size_t i = 0; i < nw_library.static_line_count; i++)
+        for (size_t i = 0; i < nw_library.static_line_count; i++) {
+            static const char zeros[NW_CACHE_LINE];
             memcpy(pristine + i * NW_CACHE_LINE, lane->code + nw_library.static_lines[i], NW_CACHE_LINE);
+            lane->begin_as_zeros[i / 64] |= (uint64_t)!memcmp(pristine + i * NW_CACHE_LINE, zeros, NW_CACHE_LINE) << i % 64;
+        }
         __builtin___clear_cache(lane->code, base + DATA_START);
         if (!mprotect(base, DATA_START, PROT_READ | PROT_EXEC))
             return lane;
@@ -103,7 +106,8 @@ NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
         line *saved = (line *)game->statics + 64 * word;
         uint64_t unwritten = first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
         line differences = {0};
-        NW_EACH_BIT(i, unwritten) differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
+        NW_EACH_BIT(i, unwritten & lane->begin_as_zeros[word]) differences |= *(const line *)(code + addresses[i]);
+        NW_EACH_BIT(i, unwritten & ~lane->begin_as_zeros[word]) differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
         if (NW_UNLIKELY(is_nonzero(&differences)))
             NW_EACH_BIT(i, unwritten)
                 if (memcmp(code + addresses[i], &pristine[i], NW_CACHE_LINE))
@@ -126,7 +130,7 @@ NW_VECTORIZED static void load_statics(const nw_lane *lane, const nw_game *game)
 
 static inline void prefetch(const void *start, size_t size) {
     for (size_t at = 0; at < size; at += NW_CACHE_LINE)
-        __builtin_prefetch((const char *)start + at, 0, 2);
+        __builtin_prefetch((const void *)((uintptr_t)start + at), 0, 2);
 }
 
 /* The sizes are from a trace of the lines that steps touch. */
@@ -135,6 +139,16 @@ void nw_prefetch_game(const nw_game *game) {
     prefetch(&game->u, offsetof(nw_game, mvitals) - offsetof(nw_game, u));
     prefetch(&game->frame, offsetof(nw_frame, drawn));
     prefetch(&game->glyph_buffer, NW_CACHE_LINE);
+}
+
+void nw_prefetch_rest(const nw_game *game) {
+    for (size_t word = 0; word < NW_STATIC_WORDS; word++)
+        NW_EACH_BIT(i, game->written_statics[word]) prefetch((const line *)game->statics + 64 * word + i, 1);
+    prefetch(game->ttyDisplay, 1);
+    prefetch(game->wins[1], 3 * sizeof(nh_window));
+    prefetch(game->invent, 1024); /* the first items were made one after another */
+    prefetch(game->youmonst.kind, sizeof(nh_monster_kind));
+    prefetch(game->frame.glyphs, sizeof game->frame.glyphs);
 }
 
 void nw_lane_start_statics(nw_game *game) {

@@ -14,6 +14,7 @@ typedef struct nw_lane {
     nw_game *_Atomic resident;                /* the game whose statics are in the lane, or NULL */
     uint64_t written[NW_STATIC_WORDS];     /* lines that may differ from `pristine`, when there is no resident */
     char *pristine;                        /* the static lines as linked, packed */
+    uint64_t begin_as_zeros[NW_STATIC_WORDS];
     int users;
 
     /* For the watchdog. */
@@ -29,8 +30,10 @@ void nw_lane_give_back(nw_lane *lane);
 /* Lanes are never freed. Returns NULL past the last. */
 nw_lane *nw_lane_at(size_t index);
 
-/* Starts to fetch what a step of the game nearly always touches. It needs no lock. */
+/* Start to fetch what a step of the game nearly always touches: the parts at fixed places, and once those have
+ * come, what they point to. They follow no pointer themselves, so they need no lock. */
 void nw_prefetch_game(const nw_game *game);
+void nw_prefetch_rest(const nw_game *game);
 
 /* The rest need the lock of the game's lane. */
 

@@ -115,11 +115,14 @@ static bool steal(nw_worker *worker, nw_job *job) {
 }
 
 /* A step is mostly waits for memory that the other games have pushed out of the cache. Asking early for the
- * next game's overlaps them. If that job goes to another thread instead, no harm is done. */
+ * next games' overlaps them. If those jobs go to another thread instead, no harm is done. */
 static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
     uint32_t next = atomic_load_explicit(&queue->taken, memory_order_relaxed);
-    if (next != atomic_load_explicit(&queue->added, memory_order_acquire))
-        nw_prefetch_game(pool->envs[queue->jobs[next & pool->ring_mask].env]->game);
+    uint32_t waiting = atomic_load_explicit(&queue->added, memory_order_acquire) - next;
+    if (waiting > 0)
+        nw_prefetch_rest(pool->envs[queue->jobs[next & pool->ring_mask].env]->game);
+    if (waiting > 1)
+        nw_prefetch_game(pool->envs[queue->jobs[(next + 1) & pool->ring_mask].env]->game);
 }
 
 bool nw_work(nw_worker *worker) {

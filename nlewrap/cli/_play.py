@@ -97,7 +97,9 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
     seed = settings.pop("seed")
     settings = {name: value for name, value in settings.items() if value is not None}
     if options.agent == "random":
-        env = TASKS[options.task or "NetHackScore"](observation_keys=TERMINAL_KEYS, max_episode_steps=None, **settings)
+        env = TASKS[options.task or "NetHackScore"](
+            observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False, **settings
+        )
         env.reset(seed=seed)
         return env._core, env.actions
     if options.task:
