@@ -1,5 +1,7 @@
 """`--without-nle` skips whatever needs the oracle. Without that option, a missing NLE is a failure."""
 
+import signal
+
 import pytest
 
 _SIGNS_OF_NEEDING_NLE = ("No module named 'nle'", "No package metadata was found for nle")
@@ -7,6 +9,11 @@ _SIGNS_OF_NEEDING_NLE = ("No module named 'nle'", "No package metadata was found
 
 def pytest_addoption(parser):
     parser.addoption("--without-nle", action="store_true", help="skip the tests that compare with NLE")
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and several tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _skip_if_it_needs_nle(report, node):
