@@ -1,6 +1,6 @@
 """Time the collector beside plain vector stepping and NLE, and with a slow `reward_fn`.
 
-Every contender plays random actions. They take turns, and each figure is the median of its rounds.
+Every contender plays random actions. They take turns, and each rate or ratio is the median of its rounds.
 Needs NLE. Run `python benchmarks/collector.py`.
 """
 
@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument("--episode-steps", type=int, default=500, help="an episode's step limit")
     parser.add_argument("--sleep", type=float, default=0.05, help="seconds that reward_fn sleeps")
     parser.add_argument("--seconds", type=float, default=2.0, help="the least time for one round of one contender")
-    parser.add_argument("--rounds", type=int, default=3, help="rounds")
+    parser.add_argument("--rounds", type=int, default=7, help="rounds")
     args = parser.parse_args()
     if min(vars(args).values()) <= 0:
         parser.error("every argument must be above 0")
@@ -128,12 +128,15 @@ def main() -> None:
     rounds = [{name: rates(play, args.seconds) for name, play in contenders.items()} for _ in range(args.rounds)]
     steps, turns = ({name: statistics.median(one[name][i] for one in rounds) for name in contenders} for i in (0, 1))
 
+    def ratio(name: str, baseline: str) -> float:
+        return statistics.median(one[name][0] / one[baseline][0] for one in rounds)
+
     print(f"NetHackScore, {args.envs} games, {args.threads} threads, episodes of up to {args.episode_steps} steps")
     print(f"Keys: {', '.join(KEYS)}\n")
     print("| | Steps/s | Turns/s | Ratio to NLE | Ratio to envs.step |\n|---|--:|--:|--:|--:|")
     for name, rate in steps.items():
-        print(f"| {name} | {rate:,.0f} | {turns[name]:,.0f} | {rate / steps[nle]:.1f}x | {rate / steps[plain]:.2f}x |")
-    print(f"\nWith the slow reward_fn, collection keeps {steps[slow] / steps[whole]:.0%} of its speed (target: 80%).")
+        print(f"| {name} | {rate:,.0f} | {turns[name]:,.0f} | {ratio(name, nle):.1f}x | {ratio(name, plain):.2f}x |")
+    print(f"\nWith the slow reward_fn, collection keeps {ratio(slow, whole):.0%} of its speed (target: 80%).")
 
 
 if __name__ == "__main__":

@@ -65,6 +65,20 @@ def test_every_key_matches_across_episodes(mode, threads, arrays):
         assert buffers is None or obs[key] is buffers[key]
 
 
+@pytest.mark.parametrize("threads", [2, 4])
+def test_uneven_work_changes_no_game(threads):
+    """Half of the games only press Enter, and the halves swap. Idle threads take games over, which changes lanes."""
+    vector = {"num_threads": threads, "copy": False}
+    envs, reference = started(40, vector=vector, observation_keys=ALL_KEYS, max_episode_steps=50)
+    rng, first_half = np.random.default_rng(0), np.arange(40) < 20
+    for step in range(80):
+        actions = np.where(first_half == (step % 20 < 10), rng.integers(envs.single_action_space.n, size=40), 0)
+        batch = envs.step(actions)
+        reference.step_all(actions)
+        reference.check(batch)
+    assert reference.episodes >= 40
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_games_that_end_by_themselves(mode):
     # The keys to quit, and to say yes.

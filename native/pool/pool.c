@@ -39,7 +39,7 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
     }
     memcpy(pool->envs, envs, count * sizeof *envs);
     for (int32_t id = 0; id < count; id++) /* neighbours share a thread, so that threads write far apart */
-        pool->queues[pool->queue_of[id] = id * threads / count].env_count++;
+        pool->queue_of[id] = id * threads / count;
     memcpy(pool->keys, keys, key_count);
     *made = pool;
     return NW_OK;
@@ -133,14 +133,16 @@ nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, co
     for (int32_t i = 0; i < count; i++) {
         int32_t id = ids ? ids[i] : i;
         nw_queue *queue = &pool->queues[pool->queue_of[id]];
-        queue->jobs[queue->staged++ & pool->ring_mask] =
+        uint32_t staged = atomic_load_explicit(&queue->staged, memory_order_relaxed);
+        queue->jobs[staged & pool->ring_mask] =
             (nw_job){id, command, command == NW_STEP ? pool->keys[actions[i]] : 0, rows ? rows[i] : id};
+        atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
         pool->states[id] = IN_FLIGHT;
     }
     pool->in_flight += count;
     for (int32_t i = 0; i < pool->thread_count; i++)
         pool->queues[i].added = pool->queues[i].staged;
-    /* Also those with no job of their own, in case another's queue gets stuck. */
+    /* Also those with no job of their own, to take some of another's. */
     for (int32_t i = first_thread; i < pool->thread_count; i++)
         nw_wake(&pool->workers[i].asleep);
     return NW_OK;
@@ -175,6 +177,7 @@ static void collect(nw_pool *pool, int32_t count, int64_t *ids) {
         tally.ended += outcome->result.terminated || outcome->result.truncated;
         tally.restarted += outcome->restarted || outcome->restored;
         pool->states[id] = IDLE;
+        pool->queue_of[id] = worker->queue - pool->queues;
         if (ids)
             ids[got] = id;
         got++;
@@ -216,11 +219,8 @@ nw_status nw_pool_join(nw_pool *pool, double seconds) {
 }
 
 nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, double seconds) {
-    double start = nw_seconds(CLOCK_MONOTONIC);
     nw_status status = nw_pool_send(pool, NW_STEP, NULL, actions, NULL, pool->env_count, true);
-    if (status == NW_OK && (status = nw_pool_join(pool, seconds)) == NW_OK)
-        nw_balance(pool, start);
-    return status;
+    return status == NW_OK ? nw_pool_join(pool, seconds) : status;
 }
 
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double seconds) {

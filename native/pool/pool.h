@@ -1,4 +1,6 @@
-/* A pool has one queue of jobs and one lane for each thread, and each env belongs to one queue.
+/* A pool has one queue of jobs and one lane for each thread, and each env belongs to the queue of
+ * the thread that ran it last. Some games cost several times what others do, for hundreds of steps, and cores
+ * differ too. So an idle thread takes jobs from a busy one, and the queues even out.
  *
  * The caller alone adds to queues and takes from the lists of finished envs, and each list has one writer, so
  * nothing here takes a lock. */
@@ -16,11 +18,8 @@ typedef struct {
     nw_job *jobs;
     nw_lane *lane;
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t added;
-    int32_t env_count;
-    double busy_seconds; /* over the latest steps in lockstep */
-    uint32_t staged; /* written, but not yet announced in `added` */
+    _Atomic uint32_t staged; /* written, but not yet announced in `added` */
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t taken;
-    _Atomic double emptied_at;
 } nw_queue;
 
 /* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue. */
@@ -33,7 +32,7 @@ typedef struct {
     _Atomic uint32_t asleep;
     uint32_t received;
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t finished;
-    /* The queue that it has found at a standstill, and since when. */
+    /* The queue that it may take from, and since when that has not moved. */
     _Alignas(NW_CACHE_LINE) nw_queue *watched;
     uint32_t watched_taken;
     double watched_since;
@@ -67,7 +66,6 @@ struct nw_pool {
     /* The caller's own. */
     _Alignas(NW_CACHE_LINE) uint8_t *keys;
     uint8_t *states, *queue_of; /* for each env */
-    int32_t steps_since_balancing;
     int32_t in_flight, next_to_ask;
     uint32_t received;
     pid_t process;
@@ -77,12 +75,9 @@ struct nw_pool {
 /* An env has no game in the copy of a pool that was made just after its fault. */
 static inline bool nw_needs_reset(const nw_env *env) { return nw_env_is_over(env) || env->game->status == NW_GAME_EMPTY; }
 
-/* Runs one job: the worker's own next, or one from a queue that is stuck. False if there is none. */
+/* Runs one job: the worker's own next, or one from a queue that is long or stuck. False if there is none. */
 bool nw_work(nw_worker *worker);
 void *nw_worker_main(void *worker);
-
-/* Notes how long each queue took over a step that began at `start`, and now and then evens them out. */
-void nw_balance(nw_pool *pool, double start);
 
 uint32_t nw_finished_in_all(const nw_pool *pool);
 bool nw_has_queued_jobs(const nw_pool *pool);

@@ -7,8 +7,9 @@
 #include "observe/descriptions.h"
 #include "pool/pool.h"
 
-/* Taking another queue's job moves a game to this lane and later back, which is worth it only past a wait
- * several times that long. */
+/* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when the queue
+ * is longer, or has been stuck for several times as long. */
+enum { LONG_QUEUE = 4 };
 #define STUCK_SECONDS 200e-6
 #define IDLE_SECONDS 3600.0
 
@@ -92,9 +93,14 @@ static bool take(const nw_pool *pool, nw_queue *queue, nw_job *job) {
     return false;
 }
 
+static bool is_long(const nw_queue *queue) { return (int32_t)(queue->added - queue->taken) >= LONG_QUEUE; }
+
 static bool steal(nw_worker *worker, nw_job *job) {
     const nw_pool *pool = worker->pool;
     nw_queue *watched = worker->watched;
+    /* Queues are announced one by one, so jobs of its own may be a moment away. */
+    if (watched && is_long(watched))
+        return worker->queue->staged == worker->queue->taken && take(pool, watched, job);
     if (watched && watched->taken == worker->watched_taken && watched->taken != watched->added) {
         if (nw_seconds(CLOCK_MONOTONIC) - worker->watched_since < STUCK_SECONDS || !take(pool, watched, job))
             return false;
@@ -128,14 +134,10 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
 bool nw_work(nw_worker *worker) {
     nw_pool *pool = worker->pool;
     nw_job job;
-    bool is_own = take(pool, worker->queue, &job);
-    if (!is_own && !steal(worker, &job))
+    if (!take(pool, worker->queue, &job) && !steal(worker, &job))
         return false;
     prefetch_next(pool, worker->queue);
     run_job(pool, job, worker->queue->lane);
-    nw_queue *queue = worker->queue;
-    if (is_own && queue->taken == queue->added)
-        atomic_store_explicit(&queue->emptied_at, nw_seconds(CLOCK_MONOTONIC), memory_order_relaxed);
     uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
     worker->finished_envs[finished & pool->ring_mask] = job.env;
     worker->finished = finished + 1;
