@@ -3,7 +3,7 @@
 import key_logs
 import pytest
 from oracle import WITHOUT_DESCRIPTIONS, assert_same_frame
-from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, random_keys, wish
+from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, press, random_keys, text_of, wish
 
 import nlewrap
 from nlewrap._config import FAST_PATHS
@@ -68,6 +68,39 @@ def test_the_overview_and_terrain_on_special_levels(compare, seed):
     keys = (*WITHOUT_TERMINAL, "tty_chars", "tty_colors")
     screens = compare("all", script + OVERVIEW, nlewrap.Seeds(seed, 1), keys, character="val-dwa-law-fem", wizard=True)
     assert b"The Dungeons of Doom" in screens and b"View which" in screens and b"fountain" in screens
+
+
+# The monsters to summon, an item to wish for, and the keys that use it, with * for its letter.
+SCATTER = b"".join(b"t*%c" % direction + ESCAPE * 2 for direction in MOVES)
+CROWDS = {
+    "no diagonals": (["grid bug"] * 6, "apple", b""),
+    "tails": (["long worm"] * 3 + ["jackal"] * 8, "apple", b""),
+    "prey": (["peaceful purple worm"] * 3 + ["shrieker"] * 8, "apple", b""),
+    "pushing past": (["lichen"] * 10 + ["Famine\ry", "Pestilence\ry"], "apple", b""),  # yes, really
+    "swallowed": (["fog cloud"] * 2 + ["jackal"] * 6, "apple", b""),
+    "pets": (["tame dog"] * 3 + ["sewer rat"] * 4, "apple", b""),
+    "garlic": (["human zombie"] * 6, "9 cloves of garlic", SCATTER),
+    "scrolls": (["jackal"] * 6, "9 scrolls of scare monster", SCATTER),
+    "engraving": (["jackal"] * 6, "wand of fire", b"E*  Elbereth\r"),
+    "false image": (["jackal"] * 6, "cloak of displacement", b"W*"),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("crowd", CROWDS)
+def test_monsters_steps_in_a_crowd(compare, crowd, seed):
+    monsters, item, use = CROWDS[crowd]
+    seeds, settings = nlewrap.Seeds(seed, 1), {"character": "val-dwa-law-fem", "wizard": True}
+    script = TO_FIRST_TURN + b"#levelchange\r30\r" + ESCAPE * 40 + wish(f"{item} named prop")
+    scout = nlewrap.Game(WITHOUT_TERMINAL, **settings)
+    scout.reset(seeds)
+    frame = press(scout, script)
+    (letter,) = (frame["inv_letters"][i] for i, name in enumerate(frame["inv_strs"]) if "prop" in text_of(name))
+    script += use.replace(b"*", bytes([letter])) + ESCAPE * 3
+    script += b"".join(b"\x07" + name.encode() + b"\r" + ESCAPE * 2 for name in monsters)
+    for key in b"s" * 30 + random_keys(seed, 120, MOVES + b"s" * 8):
+        script += bytes([key]) + ESCAPE * 3
+    compare("monster_paths", script, seeds, WITHOUT_TERMINAL, **settings)
 
 
 def test_an_unknown_path_is_named(monkeypatch):

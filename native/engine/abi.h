@@ -82,16 +82,20 @@ enum { /* a cell's type; those before NH_POOL are rock */
     NH_POOL = 16, NH_RAISED_DRAWBRIDGE = 19, NH_IRON_BARS = 21, NH_DOOR = 22, NH_CORRIDOR = 23, NH_ALTAR = 31,
     NH_ICE = 32, NH_LOWERED_DRAWBRIDGE = 33,
 };
-enum { NH_DOOR_SHUT = 4 | 8 };                /* a door's flags: closed or locked */
+enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };       /* a door's flags: closed or locked; any but broken */
 enum { NH_HAS_TEMPLE = 1 << 7, NH_IS_SOKOBAN = 1 << 15 }; /* a level's features */
-enum { NH_BOULDER = 447, NH_GRID_BUG = 115, NH_EEL_SYMBOL = 57 };
-enum { NH_AVOIDS_HEROS_LINE = 0x200000, NH_MAY_PASS_WALLS = 0x4000000, NH_MAY_DIG = 0x8000000 }; /* in a move */
+enum { NH_GARLIC = 259, NH_SCARE_MONSTER = 301, NH_BOULDER = 447, NH_PURPLE_WORM = 114, NH_GRID_BUG = 115, NH_EEL_SYMBOL = 57 };
+enum { /* in a move */
+    NH_MAY_DISPLACE = 0x1000, NH_MAY_ATTACK_HERO = 0x40000, NH_MAY_ATTACK_MONSTERS = 0x80000,
+    NH_AVOIDS_HEROS_LINE = 0x200000, NH_MAY_PASS_WALLS = 0x4000000, NH_MAY_DIG = 0x8000000,
+};
 enum { NH_TEMPLE = 10, NH_FIRST_SHOP = 14 };  /* a room's type */
 enum { NH_FIRST_ROOM_NUMBER = 3, NH_ROOM_NUMBER_BITS = 0x3f };
 enum { NH_BLACK = 0, NH_BLUE = 4, NH_GRAY = 7, NH_BRIGHT = 8 };
 enum { NH_IN_SIGHT = 2 };
 enum { NH_ASCENDED = 15 };                    /* how a game ended */
 enum { NH_FLIES = 0x1, NH_WALKS_THROUGH_WALLS = 0x8, NH_TUNNELS = 0x20, NH_EYELESS = 0x1000 }; /* a monster kind's flags */
+enum { NH_DISPLACES = 0x400 };                                                                /* in its `flags3` */
 enum { NH_DISGUISE_KIND = 7, NH_DISGUISED_AS_FURNITURE = 1 };
 enum { NH_STATUS_RESET = -2, NH_STATUS_FLUSH = -1, NH_STATUS_LEVEL = 13, NH_STATUS_CONDITION = 22 };
 enum { NH_STR, NH_INT, NH_WIS, NH_DEX, NH_CON, NH_CHA };
@@ -545,6 +549,7 @@ enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
     X(int, glyph_at, (int, int))                                                          \
     X(int, strncmpi, (const char *, const char *, int))                                   \
     X(int, mfndpos, (nh_monster *, nh_coord *, long *, long))                             \
+    X(int8_t, onscary, (int, int, nh_monster *))                                          \
     X(int8_t, bad_rock, (const nh_monster_kind *, int, int))                              \
     X(int, cant_squeeze_thru, (nh_monster *))                                             \
     X(void *, create_region, (void *, int))                                               \

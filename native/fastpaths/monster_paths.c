@@ -9,41 +9,76 @@ static bool is_rock(int type) { return type < NH_POOL; }
 
 /* ---- The squares that a monster can step to ----
  *
- * The engine puts each of the eight through some twenty tests. With nothing on or under any of them, only rock,
- * a diagonal squeeze and the hero's line of fire are left, so one pass shows that and a second lists them. */
+ * The engine puts each of the eight through some twenty tests. With nothing notable on or under any of them, only
+ * rock, other monsters, the rules for diagonals and the hero are left. One pass shows that and a second lists them.
+ * A set of squares is nine bits, column by column. */
+
+enum { CENTRE = 1 << 4, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
 
 static bool is_ordinary_mover(const nw_game *game, const nh_monster *monster, long allowed) {
     const nh_monster_kind *kind = monster->kind;
     return !(allowed & (NH_MAY_PASS_WALLS | NH_MAY_DIG)) && !(monster->manner & NH_MONSTER_CONFUSED) &&
-           kind->symbol != NH_EEL_SYMBOL && kind != &game->mons[NH_GRID_BUG] &&
-           !(game->level.features & (NH_HAS_TEMPLE | NH_IS_SOKOBAN)) && !nh_has(game, NH_INVISIBLE);
+           kind->symbol != NH_EEL_SYMBOL && !(game->level.features & (NH_HAS_TEMPLE | NH_IS_SOKOBAN)) && !nh_has(game, NH_INVISIBLE);
 }
 
 static bool is_near(nh_coord a, int x, int y) { return (unsigned)(a.x - x + 1) <= 2 && (unsigned)(a.y - y + 1) <= 2; }
 
-/* Returns a bit for each open neighbour, column by column, or -1 if one needs a closer look. */
-static int open_neighbours(const nw_game *game, const nh_monster *monster) {
-    const uint64_t plain_ground = ((1ULL << NH_ALTAR) - (1ULL << NH_CORRIDOR)) | 1ULL << NH_ICE;
+static bool has_deterrent(const nh_object *pile) {
+    while (pile && pile->kind != NH_BOULDER && pile->kind != NH_GARLIC && pile->kind != NH_SCARE_MONSTER)
+        pile = pile->next_here;
+    return pile;
+}
+
+/* Whether the occupant is no more than an obstacle. A worm's tail, or a monster that has swallowed the hero, is more. */
+static bool only_blocks(const nw_game *game, const nh_monster *monster, long allowed, int x, int y) {
+    nh_coord head = game->level.monsters[x][y]->at;
+    return !(allowed & (NH_MAY_ATTACK_MONSTERS | NH_MAY_DISPLACE)) && !(monster->kind->flags3 & NH_DISPLACES) &&
+           monster->kind != &game->mons[NH_PURPLE_WORM] && head.x == x && head.y == y && (x != game->u.x || y != game->u.y);
+}
+
+/* A monster next to the hero learns where they really are, and may fear what they stand on. */
+static bool is_hero_notable(nw_game *game, nh_monster *monster) {
+    nh_coord guess = monster->thinks_hero_at;
+    if (!is_near(monster->at, game->u.x, game->u.y))
+        return is_near(monster->at, guess.x, guess.y);
+    return guess.x != game->u.x || guess.y != game->u.y || NH(game, onscary)(guess.x, guess.y, monster);
+}
+
+/* Returns the set of open neighbours, or -1 if one needs a closer look. */
+static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
+    const uint64_t plain_ground = ((1ULL << NH_ALTAR) - (1ULL << NH_DOOR)) | 1ULL << NH_ICE;
     nh_coord at = monster->at;
-    if (at.x < 2 || at.x > NH_COLS - 2 || at.y < 1 || at.y > NH_ROWS - 2 || is_near(at, game->u.x, game->u.y) ||
-        is_near(at, monster->thinks_hero_at.x, monster->thinks_hero_at.y))
+    if (at.x < 2 || at.x > NH_COLS - 2 || at.y < 1 || at.y > NH_ROWS - 2 || game->had_regions)
         return -1;
-    unsigned open = 0, unusual = 0;
+    unsigned open = 0, doors = 0, piles = 0, occupied = 0, unusual = 0;
+#pragma GCC unroll 9
     for (int i = 0; i < 9; i++) {
         int x = at.x + i / 3 - 1, y = at.y + i % 3 - 1, type = game->level.cells[x][y].type & 63;
         open |= (unsigned)(plain_ground >> type & 1) << i;
+        doors |= (unsigned)(type == NH_DOOR) << i;
         unusual |= !(plain_ground >> type & 1) & !is_rock(type);
-        if (i != 4)
-            unusual |= (game->level.monsters[x][y] != NULL) | (game->level.objects[x][y] != NULL);
+        if (i != 4) {
+            occupied |= (unsigned)(game->level.monsters[x][y] != NULL) << i;
+            piles |= (unsigned)(game->level.objects[x][y] != NULL) << i;
+        }
+    }
+    open &= ~(CENTRE | occupied | (monster->kind == &game->mons[NH_GRID_BUG] ? CORNERS : 0));
+    NW_EACH_BIT(i, occupied) unusual |= !only_blocks(game, monster, allowed, at.x + i / 3 - 1, at.y + i % 3 - 1);
+    NW_EACH_BIT(i, piles) unusual |= has_deterrent(game->level.objects[at.x + i / 3 - 1][at.y + i % 3 - 1]);
+    NW_EACH_BIT(i, doors) {
+        int flags = game->level.cells[at.x + i / 3 - 1][at.y + i % 3 - 1].flags;
+        unusual |= flags & NH_DOOR_SHUT || nh_same_level(game->u.where, game->dungeon_topology.rogue);
+        if (flags & NH_DOOR_FRAMED) /* no way in or out on a diagonal */
+            open &= ~(1u << i == CENTRE ? CORNERS : CORNERS & 1u << i);
     }
     for (const nh_trap *trap = game->ftrap; trap && !unusual; trap = trap->next)
         unusual = is_near(at, trap->at.x, trap->at.y);
-    return unusual || game->had_regions ? -1 : (int)(open & ~(1u << 4));
+    return unusual || is_hero_notable(game, monster) ? -1 : (int)open;
 }
 
 static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long allowed) {
     nw_game *game = nw_current();
-    int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed) ? open_neighbours(game, monster) : -1;
+    int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed) ? open_neighbours(game, monster, allowed) : -1;
     if (open < 0)
         return NH(game, mfndpos)(monster, steps, notes, allowed);
     int count = 0, from_x = monster->at.x, from_y = monster->at.y;
@@ -51,13 +86,13 @@ static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long al
     NW_EACH_BIT(i, open) {
         int x = from_x + (int)i / 3 - 1, y = from_y + (int)i % 3 - 1, dx = x - game->u.x, dy = y - game->u.y;
         bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
-        bool between_rocks = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
-        if (between_rocks && NH(game, bad_rock)(monster->kind, from_x, y) && NH(game, bad_rock)(monster->kind, x, from_y) &&
+        bool hemmed_in = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
+        if (hemmed_in && NH(game, bad_rock)(monster->kind, from_x, y) && NH(game, bad_rock)(monster->kind, x, from_y) &&
             NH(game, cant_squeeze_thru)(monster))
             continue;
         steps[count] = (nh_coord){x, y};
-        notes[count] = in_line ? NH_AVOIDS_HEROS_LINE : 0;
-        count += !(in_line && allowed & NH_AVOIDS_HEROS_LINE);
+        notes[count] = (in_line ? NH_AVOIDS_HEROS_LINE : 0) | (!dx && !dy ? NH_MAY_ATTACK_HERO : 0);
+        count += !(notes[count] & (allowed ^ NH_MAY_ATTACK_HERO)); /* one bit forbids and the other permits */
     }
     return count;
 }

@@ -129,6 +129,8 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
         nw_prefetch_rest(pool->envs[queue->jobs[next & pool->ring_mask].env]->game);
     if (waiting > 1)
         nw_prefetch_game(pool->envs[queue->jobs[(next + 1) & pool->ring_mask].env]->game);
+    for (size_t at = 0; waiting > 2 && at < sizeof(nw_env); at += NW_CACHE_LINE)
+        __builtin_prefetch((const char *)pool->envs[queue->jobs[(next + 2) & pool->ring_mask].env] + at, 1, 2);
 }
 
 bool nw_work(nw_worker *worker) {
