@@ -33,7 +33,7 @@ import oracle
 
 SCORE = "NetHackScore"
 SMALL = ("glyphs", "blstats", "message")
-ROUNDS = 7
+ROUNDS = 21  # with fewer, a shared machine's noise moves the median by up to a fifth
 
 Comparison = tuple[str, list[Sample], list[Sample]]
 
