@@ -1,4 +1,4 @@
-"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes about five minutes.
+"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes about 14 minutes.
 
 Every ratio is the median of interleaved pairs of runs, with the lowest and highest beside it.
 """
