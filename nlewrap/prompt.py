@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import struct
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -83,12 +84,26 @@ def _read_prompt(handle: Any, room: int = _USUAL_SIZE) -> Prompt | None:
     size = native.size
     if size > room:
         return _read_prompt(handle, size)
-    records = ffi.unpack(buffer, size)
-    lines: list[list[str]] = [[] for _ in range(native.page_count)]
+    records, cursor = ffi.unpack(buffer, size), (native.x, native.y)
+    return _parse_prompt(native.kind, records, native.page, native.page_count, native.picks, native.preset, cursor)
+
+
+# The same few prompts come again and again, and parsing one costs more than a step.
+@functools.lru_cache(maxsize=128)
+def _parse_prompt(
+    native_kind: int,
+    records: bytes,
+    shown_page: int,
+    page_count: int,
+    picks: int,
+    preset: int,
+    cursor: tuple[int, int],
+) -> Prompt:
+    lines: list[list[str]] = [[] for _ in range(page_count)]
     choices: list[Choice] = []
     controls: list[Choice] = []
     typed, end = "", 0
-    while end < size:
+    while end < len(records):
         role, key, page, length = _RECORD_HEADER.unpack_from(records, end)
         end += _RECORD_HEADER.size + length
         text = records[end - length : end].decode("utf-8", "replace")
@@ -98,18 +113,18 @@ def _read_prompt(handle: Any, room: int = _USUAL_SIZE) -> Prompt | None:
             typed = text
         else:
             (controls if role == _CONTROL else choices).append(Choice(key, text, page, role == _SELECTED_CHOICE))
-    kind, pages = _KINDS[native.kind], tuple(map("\n".join, lines))
+    kind, pages = _KINDS[native_kind], tuple(map("\n".join, lines))
     return Prompt(
         kind=kind,
         text="\n".join(pages),
         choices=tuple(choices),
         controls=tuple(controls),
-        page=native.page,
+        page=shown_page,
         pages=pages,
-        max_choices=(0, 1, None)[native.picks] if kind is PromptKind.MENU else 1,
-        default=native.preset or None,
+        max_choices=(0, 1, None)[picks] if kind is PromptKind.MENU else 1,
+        default=preset or None,
         typed=typed,
-        cursor=(native.x, native.y) if kind is PromptKind.POSITION else None,
+        cursor=cursor if kind is PromptKind.POSITION else None,
     )
 
 

@@ -7,7 +7,7 @@ import key_logs
 import pytest
 
 from nlewrap._native import lib
-from nlewrap.prompt import PromptKind
+from nlewrap.prompt import PromptKind, _parse_prompt
 
 KEYS = ("tty_chars", "tty_cursor", "misc", "inv_letters", "inv_strs", "program_state")
 LOGS = [name for name in key_logs.GAMES if "bot" not in name or name.endswith("22")]
@@ -101,3 +101,17 @@ def test_every_kind_survives_a_restore_and_looking_changes_nothing():
             assert (other.action_mask() == game.action_mask()).all()
             assert lib.nw_env_memory_hash(other._core.handle) == before
     assert all(counts.values()), counts
+
+
+def test_a_cached_prompt_equals_one_parsed_afresh(monkeypatch):
+    log = key_logs.load("games/keyboard-201")
+
+    def prompts():
+        game, _ = log.start(("blstats",))
+        return [game.prompt for _ in itertools.takewhile(lambda key: not game.step(key)[1], log.keys[:MOST_KEYS])]
+
+    _parse_prompt.cache_clear()
+    cached = prompts()
+    assert _parse_prompt.cache_info().hits > 0
+    monkeypatch.setattr("nlewrap.prompt._parse_prompt", _parse_prompt.__wrapped__)
+    assert cached == prompts()
