@@ -70,13 +70,13 @@ def test_the_overview_and_terrain_on_special_levels(compare, seed):
     assert b"The Dungeons of Doom" in screens and b"View which" in screens and b"fountain" in screens
 
 
-# The monsters to summon, an item to wish for, and the keys that use it, with * for its letter.
 SCATTER = b"".join(b"t*%c" % direction + ESCAPE * 2 for direction in MOVES)
+# The monsters to summon, an item to wish for, and the keys that use it, with * for its letter.
 CROWDS = {
     "no diagonals": (["grid bug"] * 6, "apple", b""),
     "tails": (["long worm"] * 3 + ["jackal"] * 8, "apple", b""),
     "prey": (["peaceful purple worm"] * 3 + ["shrieker"] * 8, "apple", b""),
-    "pushing past": (["lichen"] * 10 + ["Famine\ry", "Pestilence\ry"], "apple", b""),  # yes, really
+    "pushing past": (["lichen"] * 10 + ["Famine\ry", "Pestilence\ry"], "apple", b""),  # y confirms a unique one
     "swallowed": (["fog cloud"] * 2 + ["jackal"] * 6, "apple", b""),
     "pets": (["tame dog"] * 3 + ["sewer rat"] * 4, "apple", b""),
     "garlic": (["human zombie"] * 6, "9 cloves of garlic", SCATTER),

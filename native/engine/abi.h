@@ -79,8 +79,8 @@ enum {
 enum { NH_LENSES = 207, NH_CORPSE = 240, NH_SLIME_MOLD = 260, NH_STATUE = 448, NH_EYES_OF_THE_OVERWORLD = 26 };
 enum { NH_TOOL_CLASS = 6 };
 enum { /* a cell's type; those before NH_POOL are rock */
-    NH_POOL = 16, NH_RAISED_DRAWBRIDGE = 19, NH_IRON_BARS = 21, NH_DOOR = 22, NH_CORRIDOR = 23, NH_ALTAR = 31,
-    NH_ICE = 32, NH_LOWERED_DRAWBRIDGE = 33,
+    NH_POOL = 16, NH_RAISED_DRAWBRIDGE = 19, NH_IRON_BARS = 21, NH_DOOR = 22, NH_ALTAR = 31, NH_ICE = 32,
+    NH_LOWERED_DRAWBRIDGE = 33,
 };
 enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };       /* a door's flags: closed or locked; any but broken */
 enum { NH_HAS_TEMPLE = 1 << 7, NH_IS_SOKOBAN = 1 << 15 }; /* a level's features */
@@ -195,7 +195,6 @@ typedef union nh_object {
     AT(80, long worn);
     AT(88, const char **extra); /* its first member is the object's name */
 } nh_object;
-enum { NH_OBJECT_SEEN_CLOSELY = 1 << 5 };
 
 typedef union { SIZE(24); AT(0, uint32_t object_id); AT(8, long price); } nh_bill_line;
 typedef union {
@@ -379,7 +378,6 @@ typedef union {
     AT(128, int16_t picks);
 } nh_window;
 enum { NH_WINDOW_STOPPED = 1 };
-enum { NH_MENU_WINDOW = 4, NH_TEXT_WINDOW = 5 }; /* a window's type */
 enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
 
 /* The keys as the options have bound them. Directions go clockwise from west. */

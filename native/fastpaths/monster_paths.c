@@ -15,6 +15,9 @@ static bool is_rock(int type) { return type < NH_POOL; }
 
 enum { CENTRE = 1 << 4, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
 
+static int column_of(nh_coord centre, int square) { return centre.x + square / 3 - 1; }
+static int row_of(nh_coord centre, int square) { return centre.y + square % 3 - 1; }
+
 static bool is_ordinary_mover(const nw_game *game, const nh_monster *monster, long allowed) {
     const nh_monster_kind *kind = monster->kind;
     return !(allowed & (NH_MAY_PASS_WALLS | NH_MAY_DIG)) && !(monster->manner & NH_MONSTER_CONFUSED) &&
@@ -53,7 +56,7 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
     unsigned open = 0, doors = 0, piles = 0, occupied = 0, unusual = 0;
 #pragma GCC unroll 9
     for (int i = 0; i < 9; i++) {
-        int x = at.x + i / 3 - 1, y = at.y + i % 3 - 1, type = game->level.cells[x][y].type & 63;
+        int x = column_of(at, i), y = row_of(at, i), type = game->level.cells[x][y].type & 63;
         open |= (unsigned)(plain_ground >> type & 1) << i;
         doors |= (unsigned)(type == NH_DOOR) << i;
         unusual |= !(plain_ground >> type & 1) & !is_rock(type);
@@ -63,10 +66,10 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
         }
     }
     open &= ~(CENTRE | occupied | (monster->kind == &game->mons[NH_GRID_BUG] ? CORNERS : 0));
-    NW_EACH_BIT(i, occupied) unusual |= !only_blocks(game, monster, allowed, at.x + i / 3 - 1, at.y + i % 3 - 1);
-    NW_EACH_BIT(i, piles) unusual |= has_deterrent(game->level.objects[at.x + i / 3 - 1][at.y + i % 3 - 1]);
+    NW_EACH_BIT(i, occupied) unusual |= !only_blocks(game, monster, allowed, column_of(at, i), row_of(at, i));
+    NW_EACH_BIT(i, piles) unusual |= has_deterrent(game->level.objects[column_of(at, i)][row_of(at, i)]);
     NW_EACH_BIT(i, doors) {
-        int flags = game->level.cells[at.x + i / 3 - 1][at.y + i % 3 - 1].flags;
+        int flags = game->level.cells[column_of(at, i)][row_of(at, i)].flags;
         unusual |= flags & NH_DOOR_SHUT || nh_same_level(game->u.where, game->dungeon_topology.rogue);
         if (flags & NH_DOOR_FRAMED) /* no way in or out on a diagonal */
             open &= ~(1u << i == CENTRE ? CORNERS : CORNERS & 1u << i);
@@ -81,13 +84,14 @@ static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long al
     int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed) ? open_neighbours(game, monster, allowed) : -1;
     if (open < 0)
         return NH(game, mfndpos)(monster, steps, notes, allowed);
-    int count = 0, from_x = monster->at.x, from_y = monster->at.y;
+    nh_coord from = monster->at;
+    int count = 0;
     bool sees = monster->looks & NH_MONSTER_CAN_SEE;
     NW_EACH_BIT(i, open) {
-        int x = from_x + (int)i / 3 - 1, y = from_y + (int)i % 3 - 1, dx = x - game->u.x, dy = y - game->u.y;
+        int x = column_of(from, i), y = row_of(from, i), dx = x - game->u.x, dy = y - game->u.y;
         bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
         bool hemmed_in = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
-        if (hemmed_in && NH(game, bad_rock)(monster->kind, from_x, y) && NH(game, bad_rock)(monster->kind, x, from_y) &&
+        if (hemmed_in && NH(game, bad_rock)(monster->kind, from.x, y) && NH(game, bad_rock)(monster->kind, x, from.y) &&
             NH(game, cant_squeeze_thru)(monster))
             continue;
         steps[count] = (nh_coord){x, y};
