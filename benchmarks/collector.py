@@ -5,6 +5,7 @@ Needs NLE. Run `python benchmarks/collector.py`.
 """
 
 import argparse
+import functools
 import os
 import statistics
 import time
@@ -17,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nlewrap
+from nlewrap.cli._workloads import Sample, interleave, speedup
 from nlewrap.env.tasks import TASK_ACTIONS
 from nlewrap.nethack import NLE_BL_TIME
 
@@ -91,13 +93,14 @@ def collecting(args: argparse.Namespace, call: Callable[[nlewrap.Collector], obj
     return play
 
 
-def rates(play: Contender, seconds: float) -> tuple[float, float]:
+def play_for(play: Contender, seconds: float, _: int) -> Sample:
+    """A workload that plays for a time, whatever number of steps is asked for."""
     first_steps, first_turns = play()
     start = time.perf_counter()
     while True:
         steps, turns = play()
         if (elapsed := time.perf_counter() - start) >= seconds:
-            return (steps - first_steps) / elapsed, (turns - first_turns) / elapsed
+            return Sample(steps - first_steps, turns - first_turns, elapsed)
 
 
 def main() -> None:
@@ -125,18 +128,19 @@ def main() -> None:
         whole: collecting(args, lambda c: c.episodes(args.episodes)),
         slow: collecting(args, lambda c: c.episodes(args.episodes, lambda episode: time.sleep(args.sleep))),
     }
-    rounds = [{name: rates(play, args.seconds) for name, play in contenders.items()} for _ in range(args.rounds)]
-    steps, turns = ({name: statistics.median(one[name][i] for one in rounds) for name in contenders} for i in (0, 1))
-
-    def ratio(name: str, baseline: str) -> float:
-        return statistics.median(one[name][0] / one[baseline][0] for one in rounds)
+    workloads = [functools.partial(play_for, play, args.seconds) for play in contenders.values()]
+    samples = dict(zip(contenders, interleave(workloads, 0, args.rounds), strict=True))
 
     print(f"NetHackScore, {args.envs} games, {args.threads} threads, episodes of up to {args.episode_steps} steps")
     print(f"Keys: {', '.join(KEYS)}\n")
     print("| | Steps/s | Turns/s | Ratio to NLE | Ratio to envs.step |\n|---|--:|--:|--:|--:|")
-    for name, rate in steps.items():
-        print(f"| {name} | {rate:,.0f} | {turns[name]:,.0f} | {ratio(name, nle):.1f}x | {ratio(name, plain):.2f}x |")
-    print(f"\nWith the slow reward_fn, collection keeps {ratio(slow, whole):.0%} of its speed (target: 80%).")
+    for name, own in samples.items():
+        steps = statistics.median(one.steps / one.seconds for one in own)
+        turns = statistics.median(one.turns / one.seconds for one in own)
+        to_nle, to_plain = (speedup(own, samples[baseline])["median"] for baseline in (nle, plain))
+        print(f"| {name} | {steps:,.0f} | {turns:,.0f} | {to_nle:.1f}x | {to_plain:.2f}x |")
+    kept = speedup(samples[slow], samples[whole])["median"]
+    print(f"\nWith the slow reward_fn, collection keeps {kept:.0%} of its speed (target: 80%).")
 
 
 if __name__ == "__main__":
