@@ -27,7 +27,7 @@ from tqdm import tqdm
 import nlewrap
 from nlewrap.nethack import NLE_BL_DEPTH
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 import oracle
 
 GAME_STEPS = 4000

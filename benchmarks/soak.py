@@ -20,7 +20,7 @@ from nlewrap._native import check, lib
 from nlewrap.env import NLE
 from nlewrap.vector import NetHackVectorEnv
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 import key_logs
 import oracle
 

@@ -27,7 +27,7 @@ from nlewrap.cli._workloads import (
     speedup,
 )
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 import key_logs
 import oracle
 

@@ -7,7 +7,7 @@ import child
 
 from nlewrap.nethack import NLE_BL_DEPTH
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def test_go_explore_gets_deeper_than_random_play():

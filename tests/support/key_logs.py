@@ -1,4 +1,4 @@
-"""The recorded games in logs/."""
+"""The recorded games in data/logs/."""
 
 import gzip
 import json
@@ -11,7 +11,7 @@ import pytest
 import nlewrap
 from nlewrap._config import NETHACKOPTIONS
 
-FOLDER = Path(__file__).parent / "logs"
+FOLDER = Path(__file__).parents[1] / "data" / "logs"
 GAMES = sorted(f"games/{path.name.removesuffix('.json.gz')}" for path in (FOLDER / "games").iterdir())
 FAULTS = sorted(f"faults/{path.name.removesuffix('.json.gz')}" for path in (FOLDER / "faults").iterdir())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def test_the_snippets_run_and_bootstrap_from_the_right_frames():
-    page = (Path(__file__).parents[1] / "docs" / "trajectories.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "trajectories.md").read_text()
     names = {}
     for snippet in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(snippet, names)

@@ -27,7 +27,7 @@ from nlewrap._native import ENGINE_FOLDER
 from nlewrap._rules import LIMITS, Rules
 
 ALL_KEYS = nlewrap.OBSERVATION_KEYS
-VERSION_1 = Path(__file__).parent / "data" / "version-1-x86_64.replay"
+VERSION_1 = Path(__file__).parents[1] / "data" / "version-1-x86_64.replay"
 
 
 def packed(body, version=1):
