@@ -14,6 +14,7 @@ from pathlib import Path
 from cffi import FFI
 
 NATIVE = Path("native")
+INCLUDE = NATIVE / "include"
 ENGINE = Path("nlewrap", "_engine")
 NLE_VERSION = "1.3.0"
 
@@ -55,19 +56,20 @@ def copy_engine() -> None:
 def ffi_builder() -> FFI:
     added = shlex.split(os.environ.get("NLEWRAP_CFLAGS", ""))
     flags = ["-std=gnu11", "-O3", "-g1", "-Wall", "-Wextra", "-fvisibility=hidden", "-fno-stack-protector"]
+    flags += ["-Werror=implicit-function-declaration"]  # a missing include would cut a pointer to an int
     # The engine's structs are declared as unions, and rewards must round as Python's do.
     flags += ["-fno-strict-aliasing", "-ffp-contract=off"]
     if platform.machine() == "x86_64":
         flags += ["-fcf-protection=none", "-fno-plt"]  # a shadow stack would not survive our stack switches
     builder = FFI()
-    headers = [NATIVE / "nlewrap.h", *sorted(NATIVE.glob("nlewrap_*.h"))]
+    headers = [INCLUDE / "nlewrap.h", *sorted(INCLUDE.glob("nlewrap_*.h"))]
     builder.cdef("".join(header.read_text(encoding="utf-8") for header in headers))
     builder.set_source(
         "nlewrap._cffi",
         "#include <stdbool.h>\n#include <stdint.h>\n" + "".join(f'#include "{header.name}"\n' for header in headers),
         sources=sorted(map(str, NATIVE.rglob("*.c"))),
         depends=sorted(map(str, NATIVE.rglob("*.h"))),
-        include_dirs=[str(NATIVE)],
+        include_dirs=[str(NATIVE), str(INCLUDE)],
         define_macros=[("_GNU_SOURCE", "1"), ("Py_LIMITED_API", "0x030A0000")],
         py_limited_api=True,
         libraries=["m", "pthread"],

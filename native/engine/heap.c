@@ -2,7 +2,7 @@
  * freed memory, so freeing writes to the header alone and leaves the contents as they were. */
 #include "engine/heap.h"
 
-#include "engine/guard.h"
+#include "engine/fault.h"
 
 typedef struct {
     uint32_t state, size_class, size, next_free;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/lock.h"
+
 enum { STATE_START = offsetof(nw_game, stack_pointer), MAX_RECYCLED = 32, CAPACITY_STEP = 16 << 10 };
 
 /* Copying into pages that have been touched before is some twenty times faster than into fresh ones. */

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "engine/address.h"
+#include "base/address.h"
+#include "base/lock.h"
+#include "engine/heap.h"
 
 /* The code ends and the data begins on a huge page's edge, so that all of the code is in huge pages. */
 enum { DATA_START = 4 << 20, MAPPED_SIZE = DATA_START + (512 << 10) };

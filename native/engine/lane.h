@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "state.h"
+#include "engine/library.h"
 
 typedef struct nw_lane {
     _Alignas(NW_CACHE_LINE) pthread_mutex_t lock;

@@ -3,8 +3,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
-#include "engine/guard.h"
-#include "state.h"
+#include "engine/fault.h"
 
 #if defined(__x86_64__)
 enum { RELATIVE_RELOCATION = R_X86_64_RELATIVE, PLT_HEADER_SIZE = 16 };

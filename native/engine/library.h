@@ -1,15 +1,7 @@
 /* The engine's library, read once, and linked so that each game owns its variables. */
 #pragma once
 
-#include "core.h"
-#include "engine/abi.h"
-
-enum {
-    NW_OTHER_SMALL_SIZE = 11776, /* room for the variables that abi.h does not name */
-    NW_OTHER_LARGE_SIZE = 39936,
-    NW_STATIC_WORDS = 16,       /* of bits, one for each cache line of unexported variables */
-    NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
-};
+#include "state/game.h"
 
 /* Replaces an imported or exported symbol. Lists end with an empty entry. */
 typedef struct {
@@ -40,6 +32,9 @@ typedef struct {
 } nw_library_facts;
 
 extern nw_library_facts nw_library;
+
+/* The engine's own function `name`, even where we have replaced it. */
+#define NH(game, name) ((nh_##name##_function *)((game)->code + nw_library.functions[NH_FUNCTION_##name]))
 
 /* Copies of the engine's tables, which no game has shuffled. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/guard.h"
+#include "engine/signals.h"
 #include "engine/lane.h"
 
 static _Atomic double time_limit = 5.0;
@@ -17,7 +17,7 @@ static void *watch(void *unused) {
     for (;;) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
         /* Resets do this too, but an episode can be long, and faulthandler.disable() removes our handlers. */
-        nw_guard_renew_all();
+        nw_signals_renew_all();
         nw_lane *lane;
         for (size_t i = 0; (lane = nw_lane_at(i)); i++) {
             uint64_t run = lane->runs;
@@ -34,18 +34,6 @@ static void *watch(void *unused) {
         }
     }
     return unused;
-}
-
-int nw_start_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
-    static const int needed_by_the_guard[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, NW_WATCHDOG_SIGNAL};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < NW_COUNT(needed_by_the_guard); i++)
-        sigdelset(&blocked, needed_by_the_guard[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(thread, NULL, function, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
 }
 
 void nw_watchdog_start(void) {

@@ -3,7 +3,10 @@
  * The engine keeps them in 13 KB of statics, which would be swapped with every change of game, and scans each
  * row's span at every flush. Here they are in the game's own memory, and a flush visits only the pending
  * cells, in the same order. These are all of the functions that use the engine's buffer. */
-#include "state.h"
+#include "fastpaths/glyph_buffer.h"
+
+#include "fastpaths/status_line.h"
+#include "observe/window_port.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_GLYPH_BUFFER; }
 static bool is_on_map(int x, int y) { return (unsigned)(x - 1) < NW_MAP_WIDTH && (unsigned)y < NH_ROWS; }

@@ -2,7 +2,9 @@
  *
  * Both questions are pure functions of the level. Whenever anything unusual is involved, these give up and the
  * engine's own routine answers. */
-#include "engine/hero.h"
+#include "fastpaths/monster_paths.h"
+
+#include "state/hero.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_MONSTER_PATHS; }
 static bool is_rock(int type) { return type < NH_POOL; }

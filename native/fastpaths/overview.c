@@ -5,7 +5,9 @@
  * engine has asked for a fresh one: to show the overview, or on leaving the level. So between those we note the
  * terrain in sight and nothing else. Whatever else it records lasts, so it runs in full whenever one of those
  * facts can have changed. */
-#include "engine/hero.h"
+#include "fastpaths/overview.h"
+
+#include "state/hero.h"
 
 enum { SEE_NOTHING = 2 };
 

@@ -4,7 +4,11 @@
  * did. The flush is all that the game or blstats can notice, and comparing the numbers finds the same flushes.
  * With a terminal, the engine still does the drawing, but only of a line that has changed. Highlighting rules
  * make the engine's own records of changes matter, so with those it runs unaided. */
-#include "engine/hero.h"
+#include "fastpaths/status_line.h"
+
+#include "state/hero.h"
+#include "observe/status.h"
+#include "observe/window_port.h"
 
 enum { MOST_GOLD_SHOWN = 999999, STATUS_ROW = 23 };
 

@@ -3,10 +3,10 @@
  * Nearly all of its formats are plain %s, %d, %ld and %c, which need none of printf's machinery. That is slower
  * still in a process where any library has registered a conversion of its own, as NumPy's dependencies do. Any
  * other format goes to libc. */
+#include "fastpaths/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
-
-#include "state.h"
 
 static bool is_plain(const char *format) {
     if (!(nw_current()->fast_paths & NW_FAST_TEXT))

@@ -1,6 +1,6 @@
 #include "observe/descriptions.h"
 
-#include "engine/guard.h"
+#include "engine/run.h"
 #include "observe/look.h"
 
 /* One update adds at most a text for each cell, and the cache is emptied before it would overflow. */

@@ -4,7 +4,7 @@
  * along or asked for now. None of this is in the game's state. */
 #pragma once
 
-#include "state.h"
+#include "state/game.h"
 
 /* Brings the descriptions up to date. It needs the lock of the game's lane, and must see every change of the
  * map; otherwise call nw_descriptions_outdate first. */

@@ -2,7 +2,11 @@
  *
  * Every item is named at every update, selected or not, because NLE does so and naming is part of its game:
  * it marks items as seen, recycles the engine's name buffers, and draws random numbers when hallucinating. */
-#include "engine/hero.h"
+#include "observe/inventory.h"
+
+#include "state/hero.h"
+#include "engine/library.h"
+#include "observe/map.h"
 
 static int item_glyph(nw_game *game, const nh_object *item) {
     if (!nh_is_hallucinating(game))

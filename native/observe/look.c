@@ -3,8 +3,9 @@
  * contents, so those are put back. A test hashes the game's whole memory to check it. */
 #include "observe/look.h"
 
-#include "engine/hero.h"
+#include "state/hero.h"
 #include "engine/lane.h"
+#include "engine/heap.h"
 
 enum { SUPPLIED_DRAWS = 64 };
 

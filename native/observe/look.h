@@ -1,7 +1,7 @@
 /* Asking the engine to describe a cell, and then undoing all that it did. */
 #pragma once
 
-#include "state.h"
+#include "state/game.h"
 
 /* What a look may overwrite. It lives on the host's stack, so that it outlasts a fault. */
 typedef struct {

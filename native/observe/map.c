@@ -1,6 +1,9 @@
 /* glyphs, chars, colors and specials. A cell is worked out when it is drawn, since a pile's mark, for one,
  * depends on what lay there at that moment. */
-#include "engine/hero.h"
+#include "observe/map.h"
+
+#include "state/hero.h"
+#include "engine/library.h"
 
 int nw_glyph_as_seen(const nw_game *game, int glyph) {
     unsigned kind = glyph - NH_GLYPH_OBJECT;

@@ -1,7 +1,7 @@
 /* Copying the frame to a caller's arrays. */
 #pragma once
 
-#include "state.h"
+#include "state/game.h"
 
 /* Works out the descriptions, if `arrays` wants them. It needs the lock of the game's lane. */
 void nw_prepare(nw_game *game, const nw_arrays *arrays);

@@ -1,4 +1,6 @@
-#include "state.h"
+#include "observe/questions.h"
+
+#include "engine/library.h"
 
 static void begin(nw_game *game, nw_question *question) {
     question->outer = game->question;

@@ -2,32 +2,7 @@
  * answered question is gone, and a snapshot carries an open one. views/prompt.c reads the notes. */
 #pragma once
 
-#include "core.h"
-#include "engine/abi.h"
-
-enum { NW_MESSAGES_SIZE = 4096 };
-
-typedef enum {
-    NW_ASKS_FOR_KEY,
-    NW_ASKS_FOR_ITEM,
-    NW_ASKS_FOR_DIRECTION,
-    NW_ASKS_FOR_POSITION,
-    NW_ASKS_FOR_LINE,
-    NW_ASKS_FOR_COMMAND,
-    NW_ASKS_FOR_CHARACTER,
-    NW_SHOWS_WINDOW,
-    NW_SHOWS_MESSAGE
-} nw_asking;
-
-typedef struct nw_question {
-    struct nw_question *outer;
-    nw_asking kind;
-    int32_t waits;           /* how often a window or a message has waited for its reader */
-    char *text;
-    const char *answers;     /* NULL if any key will do */
-    uint8_t preset;
-    const nh_window *window;
-} nw_question;
+#include "state/game.h"
 
 /* These run on the game's stack, each around the engine's routine for the same job. */
 

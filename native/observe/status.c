@@ -1,5 +1,8 @@
 /* blstats. The window port reads it when the engine flushes the status line, so it can lag, as NLE's does. */
-#include "engine/hero.h"
+#include "observe/status.h"
+
+#include "state/hero.h"
+#include "engine/library.h"
 
 enum { LARGEST_SHOWN = 9999 };
 

@@ -2,8 +2,7 @@
  * Where terminals differ, it does as NLE's does. */
 #include "observe/terminal.h"
 
-#include "observe/tape.h"
-#include "state.h"
+#include "observe/ttyrec.h"
 
 enum { TEXT, AFTER_ESCAPE, IN_SEQUENCE, CHOOSING_CHARACTER_SET };
 enum { ROW, COLUMN };
@@ -148,8 +147,8 @@ static inline void put_byte(nw_game *game, uint8_t byte) {
 void nw_terminal_put(nw_game *game, const char *text) {
     if (!game->terminal_on || !text)
         return;
-    if (NW_UNLIKELY(game->host.tape))
-        nw_tape_output(game, text, strlen(text));
+    if (NW_UNLIKELY(game->host.ttyrec))
+        nw_ttyrec_add_output(game, text, strlen(text));
     for (; *text; text++)
         put_byte(game, *text);
 }
@@ -157,8 +156,8 @@ void nw_terminal_put(nw_game *game, const char *text) {
 static int on_byte(int byte) {
     nw_game *game = nw_current();
     if (game->terminal_on) {
-        if (NW_UNLIKELY(game->host.tape))
-            nw_tape_output(game, &(char){(char)byte}, 1);
+        if (NW_UNLIKELY(game->host.ttyrec))
+            nw_ttyrec_add_output(game, &(char){(char)byte}, 1);
         put_byte(game, byte);
     }
     return byte;

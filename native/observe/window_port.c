@@ -1,8 +1,13 @@
 #include "observe/window_port.h"
 
-#include "engine/guard.h"
-#include "engine/injection.h"
+#include "engine/fault.h"
+#include "host/injection.h"
 #include "observe/terminal.h"
+#include "observe/inventory.h"
+#include "observe/map.h"
+#include "observe/questions.h"
+#include "observe/settle.h"
+#include "observe/status.h"
 
 enum { ESCAPE = 033, UNREAD = 1, READ = 2 };
 

@@ -1,10 +1,10 @@
 /* The caller's side of a pool: making it, sending jobs and receiving their outcomes. */
-#include "pool/pool.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/watchdog.h"
+#include "base/futex.h"
+#include "engine/signals.h"
+#include "pool/worker.h"
 
 enum { IDLE, CHECKED, IN_FLIGHT };
 

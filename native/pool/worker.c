@@ -1,30 +1,13 @@
-/* Running a pool's jobs. */
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "pool/worker.h"
 
 #include "observe/descriptions.h"
-#include "pool/pool.h"
+#include "base/futex.h"
 
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when the queue
  * is longer, or has been stuck for several times as long. */
 enum { LONG_QUEUE = 4 };
 #define STUCK_SECONDS 200e-6
 #define IDLE_SECONDS 3600.0
-
-void nw_sleep_on(_Atomic uint32_t *flag, double seconds) {
-    struct timespec timeout = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
-    syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, 1, &timeout, NULL, 0);
-}
-
-void nw_wake(_Atomic uint32_t *flag) {
-    if (*flag && atomic_exchange(flag, 0))
-        syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
-}
-
-/* Yielding costs little on an idle core, and on a shared one lets the thread that we wait for run. */
-void nw_spin(void) { sched_yield(); }
 
 uint32_t nw_finished_in_all(const nw_pool *pool) {
     uint32_t finished = 0;

@@ -1,5 +1,5 @@
 /* Windows of the map with the hero in the middle. */
-#include "observe/frame.h"
+#include "state/frame.h"
 
 #include "nlewrap_views.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "env.h"
+#include "env/env.h"
 #include "observe/descriptions.h"
 
 #include "nlewrap_views.h"

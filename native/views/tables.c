@@ -1,5 +1,6 @@
 /* Rows of the engine's tables, in structs that do not depend on its layout. */
 #include "engine/library.h"
+
 #include "nlewrap_views.h"
 
 nw_permonst nw_monster_kind(int index) {

@@ -38,7 +38,7 @@ def as_loaded(library):
 
 
 def test_the_patches_are_exactly_the_instructions_meant():
-    abi = (Path(__file__).parents[2] / "native/engine/abi.h").read_text()
+    abi = (Path(__file__).parents[2] / "native/state/abi.h").read_text()
     can_reach = int(re.search(r"NH_CAN_REACH_ADDRESS (\w+)", abi)[1], 16)
     alias = re.search(r'NH_CAN_REACH_ALIAS "(\w+)"', abi)[1]
     moved = [range(int(at, 16), int(at, 16) + int(size)) for at, size in re.findall(r"X\((0x\w+), (\d+), \w+\)", abi)]

@@ -1,0 +1,11 @@
+/* Putting a thread to sleep on a flag, and waking it. */
+#pragma once
+
+#include "base/core.h"
+
+/* Sleeps while `*flag` is 1, for at most `seconds`. */
+void nw_sleep_on(_Atomic uint32_t *flag, double seconds);
+/* Clears the flag and wakes its sleeper, if it was set. */
+void nw_wake(_Atomic uint32_t *flag);
+/* One turn of a busy wait. */
+void nw_spin(void);

@@ -1,0 +1,7 @@
+/* The process lock, which guards the few process-wide tables. It is held briefly, and across a fork. */
+#pragma once
+
+void nw_lock_process(void);
+void nw_unlock_process(void);
+/* In the child of a fork, where the lock's owner has another id. */
+void nw_reset_process_lock(void);

@@ -1,0 +1,150 @@
+#include "engine/signals.h"
+
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "base/context.h"
+#include "base/lock.h"
+#include "engine/lane.h"
+
+enum { MAX_EARLIER_HANDLERS = 8, REPEATS_BEFORE_GIVING_UP = 1000 };
+
+/* How far this thread has got with a signal that is not ours. */
+typedef struct {
+    int forwarding, repeats;
+    void *last_fault;
+} thread_state;
+
+static NW_THREAD_LOCAL thread_state this_thread;
+NW_THREAD_LOCAL nw_game *volatile nw_running_game;
+
+static struct watched_signal {
+    int number;
+    const char *meaning;
+    struct sigaction earlier[MAX_EARLIER_HANDLERS]; /* oldest first */
+    int earlier_count;
+} signals[] = {
+    {.number = SIGSEGV, .meaning = "segmentation fault"},
+    {.number = SIGBUS, .meaning = "bus error"},
+    {.number = SIGFPE, .meaning = "arithmetic fault"},
+    {.number = SIGILL, .meaning = "illegal instruction"},
+    {.number = NW_WATCHDOG_SIGNAL, .meaning = "endless loop"},
+};
+
+/* Makes the interrupted thread carry on as if the game had yielded. */
+static void abandon(nw_game *game, ucontext_t *interrupted, const char *reason) {
+    strcpy(game->fault, reason);
+    game->status = NW_GAME_FAULTED;
+#if defined(__x86_64__)
+    interrupted->uc_mcontext.gregs[REG_RSP] = (greg_t)game->host.stack_pointer;
+    interrupted->uc_mcontext.gregs[REG_RIP] = (greg_t)nw_switch_resume;
+#else
+    interrupted->uc_mcontext.sp = (uintptr_t)game->host.stack_pointer;
+    interrupted->uc_mcontext.pc = (uintptr_t)nw_switch_resume;
+#endif
+}
+
+static bool is_on_stack_of(const nw_game *game, const ucontext_t *interrupted) {
+#if defined(__x86_64__)
+    uintptr_t stack_pointer = interrupted->uc_mcontext.gregs[REG_RSP];
+#else
+    uintptr_t stack_pointer = interrupted->uc_mcontext.sp;
+#endif
+    return stack_pointer - (uintptr_t)nw_slot_of(game) < NW_STACK_TOP;
+}
+
+static uintptr_t place_of(const ucontext_t *interrupted) {
+#if defined(__x86_64__)
+    return interrupted->uc_mcontext.gregs[REG_RIP];
+#else
+    return interrupted->uc_mcontext.pc;
+#endif
+}
+
+/* Hands a signal that is not ours to the handler that we displaced. That one may hand it back, as faulthandler
+ * does, or may have been switched off since, so that the fault repeats. Either way the next older gets it. */
+static void forward(const struct watched_signal *watched, siginfo_t *info, void *interrupted) {
+    thread_state *thread = &this_thread;
+    thread->repeats = info->si_code > 0 && info->si_addr == thread->last_fault ? thread->repeats + 1 : 0;
+    thread->last_fault = info->si_addr;
+    int index = watched->earlier_count - 1 - thread->forwarding - thread->repeats / REPEATS_BEFORE_GIVING_UP;
+    const struct sigaction *earlier = index >= 0 ? &watched->earlier[index] : NULL;
+    if (!earlier || earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
+        if (watched->number != NW_WATCHDOG_SIGNAL) { /* which is ignored by default */
+            signal(watched->number, SIG_DFL);
+            raise(watched->number);
+        }
+        return;
+    }
+    uintptr_t place = place_of(interrupted);
+    thread->forwarding++;
+    if (earlier->sa_flags & SA_SIGINFO)
+        earlier->sa_sigaction(watched->number, info, interrupted);
+    else
+        earlier->sa_handler(watched->number);
+    thread->forwarding--;
+    if (place_of(interrupted) != place) /* it dealt with the fault, as a JVM does with each null pointer */
+        thread->repeats = 0;
+}
+
+static void on_signal(int number, siginfo_t *info, void *interrupted) {
+    const struct watched_signal *watched = signals;
+    while (watched->number != number)
+        watched++;
+    nw_game *game = nw_running_game;
+    if (number == NW_WATCHDOG_SIGNAL) {
+        if (!game || game->host.lane->overdue_run != game->host.lane->runs)
+            forward(watched, info, interrupted);
+        else if (!game->host.in_libc && is_on_stack_of(game, interrupted)) /* otherwise it will come again */
+            abandon(game, interrupted, watched->meaning);
+    } else if (game && (info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid()))) {
+        /* The second case is a fault that a handler installed after ours has seen first and raised again. */
+        bool in_guard = info->si_code > 0 && (uintptr_t)info->si_addr - (uintptr_t)nw_slot_of(game) < NW_GUARD_SIZE;
+        abandon(game, interrupted, in_guard ? "stack overflow" : watched->meaning);
+    } else {
+        forward(watched, info, interrupted);
+    }
+}
+
+static bool is_ours(int number) {
+    struct sigaction current;
+    sigaction(number, NULL, &current);
+    return current.sa_sigaction == on_signal;
+}
+
+static void install(struct watched_signal *watched) {
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    struct sigaction displaced;
+    sigaction(watched->number, &ours, &displaced);
+    int known = 0;
+    while (known < watched->earlier_count && watched->earlier[known].sa_handler != displaced.sa_handler)
+        known++;
+    known = NW_MIN(known, MAX_EARLIER_HANDLERS - 1);
+    watched->earlier[known] = displaced;
+    watched->earlier_count = known + 1;
+}
+
+void nw_signals_renew(void) {
+    if (!is_ours(SIGSEGV))
+        nw_signals_renew_all();
+}
+
+void nw_signals_renew_all(void) {
+    nw_lock_process();
+    for (size_t i = 0; i < NW_COUNT(signals); i++)
+        if (!is_ours(signals[i].number))
+            install(&signals[i]);
+    nw_unlock_process();
+}
+
+int nw_start_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
+    static const int handled[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, NW_WATCHDOG_SIGNAL};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < NW_COUNT(handled); i++)
+        sigdelset(&blocked, handled[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(thread, NULL, function, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}

@@ -1,0 +1,192 @@
+#include "game/game.h"
+
+#include <sys/mman.h>
+
+#include "base/address.h"
+#include "base/context.h"
+#include "engine/fault.h"
+#include "engine/heap.h"
+#include "engine/run.h"
+#include "engine/signals.h"
+#include "observe/ttyrec.h"
+#include "observe/terminal.h"
+
+/* ---- Slots and lanes ---- */
+
+nw_status nw_game_new(const nw_config *config, nw_game **game) {
+    nw_lane *lane = nw_thread_lane();
+    char *slot = lane ? nw_region_map(NW_GUARD_SIZE, NW_REGION_SIZE) : NULL;
+    if (!slot)
+        return NW_NO_ADDRESSES;
+    /* Where huge pages are the default, one would take several times the memory that a game uses. */
+    madvise(slot + NW_GUARD_SIZE, NW_REGION_SIZE - NW_GUARD_SIZE, MADV_NOHUGEPAGE);
+    *game = (nw_game *)(slot + NW_STACK_TOP);
+    (*game)->host = (nw_host){.lane = lane, .config = config, .wizkit = ""};
+    return NW_OK;
+}
+
+void nw_game_free(nw_game *game) {
+    nw_game_enter(game, game->host.lane);
+    nw_game_clear(game);
+    nw_game_leave(game);
+    nw_ttyrec_drop(game);
+    nw_region_unmap(nw_slot_of(game), NW_GUARD_SIZE, NW_REGION_SIZE);
+}
+
+/* Only the thread that has the game can make it resident, so one that is not resident stays so. */
+static void vacate_lane(nw_game *game) {
+    nw_lane *lane = game->host.lane;
+    if (lane->resident == game) {
+        pthread_mutex_lock(&lane->lock);
+        nw_lane_evict(game);
+        pthread_mutex_unlock(&lane->lock);
+    }
+}
+
+void nw_game_enter(nw_game *game, nw_lane *lane) {
+    if (NW_UNLIKELY(game->host.lane != lane)) {
+        vacate_lane(game);
+        nw_game_rebase(game, lane);
+    }
+    pthread_mutex_lock(&lane->lock);
+}
+
+void nw_game_enter_to_replace(nw_game *game, nw_lane *lane) {
+    game->status = NW_GAME_EMPTY;
+    nw_game_enter(game, lane);
+}
+
+void nw_game_enter_any(nw_game *game) {
+    if (NW_UNLIKELY(pthread_mutex_trylock(&game->host.lane->lock))) {
+        nw_lane *own = nw_thread_lane();
+        nw_game_enter(game, own ? own : game->host.lane);
+    }
+}
+
+void nw_game_leave(nw_game *game) { pthread_mutex_unlock(&game->host.lane->lock); }
+
+/* ---- Starting ---- */
+
+static void set_seeds(nw_game *game, const nw_seeds *seeds) {
+    nh_seed_settings *settings = &game->seeds;
+    settings->core = seeds->core;
+    settings->disp = seeds->disp;
+    settings->reseed = seeds->reseed;
+    settings->given = true;
+    settings->lgen = seeds->has_lgen ? seeds->lgen : 0;
+    settings->lgen_given = seeds->has_lgen;
+}
+
+static void set_clock(nw_game *game, const nw_seeds *seeds) {
+    game->clock = seeds->clock;
+    game->seeds.fix_moon_phase = game->seeds.moon_seed_given = game->host.config->settings.fix_moon_phase;
+    game->seeds.moon_seed = seeds->core + 1;
+}
+
+static void seed_generators(nw_game *game, void *unused) {
+    (void)unused;
+    NH(game, init_random)(NH(game, rn2));
+    NH(game, init_random)(NH(game, rn2_on_display_rng));
+    nw_seed_level_rngs(game);
+}
+
+static void run_engine(void *unused) {
+    (void)unused;
+    nw_game *game = nw_current();
+    nw_seed_level_rngs(game);
+    NH(game, unixmain)(1, (char *[]){"nethack", NULL});
+    nw_fault("its main function returned");
+}
+
+static void boot(nw_game *game, const nw_seeds *seeds) {
+    const nw_settings *settings = &game->host.config->settings;
+    nw_game_clear(game);
+    game->code = game->host.lane->code;
+    game->status = NW_GAME_PLAYING;
+    game->fast_paths = settings->fast_paths;
+    game->terminal_on = settings->terminal;
+    game->silent = !settings->terminal && settings->fast_paths & NW_FAST_SILENCE;
+    game->spawn_monsters = settings->spawn_monsters;
+    nw_lane_start_statics(game);
+    nw_library_start_variables(game);
+    game->tc_gbl_data.rows = NW_TERMINAL_ROWS;
+    game->tc_gbl_data.columns = NW_TERMINAL_COLS;
+    for (size_t i = 0; i < NW_COUNT(game->fqn_prefix); i++)
+        game->fqn_prefix[i] = "/";
+    if (settings->nle_descriptions)
+        game->frame.nle_descriptions = nw_heap_reserve(game, NW_MAP_CELLS * NW_TEXT_SIZE);
+    if (settings->terminal)
+        nw_terminal_start(game);
+    set_seeds(game, seeds);
+    set_clock(game, seeds);
+    game->stack_pointer = nw_context_new(game, run_engine, NULL);
+    nw_resume(game);
+}
+
+/* After a fault nothing in the lane can be trusted, and the next game must not inherit it. */
+static void clean_up_after_fault(nw_game *game) {
+    if (NW_UNLIKELY(game->status == NW_GAME_FAULTED))
+        nw_lane_drop(game);
+}
+
+void nw_game_start(nw_game *game, const nw_seeds *seeds) {
+    const nw_image *booted = game->host.config->booted;
+    nw_signals_renew();
+    game->host.bad_option = false;
+    game->host.changes.everything = true;
+    if (booted && !game->host.ttyrec) { /* a ttyrec needs what the engine prints as it boots */
+        nw_image_restore(game, booted);
+        set_clock(game, seeds);
+        nw_game_reseed(game, seeds);
+        nw_resume(game);
+    } else {
+        boot(game, seeds);
+    }
+    clean_up_after_fault(game);
+}
+
+void nw_game_reseed(nw_game *game, const nw_seeds *seeds) {
+    set_seeds(game, seeds);
+    nw_call(game, seed_generators, NULL);
+}
+
+/* ---- Playing ---- */
+
+/* The frames after the first of a game's end are menus and a tombstone. The game plays on through them, as
+ * NLE's does, and comes back to this image when it is over. */
+static void keep_last_frame(nw_game *game) {
+    nw_image *image = nw_image_capture(game);
+    game->shared[NW_SHARED_LAST_FRAME] = image ? &image->shared : NULL;
+}
+
+void nw_game_press(nw_game *game, int key) {
+    if (NW_UNLIKELY(game->status != NW_GAME_PLAYING))
+        return;
+    if (NW_UNLIKELY(game->host.ttyrec))
+        nw_ttyrec_add_key(game, key);
+    game->host.key = key;
+    nw_resume(game);
+    if (NW_UNLIKELY(game->program_state.game_over) && game->status == NW_GAME_PLAYING) {
+        if (game->frame.in_play && !game->shared[NW_SHARED_LAST_FRAME])
+            keep_last_frame(game);
+        if (game->port.waits == NW_WAITS_AT_LAST_FRAME)
+            nw_resume(game);
+    }
+    clean_up_after_fault(game);
+}
+
+void nw_game_fail(nw_game *game, const char *reason) {
+    game->status = NW_GAME_FAULTED;
+    strcpy(game->fault, reason);
+}
+
+void nw_game_conclude(nw_game *game) {
+    const nw_image *last_frame = (const nw_image *)game->shared[NW_SHARED_LAST_FRAME];
+    if (game->status != NW_GAME_ENDED || !last_frame)
+        return;
+    nw_ending ending = game->ending;
+    nw_image_restore(game, last_frame);
+    game->ending = ending;
+    game->status = NW_GAME_ENDED;
+    game->host.changes.everything = true;
+}

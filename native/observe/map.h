@@ -1,0 +1,9 @@
+/* The map's part of the frame. These run on the game's stack. */
+#pragma once
+
+#include "state/game.h"
+
+void nw_map_clear(nw_game *game);
+void nw_map_draw(nw_game *game, int x, int y, int glyph);
+/* Objects get the glyph of their shuffled appearance, so that it gives nothing away. */
+int nw_glyph_as_seen(const nw_game *game, int glyph);

@@ -1,0 +1,126 @@
+/* The memory of one game.
+ *
+ * A game lives in a slot: 16 MiB of addresses, with the same layout in every slot.
+ *
+ *     unmapped guard | stack, growing down | nw_game: host, state, heap growing up | descriptions
+ *
+ * A snapshot is the used stack and the bytes from `stack_pointer` to the top of the heap. Code that runs on
+ * the game's stack must keep no pointer from `host` across a wait for a key: a snapshot would carry it along. */
+#pragma once
+
+#include "base/core.h"
+#include "state/abi.h"
+#include "state/files.h"
+#include "state/frame.h"
+#include "state/heap.h"
+#include "state/memos.h"
+#include "state/port.h"
+
+enum {
+    NW_OTHER_SMALL_SIZE = 11776, /* room for the variables that abi.h does not name */
+    NW_OTHER_LARGE_SIZE = 39936,
+    NW_STATIC_WORDS = 16,       /* of bits, one for each cache line of unexported variables */
+    NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
+};
+
+enum {
+    NW_REGION_SIZE = 16 << 20,
+    NW_GUARD_SIZE = 64 << 10,
+    /* Not a whole page, so that the busy end of the stack shares a page with the busy start of the state. */
+    NW_STACK_TOP = (1 << 20) + NW_GUARD_SIZE + 2048,
+    NW_HEAP_SIZE = 12 << 20,
+    NW_DESCRIPTIONS_OFFSET = 15 << 20,
+};
+
+typedef enum { NW_GAME_EMPTY, NW_GAME_PLAYING, NW_GAME_ENDED, NW_GAME_FAULTED } nw_game_status;
+
+/* What belongs to the process and not to the game, and so is no part of a snapshot. */
+typedef struct {
+    void *stack_pointer;
+    struct nw_lane *lane;
+    const nw_config *config;
+    const char *wizkit;
+    struct nw_ttyrec *ttyrec; /* where terminal output is recorded, or NULL */
+    int key;
+    nw_injection injection;
+    volatile int in_libc; /* the watchdog waits, since jumping out could leave a lock held */
+    uint64_t generation; /* counts resets and restores */
+    bool looking;
+    bool stop_at_boot;
+    bool bad_option;
+    nw_changes changes;
+} nw_host;
+
+/* How a game ended. */
+typedef struct {
+    int32_t how;
+    char killer[NH_LINE_SIZE];
+} nw_ending;
+
+/* The game's share of immutable memory: its files, then the image of its last frame of play. */
+enum { NW_SHARED_LAST_FRAME = NW_MAX_FILES, NW_SHARED_COUNT };
+
+#define NW_DECLARE_VARIABLE(type, name, dimensions) _Alignas(sizeof(type dimensions) >= 32 ? 32 : sizeof(type dimensions) >= 16 ? 16 : _Alignof(type)) type name dimensions;
+
+struct nw_game {
+    nw_host host;
+
+    _Alignas(NW_CACHE_LINE) void *stack_pointer;
+    char *code; /* where the lane has the library */
+    nw_game_status status;
+    uint32_t fast_paths;
+    bool terminal_on, silent, spawn_monsters, had_regions;
+    char *statics; /* the engine's unexported variables, while another game has the lane */
+    uint64_t written_statics[NW_STATIC_WORDS];
+    nw_port port;
+    nw_status_memo status_memo;
+    nw_overview_memo overview_memo;
+
+    /* Describing a cell can write from here to `after_look`, to the statics, and to what lies in that cell. */
+    _Alignas(NW_CACHE_LINE) char before_look[0];
+    _Alignas(32) char other_small_variables[NW_OTHER_SMALL_SIZE];
+    NH_SMALL_VARIABLES(NW_DECLARE_VARIABLE)
+    nw_question *question; /* the innermost one, on the stack */
+    nw_heap heap;
+    nw_stream streams[NW_MAX_STREAMS];
+    int32_t error_number;
+    _Alignas(NW_CACHE_LINE) char after_look[0];
+
+    nw_glyph_buffer glyph_buffer;
+    nw_frame frame;
+    NH_LARGE_VARIABLES(NW_DECLARE_VARIABLE)
+    _Alignas(32) char other_large_variables[NW_OTHER_LARGE_SIZE];
+
+    nh_seed_settings seeds;
+    char *level_rngs;
+    int64_t clock;
+    struct tm calendar;
+    int32_t config_line;
+    nw_ending ending;
+    char messages[NW_MESSAGES_SIZE]; /* those of this step, each ended by a NUL */
+    char fault[NW_MESSAGE_SIZE];
+    char file_names[NW_MAX_FILES][NW_FILE_NAME_SIZE];
+    nw_shared *shared[NW_SHARED_COUNT];
+
+    _Alignas(NW_CACHE_LINE) char heap_bytes[];
+};
+
+_Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_DESCRIPTIONS_OFFSET, "the slot is too small");
+
+struct nw_config {
+    nw_settings settings;
+    struct nw_image *booted; /* a game that has read its options and drawn no random number, or NULL */
+};
+
+/* The game on whose stack we are. A thread-local pointer would go stale when a game changes threads. */
+static inline nw_game *nw_current(void) {
+    uintptr_t stack_pointer;
+#if defined(__x86_64__)
+    __asm__("mov %%rsp, %0" : "=r"(stack_pointer));
+#else
+    __asm__("mov %0, sp" : "=r"(stack_pointer));
+#endif
+    return (nw_game *)((stack_pointer & -(uintptr_t)NW_REGION_SIZE) + NW_STACK_TOP);
+}
+
+static inline char *nw_slot_of(const nw_game *game) { return (char *)game - NW_STACK_TOP; }
