@@ -1,0 +1,322 @@
+/* The engine's structs, with only the fields that we use. Include abi.h. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "state/abi_constants.h"
+
+/* Each struct is a union of its size and of fields placed at their offsets. */
+#define NH_JOIN_(a, b) a##b
+#define NH_JOIN(a, b) NH_JOIN_(a, b)
+#define AT(offset, declaration) struct { char NH_JOIN(before_, __COUNTER__)[offset]; declaration; }
+#define SIZE(size) char bytes[size]
+
+typedef struct { int8_t dnum, dlevel; } nh_level_id;
+typedef struct { int8_t x, y; } nh_coord;
+typedef struct { long extrinsic, blocked, intrinsic; } nh_property;
+typedef struct { int8_t x, y; nh_level_id to; int8_t up; } nh_stairs;
+typedef struct { int32_t glyph; int8_t type; uint8_t seen_from, flags, room; } nh_cell;
+
+typedef union {
+    SIZE(72);
+    AT(0, const char *name);
+    AT(8, uint8_t symbol);
+    AT(9, int8_t level);
+    AT(10, int8_t speed);
+    AT(11, int8_t armor_class);
+    AT(12, int8_t magic_resistance);
+    AT(14, uint16_t generation);
+    AT(40, uint16_t weight);
+    AT(42, uint16_t nutrition);
+    AT(44, uint8_t sound);
+    AT(45, uint8_t size);
+    AT(46, uint8_t resists);
+    AT(47, uint8_t conveys);
+    AT(48, uint64_t flags1);
+    AT(56, uint64_t flags2);
+    AT(64, uint16_t flags3);
+    AT(66, uint8_t difficulty);
+    AT(67, uint8_t color);
+} nh_monster_kind;
+
+typedef union {
+    SIZE(40);
+    AT(2, int16_t appearance);
+    AT(8, const char *called);
+    AT(16, uint8_t flags); /* bit 0: identified */
+    AT(20, uint8_t property);
+    AT(21, uint8_t class);
+    AT(22, int8_t delay);
+    AT(23, uint8_t color);
+    AT(24, int16_t probability);
+    AT(26, uint16_t weight);
+    AT(28, int16_t cost);
+} nh_object_kind;
+
+typedef union { SIZE(16); AT(0, const char *name); AT(8, const char *appearance); } nh_object_names;
+typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *name); AT(16, const char *meaning); } nh_class_symbol;
+typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *meaning); AT(16, uint8_t color); } nh_map_symbol;
+
+typedef union nh_object {
+    SIZE(96);
+    AT(0, union nh_object *next);
+    AT(8, union nh_object *next_here);
+    AT(16, union nh_object *contents);
+    AT(24, uint32_t id);
+    AT(28, nh_coord at);
+    AT(30, int16_t kind);
+    AT(32, uint32_t weight);
+    AT(40, long quantity);
+    AT(48, uint64_t traits); /* eight bytes, from the enchantment to the erosion */
+    AT(49, uint8_t class);
+    AT(50, uint8_t letter);
+    AT(51, int8_t artifact);
+    AT(54, uint8_t knowledge);
+    AT(56, uint16_t more_traits);
+    AT(60, int32_t monster);
+    AT(68, uint32_t eaten);
+    AT(72, long age);
+    AT(80, long worn);
+    AT(88, const char **extra); /* its first member is the object's name */
+} nh_object;
+
+typedef union { SIZE(24); AT(0, uint32_t object_id); AT(8, long price); } nh_bill_line;
+typedef union {
+    SIZE(4936);
+    AT(48, int32_t bill_length);
+    AT(56, nh_bill_line own_bill[200]);
+    AT(4856, nh_bill_line *bill);
+} nh_shop;
+typedef union { SIZE(56); AT(0, const char *name); AT(24, nh_shop *shop); } nh_monster_extra;
+
+typedef union nh_monster {
+    SIZE(144);
+    AT(0, union nh_monster *next);
+    AT(8, nh_monster_kind *kind);
+    AT(16, uint32_t id);
+    AT(26, uint8_t level);
+    AT(28, nh_coord at);
+    AT(30, nh_coord thinks_hero_at);
+    AT(40, int32_t hp);
+    AT(48, uint32_t disguised_as);
+    AT(52, uint8_t disguise);
+    AT(53, int8_t tameness);
+    AT(60, uint8_t looks);  /* sex, invisibility, hiding */
+    AT(65, uint8_t manner); /* peaceful, trapped, leashed, shopkeeper, priest */
+    AT(120, long worn);
+    AT(136, nh_monster_extra *extra);
+} nh_monster;
+/* In `looks`. */
+enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };
+/* In `manner`. */
+enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2, NH_MONSTER_SHOPKEEPER = 1 << 4 };
+
+typedef union nh_trap {
+    SIZE(24);
+    AT(0, union nh_trap *next);
+    AT(8, nh_coord at);
+} nh_trap;
+
+typedef union {
+    SIZE(2392);
+    AT(0, int8_t x);
+    AT(1, int8_t y);
+    AT(4, int8_t dz);
+    AT(10, nh_level_id where);
+    AT(24, int32_t level);
+    AT(40, char rooms[5]);
+    AT(55, char shops[5]);
+    AT(76, int32_t nutrition);
+    AT(80, uint32_t hunger_state);
+    AT(88, nh_property properties[68]);
+    AT(1724, uint8_t sickness); /* bit 0: food poisoning, bit 1: illness */
+    AT(1752, int32_t own_form);
+    AT(1756, int32_t form);
+    AT(1760, int32_t form_hp);
+    AT(1764, int32_t form_max_hp);
+    AT(1796, uint8_t situation);
+    AT(1904, int8_t born_blind);
+    AT(1956, int8_t alignment);
+    AT(1970, int8_t armor_class);
+    AT(1976, int32_t hp);
+    AT(1980, int32_t max_hp);
+    AT(1984, int32_t energy);
+    AT(1988, int32_t max_energy);
+    AT(2088, long experience);
+    AT(2096, long points);
+    AT(2128, nh_monster *stuck_to);
+    AT(2136, nh_monster *steed);
+} nh_hero;
+enum { NH_SWALLOWED = 1, NH_UNDERWATER = 2, NH_HIDING = 4 };
+
+typedef union {
+    SIZE(160);
+    AT(12, int8_t female);
+    AT(28, int8_t show_experience);
+    AT(29, int8_t show_score);
+    AT(35, int8_t show_time);
+    AT(124, int32_t role);
+    AT(128, int32_t race);
+    AT(132, int32_t gender);
+    AT(136, int32_t alignment);
+} nh_flags;
+
+typedef union {
+    SIZE(392);
+    AT(24, int32_t identify_all);
+    AT(36, int32_t suppress_price);
+    AT(40, int32_t terrain_mode);
+    AT(57, int8_t windows_ready);
+    AT(115, int8_t status_updates);
+    AT(120, long highlight_turns);
+    AT(145, int8_t time_changed);
+    AT(331, int8_t dark_gray);
+    AT(360, uint8_t saved_situation);
+} nh_interface_flags;
+
+typedef union {
+    SIZE(328);
+    AT(24, int32_t glyph_salt);
+    AT(59, int8_t status_changed);
+    AT(60, int8_t status_erased);
+} nh_context;
+
+typedef union {
+    SIZE(44);
+    AT(0, int32_t game_over);
+    AT(8, int32_t hung_up);
+    AT(16, int32_t worth_saving);
+    AT(20, int32_t panicking);
+    AT(24, int32_t exiting);
+    AT(28, int32_t in_move_loop);
+    AT(32, int32_t in_impossible);
+    AT(40, int32_t wishing_for_kit);
+} nh_program_state;
+
+typedef union {
+    SIZE(40368);
+    AT(0, nh_cell cells[NH_COLS][NH_ROWS]);
+    AT(13440, nh_object *objects[NH_COLS][NH_ROWS]);
+    AT(26880, nh_monster *monsters[NH_COLS][NH_ROWS]);
+    AT(40320, nh_object *all_objects);
+    AT(40328, nh_object *buried);
+    AT(40336, nh_monster *all_monsters);
+    AT(40362, uint16_t features);
+} nh_level;
+
+typedef union { SIZE(216); AT(4, int8_t type); AT(208, nh_monster *resident); } nh_room;
+typedef union { SIZE(56); AT(46, int8_t deepest_reached); AT(52, int32_t first_depth); } nh_dungeon;
+typedef union { SIZE(288); AT(208, int16_t monster); } nh_role;
+typedef union { SIZE(80); AT(72, void *highlight_rules); } nh_status_field;
+typedef union { SIZE(40); AT(0, void *stream); } nh_data_file;
+
+typedef union {
+    SIZE(56);
+    AT(4, nh_level_id rogue);
+    AT(8, nh_level_id castle);
+    AT(50, nh_level_id fort);
+} nh_special_levels;
+
+typedef union {
+    SIZE(4144);
+    AT(16, uint32_t left); /* draws are taken from the end of `ready` */
+    AT(24, uint64_t ready[256]);
+} nh_rng;
+
+/* The end of the engine's 48 KB of settings. We replace every reader of what comes before it. */
+enum { NH_SEED_SETTINGS_OFFSET = 49160, NH_SETTINGS_SIZE = 49224 };
+typedef union {
+    SIZE(64);
+    AT(0, uint64_t core);
+    AT(8, uint64_t disp);
+    AT(16, int8_t reseed);
+    AT(17, int8_t given);
+    AT(24, uint64_t lgen);
+    AT(32, int8_t lgen_given);
+    AT(40, int8_t fix_moon_phase);
+    AT(48, uint64_t moon_seed);
+    AT(56, int8_t moon_seed_given);
+} nh_seed_settings;
+
+typedef union nh_menu_item {
+    SIZE(40);
+    AT(0, union nh_menu_item *next);
+    AT(8, void *identifier); /* NULL for a line that can't be chosen */
+    AT(24, const char *text);
+    AT(36, int8_t selected);
+    AT(37, uint8_t key);
+} nh_menu_item;
+/* Places in an item's text, "a - label". */
+enum { NH_MENU_MARK = 2, NH_MENU_LABEL = 4 };
+
+typedef union {
+    SIZE(136);
+    AT(0, int32_t flags);
+    AT(4, int8_t type);
+    AT(6, int16_t left);
+    AT(8, int16_t top);
+    AT(32, long cursor_x);
+    AT(40, long cursor_y);
+    AT(48, long line_count);
+    AT(72, const char **lines); /* each starts with a byte for its style */
+    AT(80, const char *footer); /* such as "(1 of 2)" */
+    AT(96, nh_menu_item **pages);
+    AT(112, long page_count);
+    AT(128, int16_t picks);
+} nh_window;
+enum { NH_WINDOW_STOPPED = 1 };
+enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
+
+/* The keys as the options have bound them. Directions go clockwise from west. */
+typedef union {
+    SIZE(2128);
+    AT(8, uint8_t steps[8]);
+    AT(24, const char *letter_steps);
+    AT(2095, uint8_t at_self);
+    AT(2096, uint8_t also_at_self);
+    AT(2099, uint8_t cursor_to_hero);
+    AT(2100, uint8_t pick[4]);
+    AT(2106, uint8_t cursor_to_monster);
+    AT(2108, uint8_t cursor_to_object);
+    AT(2110, uint8_t cursor_to_door);
+    AT(2112, uint8_t cursor_to_unexplored);
+} nh_key_bindings;
+
+typedef union {
+    SIZE(44);
+    AT(4, int16_t cursor_x);
+    AT(6, int16_t cursor_y);
+    AT(16, int32_t top_line); /* 0: empty, 1: unread, 2: read, 3: a question */
+    AT(20, int32_t raw_printed);
+    AT(24, int32_t at_more);
+} nh_display;
+
+typedef union { SIZE(24); AT(16, int32_t rows); AT(20, int32_t columns); } nh_terminal_size;
+
+typedef union {
+    SIZE(408);
+    AT(0, const char *name);
+    AT(48, void (*player_selection)(void));
+    AT(104, void (*clear)(int));
+    AT(112, void (*display)(int, int));
+    AT(120, void (*destroy)(int));
+    AT(128, void (*move_cursor)(int, int, int));
+    AT(136, void (*put_string)(int, int, const char *));
+    AT(192, void *message_menu);
+    AT(200, void (*update_inventory)(void));
+    AT(224, void (*print_glyph)(int, int, int, int, int));
+    AT(232, void (*raw_print)(const char *));
+    AT(240, void (*raw_print_bold)(const char *));
+    AT(248, int (*get_key)(void));
+    AT(256, int (*get_key_or_click)(void));
+    AT(280, int (*ask)(const char *, const char *, int));
+    AT(288, void (*get_line)(const char *, char *));
+    AT(312, void (*delay)(void));
+    AT(384, void (*enable_status_field)(int, const char *, const char *, int));
+    AT(392, void (*update_status)(int, void *, int, int, int, unsigned long *));
+} nh_window_procs;
+enum { NH_WINDOW_PROCS_FIRST_FUNCTION = 40 };
+
+#undef AT
+#undef SIZE
