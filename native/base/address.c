@@ -1,10 +1,10 @@
-/* Moving a game means changing every aligned word that points into its slot or lane, with no types to go by.
- * These rules make that safe in practice:
- * - Regions are 16 MiB apart, so a move keeps the low three bytes. Short strings often overwrite the low bytes
- *   of a stale pointer, and must survive.
+/* Moving a game means changing every aligned word that points into its slot or lane, with no types
+ * to go by. These rules make that safe in practice:
+ * - Regions are 16 MiB apart, so a move keeps the low three bytes. Short strings often overwrite
+ * the low bytes of a stale pointer, and must survive.
  * - Byte 3 is in 0x80-0xFE, which ASCII, small numbers and small negative numbers never have.
- * - The upper part is not round, because map cells look like round addresses. Byte 4 can only begin a UTF-8
- *   character and byte 5 cannot continue one, so text never has the two together. */
+ * - The upper part is not round, because map cells look like round addresses. Byte 4 can only begin
+ * a UTF-8 character and byte 5 cannot continue one, so text never has the two together. */
 #include "base/address.h"
 
 #include <sys/mman.h>
@@ -25,7 +25,8 @@ static char *base_of(size_t index) {
 
 static size_t index_of(const char *base) {
     uintptr_t address = (uintptr_t)base;
-    return (((address >> 40) - 0x2b) * BYTE_4_VALUES + (address >> 32 & 0xff) - 0xd7) * BYTE_3_VALUES +
+    return (((address >> 40) - 0x2b) * BYTE_4_VALUES + (address >> 32 & 0xff) - 0xd7) *
+               BYTE_3_VALUES +
            (address >> 24 & 0xff) - 0x80;
 }
 
@@ -37,7 +38,8 @@ char *nw_region_map(size_t start, size_t end) {
             continue;
         /* The address is only a hint, so that nothing of another library's is ever replaced. */
         char *wanted = base_of(index) + start;
-        char *got = mmap(wanted, end - start, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        char *got = mmap(wanted, end - start, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (got == MAP_FAILED)
             break;
         if (got != wanted) {

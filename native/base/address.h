@@ -1,4 +1,5 @@
-/* Regions of addresses, for slots and lanes, chosen so that a pointer into one can be told from other data. */
+/* Regions of addresses, for slots and lanes, chosen so that a pointer into one can be told from
+ * other data. */
 #pragma once
 
 #include "base/core.h"

@@ -4,7 +4,8 @@
 
 void nw_context_start(void);
 
-#define FUNCTION(name) ".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
+#define FUNCTION(name) \
+    ".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
 
 #if defined(__x86_64__)
 
@@ -28,7 +29,12 @@ __asm__(".pushsection .text\n.p2align 4\n"
 
 #else
 
-enum { SAVED_WORDS = 20, ENTRY_WORD = 0 /* x19 */, ARGUMENT_WORD = 1 /* x20 */, RETURN_WORD = 11 /* x30 */ };
+enum {
+    SAVED_WORDS = 20,
+    ENTRY_WORD = 0 /* x19 */,
+    ARGUMENT_WORD = 1 /* x20 */,
+    RETURN_WORD = 11 /* x30 */
+};
 
 // clang-format off
 __asm__(".pushsection .text\n.p2align 4\n"

@@ -29,8 +29,9 @@ enum { NW_CACHE_LINE = 64 };
 typedef struct nw_game nw_game;
 
 /* Loops `bit` over the set bits of a 64-bit mask, lowest first. */
-#define NW_EACH_BIT(bit, mask) \
-    for (uint64_t bit##_left = (mask), bit; bit##_left && (bit = __builtin_ctzll(bit##_left), 1); bit##_left &= bit##_left - 1)
+#define NW_EACH_BIT(bit, mask)                                                                    \
+    for (uint64_t bit##_left = (mask), bit; bit##_left && (bit = __builtin_ctzll(bit##_left), 1); \
+         bit##_left &= bit##_left - 1)
 
 static inline uint64_t nw_hash(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;

@@ -15,5 +15,6 @@ void nw_wake(_Atomic uint32_t *flag) {
         syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-/* Yielding costs little on an idle core, and on a shared one lets the thread that we wait for run. */
+/* Yielding costs little on an idle core, and on a shared one lets the thread that we wait for run.
+ */
 void nw_spin(void) { sched_yield(); }

@@ -7,4 +7,6 @@ static pthread_mutex_t process_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 void nw_lock_process(void) { pthread_mutex_lock(&process_lock); }
 void nw_unlock_process(void) { pthread_mutex_unlock(&process_lock); }
 
-void nw_reset_process_lock(void) { process_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+void nw_reset_process_lock(void) {
+    process_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}

@@ -1,4 +1,5 @@
-/* The process lock, which guards the few process-wide tables. It is held briefly, and across a fork. */
+/* The process lock, which guards the few process-wide tables. It is held briefly, and across a
+ * fork. */
 #pragma once
 
 void nw_lock_process(void);

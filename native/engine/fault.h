@@ -11,4 +11,9 @@ _Noreturn void nw_leave_stack(nw_game *game);
 _Noreturn void nw_fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Wraps a statement that may take one of libc's locks. */
-#define NW_IN_LIBC(game, statement) do { (game)->host.in_libc++; statement; (game)->host.in_libc--; } while (0)
+#define NW_IN_LIBC(game, statement) \
+    do {                            \
+        (game)->host.in_libc++;     \
+        statement;                  \
+        (game)->host.in_libc--;     \
+    } while (0)

@@ -1,5 +1,6 @@
-/* Blocks come in size classes, and a freed one is reused only for its own class. The engine has bugs that use
- * freed memory, so freeing writes to the header alone and leaves the contents as they were. */
+/* Blocks come in size classes, and a freed one is reused only for its own class. The engine has
+ * bugs that use freed memory, so freeing writes to the header alone and leaves the contents as they
+ * were. */
 #include "engine/heap.h"
 
 #include "engine/fault.h"
@@ -24,7 +25,8 @@ static uint32_t class_of(size_t size, size_t *rounded) {
 
 void *nw_heap_reserve(nw_game *game, size_t size) {
     size_t start = NW_ROUND_UP(game->heap.used, NW_CACHE_LINE);
-    memset(game->heap_bytes + game->heap.used, 0, start - game->heap.used + NW_ROUND_UP(size, GRAIN));
+    memset(game->heap_bytes + game->heap.used, 0,
+           start - game->heap.used + NW_ROUND_UP(size, GRAIN));
     game->heap.used = start + NW_ROUND_UP(size, GRAIN);
     return game->heap_bytes + start;
 }
@@ -46,14 +48,15 @@ void *nw_malloc(size_t size) {
         heap->used += sizeof *block + rounded;
     }
     *block = (header){IN_USE, size_class, rounded, 0};
-    /* Zeros make a read of uninitialised memory repeatable, and leave no stale pointer to confuse a move. */
+    /* Zeros make a read of uninitialised memory repeatable, and leave no stale pointer to confuse a
+     * move. */
     return memset(block + 1, 0, rounded);
 }
 
 static header *header_of(const nw_game *game, void *memory) {
     header *block = (header *)memory - 1;
-    if ((uintptr_t)block - (uintptr_t)game->heap_bytes >= game->heap.used || (uintptr_t)block % GRAIN ||
-        (block->state != IN_USE && block->state != FREED))
+    if ((uintptr_t)block - (uintptr_t)game->heap_bytes >= game->heap.used ||
+        (uintptr_t)block % GRAIN || (block->state != IN_USE && block->state != FREED))
         nw_fault("it freed memory that it had not allocated, or overran a block");
     return block;
 }
@@ -82,5 +85,9 @@ static void *heap_realloc(void *memory, size_t size) {
 }
 
 const nw_binding nw_heap_bindings[] = {
-    {"malloc", nw_malloc}, {"calloc", heap_calloc}, {"realloc", heap_realloc}, {"free", heap_free}, {0},
+    {"malloc", nw_malloc},
+    {"calloc", heap_calloc},
+    {"realloc", heap_realloc},
+    {"free", heap_free},
+    {0},
 };

@@ -4,9 +4,14 @@
 
 #include "base/lock.h"
 
-enum { STATE_START = offsetof(nw_game, stack_pointer), MAX_RECYCLED = 32, CAPACITY_STEP = 16 << 10 };
+enum {
+    STATE_START = offsetof(nw_game, stack_pointer),
+    MAX_RECYCLED = 32,
+    CAPACITY_STEP = 16 << 10
+};
 
-/* Copying into pages that have been touched before is some twenty times faster than into fresh ones. */
+/* Copying into pages that have been touched before is some twenty times faster than into fresh
+ * ones. */
 static nw_image *recycled[MAX_RECYCLED];
 static size_t recycled_count;
 
@@ -46,16 +51,20 @@ static nw_image *allocate(size_t size) {
             memmove(recycled + i, recycled + i + 1, (--recycled_count - i) * sizeof *recycled);
         }
     nw_unlock_process();
-    if (!image && (image = aligned_alloc(NW_CACHE_LINE, sizeof *image + NW_ROUND_UP(size, CAPACITY_STEP))))
+    if (!image &&
+        (image = aligned_alloc(NW_CACHE_LINE, sizeof *image + NW_ROUND_UP(size, CAPACITY_STEP))))
         image->capacity = NW_ROUND_UP(size, CAPACITY_STEP);
     return image;
 }
 
 static size_t stack_size(const nw_game *game) {
-    return NW_ROUND_UP((size_t)((const char *)game - (const char *)game->stack_pointer), NW_CACHE_LINE);
+    return NW_ROUND_UP((size_t)((const char *)game - (const char *)game->stack_pointer),
+                       NW_CACHE_LINE);
 }
 
-static size_t state_size(const nw_game *game) { return sizeof *game - STATE_START + game->heap.used; }
+static size_t state_size(const nw_game *game) {
+    return sizeof *game - STATE_START + game->heap.used;
+}
 
 nw_image *nw_image_capture(nw_game *game) {
     nw_image *image = allocate(stack_size(game) + state_size(game));
@@ -72,12 +81,14 @@ nw_image *nw_image_capture(nw_game *game) {
     return image;
 }
 
-/* How far to move the words that point into a slot and into a lane. address.c says why this is safe. */
+/* How far to move the words that point into a slot and into a lane. address.c says why this is
+ * safe. */
 typedef struct {
     uintptr_t old_slot, slot_shift, old_lane, lane_shift;
 } move;
 
-static move move_between(const nw_game *old_game, const char *old_code, const nw_game *game, const char *code) {
+static move move_between(const nw_game *old_game, const char *old_code, const nw_game *game,
+                         const char *code) {
     uintptr_t region = -(uintptr_t)NW_REGION_SIZE;
     return (move){(uintptr_t)old_game & region, (uintptr_t)game - (uintptr_t)old_game,
                   (uintptr_t)old_code & region, (uintptr_t)code - (uintptr_t)old_code};
@@ -90,7 +101,8 @@ NW_VECTORIZED static void copy_moved(void *to, const void *from, size_t size, mo
 #pragma GCC ivdep
     for (size_t i = 0; i < size / sizeof *words; i++) {
         uintptr_t word = words[i], region = word & -(uintptr_t)NW_REGION_SIZE;
-        moved[i] = word + (region == by.old_slot ? by.slot_shift : 0) + (region == by.old_lane ? by.lane_shift : 0);
+        moved[i] = word + (region == by.old_slot ? by.slot_shift : 0) +
+                   (region == by.old_lane ? by.lane_shift : 0);
     }
 }
 
@@ -105,7 +117,8 @@ void nw_image_restore(nw_game *game, const nw_image *image) {
     move by = move_between(image->origin, state->code, game, game->host.lane->code);
     copy_moved((char *)game - image->stack_size, image->bytes, image->stack_size, by);
     if (by.slot_shift || by.lane_shift)
-        copy_moved((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size, by);
+        copy_moved((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size,
+                   by);
     else
         memcpy((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size);
     nw_release((nw_shared *)&image->shared);
@@ -130,7 +143,8 @@ void nw_game_clear(nw_game *game) {
 
 uint64_t nw_game_hash(nw_game *game) {
     nw_lane_save(game);
-    uint64_t hash = nw_hash_words(0, game->stack_pointer, (char *)game - (char *)game->stack_pointer);
+    uint64_t hash =
+        nw_hash_words(0, game->stack_pointer, (char *)game - (char *)game->stack_pointer);
     return nw_hash_words(hash, (char *)game + STATE_START, state_size(game));
 }
 

@@ -8,7 +8,8 @@
 #include "base/lock.h"
 #include "engine/heap.h"
 
-/* The code ends and the data begins on a huge page's edge, so that all of the code is in huge pages. */
+/* The code ends and the data begins on a huge page's edge, so that all of the code is in huge
+ * pages. */
 enum { DATA_START = 4 << 20, MAPPED_SIZE = DATA_START + (512 << 10) };
 
 static nw_lane *_Atomic lanes[NW_MAX_THREADS];
@@ -19,12 +20,16 @@ static nw_lane *lane_new(void) {
     char *base = lane && pristine ? nw_region_map(0, MAPPED_SIZE) : NULL;
     if (base) {
         madvise(base, DATA_START, MADV_HUGEPAGE);
-        *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER, .code = base + DATA_START - nw_library.writable_start, .pristine = pristine};
+        *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .code = base + DATA_START - nw_library.writable_start,
+                          .pristine = pristine};
         nw_library_link(lane->code);
         for (size_t i = 0; i < nw_library.static_line_count; i++) {
             static const char zeros[NW_CACHE_LINE];
-            memcpy(pristine + i * NW_CACHE_LINE, lane->code + nw_library.static_lines[i], NW_CACHE_LINE);
-            lane->begin_as_zeros[i / 64] |= (uint64_t)!memcmp(pristine + i * NW_CACHE_LINE, zeros, NW_CACHE_LINE) << i % 64;
+            memcpy(pristine + i * NW_CACHE_LINE, lane->code + nw_library.static_lines[i],
+                   NW_CACHE_LINE);
+            lane->begin_as_zeros[i / 64] |=
+                (uint64_t)!memcmp(pristine + i * NW_CACHE_LINE, zeros, NW_CACHE_LINE) << i % 64;
         }
         __builtin___clear_cache(lane->code, base + DATA_START);
         if (!mprotect(base, DATA_START, PROT_READ | PROT_EXEC))
@@ -68,7 +73,8 @@ void nw_lanes_after_fork(void) {
         if (pthread_mutex_trylock(&lane->lock)) {
             if (lane->resident) {
                 lane->resident->status = NW_GAME_FAULTED;
-                snprintf(lane->resident->fault, NW_MESSAGE_SIZE, "another thread was running it when the process forked");
+                snprintf(lane->resident->fault, NW_MESSAGE_SIZE,
+                         "another thread was running it when the process forked");
             }
             lane->resident = NULL;
             memset(lane->written, 0xff, sizeof lane->written);
@@ -82,9 +88,9 @@ void nw_lanes_after_fork(void) {
 
 /* ---- Switching games ----
  *
- * The engine reaches its exported variables through pointers, which we aim at the game. The unexported ones
- * are fixed in the lane, and are swapped. A game never writes to most of them, so it remembers which lines it
- * has written, and only those move. */
+ * The engine reaches its exported variables through pointers, which we aim at the game. The
+ * unexported ones are fixed in the lane, and are swapped. A game never writes to most of them, so
+ * it remembers which lines it has written, and only those move. */
 
 typedef uint64_t line __attribute__((vector_size(NW_CACHE_LINE), may_alias));
 
@@ -106,15 +112,19 @@ NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
         const uint32_t *addresses = nw_library.static_lines + 64 * word;
         const line *pristine = (const line *)lane->pristine + 64 * word;
         line *saved = (line *)game->statics + 64 * word;
-        uint64_t unwritten = first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
+        uint64_t unwritten =
+            first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
         line differences = {0};
-        NW_EACH_BIT(i, unwritten & lane->begin_as_zeros[word]) differences |= *(const line *)(code + addresses[i]);
-        NW_EACH_BIT(i, unwritten & ~lane->begin_as_zeros[word]) differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
+        NW_EACH_BIT (i, unwritten & lane->begin_as_zeros[word])
+            differences |= *(const line *)(code + addresses[i]);
+        NW_EACH_BIT (i, unwritten & ~lane->begin_as_zeros[word])
+            differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
         if (NW_UNLIKELY(is_nonzero(&differences)))
-            NW_EACH_BIT(i, unwritten)
+            NW_EACH_BIT (i, unwritten)
                 if (memcmp(code + addresses[i], &pristine[i], NW_CACHE_LINE))
                     game->written_statics[word] |= 1ULL << i;
-        NW_EACH_BIT(i, game->written_statics[word]) saved[i] = *(const line *)(code + addresses[i]);
+        NW_EACH_BIT (i, game->written_statics[word])
+            saved[i] = *(const line *)(code + addresses[i]);
     }
 }
 
@@ -124,9 +134,12 @@ NW_VECTORIZED static void load_statics(const nw_lane *lane, const nw_game *game)
         const uint32_t *addresses = nw_library.static_lines + 64 * word;
         const line *pristine = (const line *)lane->pristine + 64 * word;
         const line *saved = (const line *)game->statics + 64 * word;
-        uint64_t stale = lane->written[word] & first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
-        NW_EACH_BIT(i, stale) *(line *)(code + addresses[i]) = pristine[i];
-        NW_EACH_BIT(i, game->written_statics[word]) *(line *)(code + addresses[i]) = saved[i];
+        uint64_t stale = lane->written[word] & first_lines(nw_library.common_line_count, word) &
+                         ~game->written_statics[word];
+        NW_EACH_BIT (i, stale)
+            *(line *)(code + addresses[i]) = pristine[i];
+        NW_EACH_BIT (i, game->written_statics[word])
+            *(line *)(code + addresses[i]) = saved[i];
     }
 }
 
@@ -145,7 +158,8 @@ void nw_prefetch_game(const nw_game *game) {
 
 void nw_prefetch_rest(const nw_game *game) {
     for (size_t word = 0; word < NW_STATIC_WORDS; word++)
-        NW_EACH_BIT(i, game->written_statics[word]) prefetch((const line *)game->statics + 64 * word + i, 1);
+        NW_EACH_BIT (i, game->written_statics[word])
+            prefetch((const line *)game->statics + 64 * word + i, 1);
     prefetch(game->ttyDisplay, 1);
     prefetch(game->wins[1], 3 * sizeof(nh_window));
     prefetch(game->invent, 1024); /* the first items were made one after another */
@@ -159,7 +173,8 @@ void nw_lane_start_statics(nw_game *game) {
     game->statics = nw_heap_reserve(game, count * NW_CACHE_LINE);
     memcpy(game->statics, game->host.lane->pristine, count * NW_CACHE_LINE);
     for (size_t word = 0; word < NW_STATIC_WORDS; word++)
-        game->written_statics[word] = first_lines(count, word) & ~first_lines(nw_library.common_line_count, word);
+        game->written_statics[word] =
+            first_lines(count, word) & ~first_lines(nw_library.common_line_count, word);
 }
 
 void nw_lane_admit(nw_game *game) {
@@ -198,8 +213,8 @@ void nw_lane_evict(nw_game *game) {
     }
 }
 
-/* The level generator's random states are half of the statics, and only three functions use them. So they
- * are swapped around those, and only for a game with an `lgen` seed. */
+/* The level generator's random states are half of the statics, and only three functions use them.
+ * So they are swapped around those, and only for a game with an `lgen` seed. */
 
 static void lend_level_rngs(const nw_game *game) {
     if (game->level_rngs)

@@ -1,7 +1,8 @@
 /* A lane is one mapping of the engine's code. It runs many games, one at a time.
  *
- * Games that share code addresses share warm branch predictors and instruction caches. A game's stack holds
- * its lane's addresses, so threads take lanes, and a game changes lanes only by being moved. */
+ * Games that share code addresses share warm branch predictors and instruction caches. A game's
+ * stack holds its lane's addresses, so threads take lanes, and a game changes lanes only by being
+ * moved. */
 #pragma once
 
 #include <pthread.h>
@@ -11,14 +12,15 @@
 typedef struct nw_lane {
     _Alignas(NW_CACHE_LINE) pthread_mutex_t lock;
     char *code;
-    nw_game *_Atomic resident;                /* the game whose statics are in the lane, or NULL */
-    uint64_t written[NW_STATIC_WORDS];     /* lines that may differ from `pristine`, when there is no resident */
-    char *pristine;                        /* the static lines as linked, packed */
+    nw_game *_Atomic resident;         /* the game whose statics are in the lane, or NULL */
+    uint64_t written[NW_STATIC_WORDS]; /* lines that may differ from `pristine`, when there is no
+                                          resident */
+    char *pristine;                    /* the static lines as linked, packed */
     uint64_t begin_as_zeros[NW_STATIC_WORDS];
     int users;
 
     /* For the watchdog. */
-    _Atomic uint64_t runs;                 /* odd while the engine runs */
+    _Atomic uint64_t runs; /* odd while the engine runs */
     _Atomic uint64_t overdue_run;
     pid_t thread;
     clockid_t thread_clock;
@@ -30,8 +32,8 @@ void nw_lane_give_back(nw_lane *lane);
 /* Lanes are never freed. Returns NULL past the last. */
 nw_lane *nw_lane_at(size_t index);
 
-/* Start to fetch what a step of the game nearly always touches: the parts at fixed places, and once those have
- * come, what they point to. They follow no pointer themselves, so they need no lock. */
+/* Start to fetch what a step of the game nearly always touches: the parts at fixed places, and once
+ * those have come, what they point to. They follow no pointer themselves, so they need no lock. */
 void nw_prefetch_game(const nw_game *game);
 void nw_prefetch_rest(const nw_game *game);
 
@@ -51,7 +53,8 @@ void nw_lane_evict(nw_game *game);
 /* Seeds the level generator from the game's settings. Runs on the game's stack. */
 void nw_seed_level_rngs(nw_game *game);
 
-/* In the child of a fork: frees the lanes that other threads held, and fails the games that were in them. */
+/* In the child of a fork: frees the lanes that other threads held, and fails the games that were in
+ * them. */
 void nw_lanes_after_fork(void);
 
 extern const nw_binding nw_lane_bindings[];

@@ -10,7 +10,12 @@ enum { RELATIVE_RELOCATION = R_X86_64_RELATIVE, PLT_HEADER_SIZE = 16 };
 #else
 enum { RELATIVE_RELOCATION = R_AARCH64_RELATIVE, PLT_HEADER_SIZE = 32 };
 #endif
-enum { PLT_ENTRY_SIZE = 16, MAX_VARIABLES = 512, LARGEST_SMALL_VARIABLE = 256, MAX_LIBRARY_SIZE = 4 << 20 };
+enum {
+    PLT_ENTRY_SIZE = 16,
+    MAX_VARIABLES = 512,
+    LARGEST_SMALL_VARIABLE = 256,
+    MAX_LIBRARY_SIZE = 4 << 20
+};
 
 typedef enum { IN_LANE, IN_GAME, IN_PROCESS } home;
 typedef struct {
@@ -27,11 +32,14 @@ typedef struct {
     size_t count;
 } pointer_list;
 
-static const struct { uint32_t address, size; bool small; } movable_arrays[] = {
+static const struct {
+    uint32_t address, size;
+    bool small;
+} movable_arrays[] = {
 #define X(address, size, small) {address, size, small},
     NH_MOVABLE_ARRAYS(X)
 #undef X
-    {0},
+        {0},
 };
 
 nw_library_facts nw_library;
@@ -40,7 +48,8 @@ nw_pristine_tables nw_pristine;
 static const char WRONG_LIBRARY[] = "the engine is not the one of nle 1.3.0 for this processor";
 
 /* What loading leaves behind. */
-static char *image; /* as mapped, with every pointer that depends on neither lane nor game filled in */
+static char
+    *image; /* as mapped, with every pointer that depends on neither lane nor game filled in */
 static variable variables[MAX_VARIABLES];
 static size_t variable_count;
 static pointer_list lane_to_lane, game_to_lane, game_to_game, statics_to_game;
@@ -67,7 +76,8 @@ static bool is_expected_library(size_t size) {
         header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) > size)
         return false;
     const Elf64_Shdr *text = section(".text");
-    return text && nw_hash_words(0xcbf29ce484222325ULL, file + text->sh_offset, text->sh_size) == NH_FINGERPRINT;
+    return text && nw_hash_words(0xcbf29ce484222325ULL, file + text->sh_offset, text->sh_size) ==
+                       NH_FINGERPRINT;
 }
 
 /* Symbol 0 is the null symbol, so 0 means that there is none. */
@@ -92,15 +102,21 @@ static void copy_segments(void) {
     }
 }
 
-static void unexpected_call(void) { nw_fault("it called a library function that we do not provide"); }
+static void unexpected_call(void) {
+    nw_fault("it called a library function that we do not provide");
+}
 
 static void move_to_game(size_t symbol, size_t offset) {
     locations[symbol] = (location){IN_GAME, (intptr_t)offset};
-    variables[variable_count++] = (variable){symbols[symbol].st_value, symbols[symbol].st_size, offset};
+    variables[variable_count++] =
+        (variable){symbols[symbol].st_value, symbols[symbol].st_size, offset};
 }
 
 static bool place_named_variables(void) {
-    static const struct { const char *name; size_t offset, size; } named[] = {
+    static const struct {
+        const char *name;
+        size_t offset, size;
+    } named[] = {
 #define X(type, name, dimensions) {#name, offsetof(nw_game, name), sizeof(type dimensions)},
         NH_SMALL_VARIABLES(X) NH_LARGE_VARIABLES(X)
 #undef X
@@ -112,7 +128,8 @@ static bool place_named_variables(void) {
         move_to_game(symbol, named[i].offset);
     }
     size_t settings = find_symbol("settings");
-    locations[settings] = (location){IN_GAME, (intptr_t)offsetof(nw_game, seeds) - NH_SEED_SETTINGS_OFFSET};
+    locations[settings] =
+        (location){IN_GAME, (intptr_t)offsetof(nw_game, seeds) - NH_SEED_SETTINGS_OFFSET};
     return symbols[settings].st_size == NH_SETTINGS_SIZE;
 }
 
@@ -127,7 +144,8 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
     for (size_t limit = 1; limit <= largest; limit *= 2)
         for (size_t i = 1; i < symbol_count; i++) {
             size_t size = symbols[i].st_size;
-            if (locations[i].home != IN_LANE || size < smallest || size > limit || !is_writable_variable(i))
+            if (locations[i].home != IN_LANE || size < smallest || size > limit ||
+                !is_writable_variable(i))
                 continue;
             next = NW_ROUND_UP(next, NW_MIN(limit, 32));
             move_to_game(i, next);
@@ -136,7 +154,8 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
     for (size_t i = 0; movable_arrays[i].size; i++)
         if (movable_arrays[i].small == (largest == LARGEST_SMALL_VARIABLE)) {
             next = NW_ROUND_UP(next, 32);
-            variables[variable_count++] = (variable){movable_arrays[i].address, movable_arrays[i].size, next};
+            variables[variable_count++] =
+                (variable){movable_arrays[i].address, movable_arrays[i].size, next};
             next += movable_arrays[i].size;
         }
     return next <= start + room;
@@ -144,8 +163,9 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
 
 static bool locate_symbols(const nw_binding *const *binding_lists) {
     for (size_t i = 1; i < symbol_count; i++)
-        locations[i] = symbols[i].st_shndx == SHN_UNDEF ? (location){IN_PROCESS, (intptr_t)unexpected_call}
-                                                        : (location){IN_LANE, (intptr_t)symbols[i].st_value};
+        locations[i] = symbols[i].st_shndx == SHN_UNDEF
+                           ? (location){IN_PROCESS, (intptr_t)unexpected_call}
+                           : (location){IN_LANE, (intptr_t)symbols[i].st_value};
     for (; *binding_lists; binding_lists++)
         for (const nw_binding *binding = *binding_lists; binding->name; binding++) {
             size_t symbol = find_symbol(binding->name);
@@ -162,8 +182,10 @@ static bool locate_symbols(const nw_binding *const *binding_lists) {
         if (!(nw_library.functions[i] = symbols[find_symbol(function_names[i])].st_value))
             return false;
     return place_named_variables() &&
-           place_other_variables(offsetof(nw_game, other_small_variables), NW_OTHER_SMALL_SIZE, 1, LARGEST_SMALL_VARIABLE) &&
-           place_other_variables(offsetof(nw_game, other_large_variables), NW_OTHER_LARGE_SIZE, LARGEST_SMALL_VARIABLE + 1, 1 << 16);
+           place_other_variables(offsetof(nw_game, other_small_variables), NW_OTHER_SMALL_SIZE, 1,
+                                 LARGEST_SMALL_VARIABLE) &&
+           place_other_variables(offsetof(nw_game, other_large_variables), NW_OTHER_LARGE_SIZE,
+                                 LARGEST_SMALL_VARIABLE + 1, 1 << 16);
 }
 
 static bool is_inside(size_t line, size_t start, size_t size) {
@@ -183,8 +205,10 @@ static bool list_static_lines(void) {
     size_t count = 0, first = section(".data")->sh_addr & -(size_t)NW_CACHE_LINE;
     for (int glyph_buffer = 0; glyph_buffer <= 1; glyph_buffer++) {
         nw_library.common_line_count = count;
-        for (size_t line = first; line < nw_library.size && count < NW_MAX_STATIC_LINES; line += NW_CACHE_LINE)
-            if (memchr(exported + line, 0, NW_CACHE_LINE) && !is_inside(line, NH_LEVEL_RNGS_ADDRESS, NH_LEVEL_RNGS_SIZE) &&
+        for (size_t line = first; line < nw_library.size && count < NW_MAX_STATIC_LINES;
+             line += NW_CACHE_LINE)
+            if (memchr(exported + line, 0, NW_CACHE_LINE) &&
+                !is_inside(line, NH_LEVEL_RNGS_ADDRESS, NH_LEVEL_RNGS_SIZE) &&
                 is_inside(line, NH_GLYPH_BUFFER_ADDRESS, NH_GLYPH_BUFFER_SIZE) == glyph_buffer)
                 nw_library.static_lines[count++] = line;
     }
@@ -227,7 +251,8 @@ static void file_relocation(const Elf64_Rela *relocation) {
                 append(&statics_to_game, i * NW_CACHE_LINE + place % NW_CACHE_LINE, target.offset);
                 return;
             }
-        nw_library.game_pointers[nw_library.game_pointer_count++] = (nw_pointer){place, target.offset};
+        nw_library.game_pointers[nw_library.game_pointer_count++] =
+            (nw_pointer){place, target.offset};
     }
 }
 
@@ -252,9 +277,11 @@ static bool copy_table(const char *name, void *copy, size_t size) {
     memcpy(copy, image + table->st_value, size);
     const Elf64_Shdr *all = section(".rela.dyn");
     const Elf64_Rela *first = (const void *)(file + all->sh_offset);
-    for (const Elf64_Rela *relocation = first; relocation < first + all->sh_size / sizeof *first; relocation++)
+    for (const Elf64_Rela *relocation = first; relocation < first + all->sh_size / sizeof *first;
+         relocation++)
         if (relocation->r_offset - table->st_value < size)
-            *(char **)((char *)copy + (relocation->r_offset - table->st_value)) = image + relocation->r_addend;
+            *(char **)((char *)copy + (relocation->r_offset - table->st_value)) =
+                image + relocation->r_addend;
     return true;
 }
 
@@ -281,10 +308,11 @@ static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_
     return target.home == IN_LANE ? target.offset : 0;
 }
 
-/* The engine calls even its own functions through the PLT. This makes those calls direct. On x86-64 it
- * matches bytes without decoding them, which a test checks against a disassembler. */
+/* The engine calls even its own functions through the PLT. This makes those calls direct. On x86-64
+ * it matches bytes without decoding them, which a test checks against a disassembler. */
 static void bypass_plt(void) {
-    const Elf64_Shdr *text = section(".text"), *plt = section(".plt"), *relocations = section(".rela.plt");
+    const Elf64_Shdr *text = section(".text"), *plt = section(".plt"),
+                     *relocations = section(".rela.plt");
     intptr_t end = text->sh_addr + text->sh_size;
 #if defined(__x86_64__)
     for (intptr_t at = text->sh_addr; at + 5 <= end; at++) {
@@ -304,9 +332,11 @@ static void bypass_plt(void) {
         uint32_t *instruction = (uint32_t *)(image + at);
         if ((*instruction & 0x7c000000) != 0x14000000) /* b or bl */
             continue;
-        intptr_t function = new_target(at + (intptr_t)((int32_t)(*instruction << 6) >> 4), plt, relocations);
+        intptr_t function =
+            new_target(at + (intptr_t)((int32_t)(*instruction << 6) >> 4), plt, relocations);
         if (function)
-            *instruction = (*instruction & 0xfc000000) | ((uint32_t)((function - at) / 4) & 0x03ffffff);
+            *instruction =
+                (*instruction & 0xfc000000) | ((uint32_t)((function - at) / 4) & 0x03ffffff);
     }
 #endif
 }
@@ -324,12 +354,13 @@ static intptr_t pointer_to(int32_t target) {
     return place;
 }
 
-/* Turns each `lea array(%rip), %reg` into `mov pointer(%rip), %reg`, which is as long. That is how the code
- * already reaches its exported variables. */
+/* Turns each `lea array(%rip), %reg` into `mov pointer(%rip), %reg`, which is as long. That is how
+ * the code already reaches its exported variables. */
 static void redirect_movable_arrays(void) {
     enum { LEA = 0x8d, MOV = 0x8b, LENGTH = 7 };
     const Elf64_Shdr *text = section(".text");
-    for (size_t at = text->sh_addr; movable_arrays[0].size && at + LENGTH <= text->sh_addr + text->sh_size; at++) {
+    for (size_t at = text->sh_addr;
+         movable_arrays[0].size && at + LENGTH <= text->sh_addr + text->sh_size; at++) {
         uint8_t *code = (uint8_t *)image + at;
         int32_t distance;
         if (code[1] != LEA || (code[0] & 0xfb) != 0x48 || (code[2] & 0xc7) != 0x05)
@@ -338,14 +369,17 @@ static void redirect_movable_arrays(void) {
         size_t address = at + LENGTH + distance;
         for (size_t i = 0; movable_arrays[i].size; i++)
             if (address - movable_arrays[i].address < movable_arrays[i].size) {
-                distance = pointer_to(variable_at(address)->offset_in_game + address - movable_arrays[i].address) - (at + LENGTH);
+                distance = pointer_to(variable_at(address)->offset_in_game + address -
+                                      movable_arrays[i].address) -
+                           (at + LENGTH);
                 code[1] = MOV;
                 memcpy(code + 3, &distance, 4);
             }
     }
 }
 
-const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists) {
+const char *nw_library_load(const void *bytes, size_t size,
+                            const nw_binding *const *binding_lists) {
     file = bytes;
     if (!is_expected_library(size))
         return WRONG_LIBRARY;
@@ -368,7 +402,8 @@ const char *nw_library_load(const void *bytes, size_t size, const nw_binding *co
 }
 
 static void fill(char *places, const pointer_list *list, char *targets) {
-    for (const nw_pointer *pointer = list->entries; pointer < list->entries + list->count; pointer++)
+    for (const nw_pointer *pointer = list->entries; pointer < list->entries + list->count;
+         pointer++)
         *(char **)(places + pointer->place) = targets + pointer->target;
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     uint32_t functions[NH_FUNCTION_COUNT];
     size_t writable_start, size; /* as offsets from where the library is mapped */
 
-    /* Words in the lane that point into the game, and so are rewritten whenever games change places. */
+    /* Words in the lane that point into the game, and so are rewritten whenever games change
+     * places. */
     nw_pointer game_pointers[512];
     size_t game_pointer_count;
 
@@ -34,7 +35,8 @@ typedef struct {
 extern nw_library_facts nw_library;
 
 /* The engine's own function `name`, even where we have replaced it. */
-#define NH(game, name) ((nh_##name##_function *)((game)->code + nw_library.functions[NH_FUNCTION_##name]))
+#define NH(game, name) \
+    ((nh_##name##_function *)((game)->code + nw_library.functions[NH_FUNCTION_##name]))
 
 /* Copies of the engine's tables, which no game has shuffled. */
 typedef struct {

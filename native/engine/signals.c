@@ -61,13 +61,16 @@ static uintptr_t place_of(const ucontext_t *interrupted) {
 #endif
 }
 
-/* Hands a signal that is not ours to the handler that we displaced. That one may hand it back, as faulthandler
- * does, or may have been switched off since, so that the fault repeats. Either way the next older gets it. */
+/* Hands a signal that is not ours to the handler that we displaced. That one may hand it back, as
+ * faulthandler does, or may have been switched off since, so that the fault repeats. Either way the
+ * next older gets it. */
 static void forward(const struct watched_signal *watched, siginfo_t *info, void *interrupted) {
     thread_state *thread = &this_thread;
-    thread->repeats = info->si_code > 0 && info->si_addr == thread->last_fault ? thread->repeats + 1 : 0;
+    thread->repeats =
+        info->si_code > 0 && info->si_addr == thread->last_fault ? thread->repeats + 1 : 0;
     thread->last_fault = info->si_addr;
-    int index = watched->earlier_count - 1 - thread->forwarding - thread->repeats / REPEATS_BEFORE_GIVING_UP;
+    int index = watched->earlier_count - 1 - thread->forwarding -
+                thread->repeats / REPEATS_BEFORE_GIVING_UP;
     const struct sigaction *earlier = index >= 0 ? &watched->earlier[index] : NULL;
     if (!earlier || earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
         if (watched->number != NW_WATCHDOG_SIGNAL) { /* which is ignored by default */
@@ -83,7 +86,8 @@ static void forward(const struct watched_signal *watched, siginfo_t *info, void 
     else
         earlier->sa_handler(watched->number);
     thread->forwarding--;
-    if (place_of(interrupted) != place) /* it dealt with the fault, as a JVM does with each null pointer */
+    if (place_of(interrupted) !=
+        place) /* it dealt with the fault, as a JVM does with each null pointer */
         thread->repeats = 0;
 }
 
@@ -95,11 +99,15 @@ static void on_signal(int number, siginfo_t *info, void *interrupted) {
     if (number == NW_WATCHDOG_SIGNAL) {
         if (!game || game->host.lane->overdue_run != game->host.lane->runs)
             forward(watched, info, interrupted);
-        else if (!game->host.in_libc && is_on_stack_of(game, interrupted)) /* otherwise it will come again */
+        else if (!game->host.in_libc &&
+                 is_on_stack_of(game, interrupted)) /* otherwise it will come again */
             abandon(game, interrupted, watched->meaning);
-    } else if (game && (info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid()))) {
-        /* The second case is a fault that a handler installed after ours has seen first and raised again. */
-        bool in_guard = info->si_code > 0 && (uintptr_t)info->si_addr - (uintptr_t)nw_slot_of(game) < NW_GUARD_SIZE;
+    } else if (game &&
+               (info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid()))) {
+        /* The second case is a fault that a handler installed after ours has seen first and raised
+         * again. */
+        bool in_guard = info->si_code > 0 &&
+                        (uintptr_t)info->si_addr - (uintptr_t)nw_slot_of(game) < NW_GUARD_SIZE;
         abandon(game, interrupted, in_guard ? "stack overflow" : watched->meaning);
     } else {
         forward(watched, info, interrupted);
@@ -113,11 +121,13 @@ static bool is_ours(int number) {
 }
 
 static void install(struct watched_signal *watched) {
-    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    struct sigaction ours = {.sa_sigaction = on_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     struct sigaction displaced;
     sigaction(watched->number, &ours, &displaced);
     int known = 0;
-    while (known < watched->earlier_count && watched->earlier[known].sa_handler != displaced.sa_handler)
+    while (known < watched->earlier_count &&
+           watched->earlier[known].sa_handler != displaced.sa_handler)
         known++;
     known = NW_MIN(known, MAX_EARLIER_HANDLERS - 1);
     watched->earlier[known] = displaced;

@@ -20,5 +20,6 @@ void nw_signals_renew(void);
 /* The same, but checks every signal and not only the likeliest. */
 void nw_signals_renew_all(void);
 
-/* Starts a thread that takes none of the process's signals, which Python expects on its own threads. */
+/* Starts a thread that takes none of the process's signals, which Python expects on its own
+ * threads. */
 int nw_start_thread(pthread_t *thread, void *(*function)(void *), void *argument);

@@ -3,20 +3,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/signals.h"
 #include "engine/lane.h"
+#include "engine/signals.h"
 
 static _Atomic double time_limit = 5.0;
 static _Atomic pid_t watched_process;
 
 double nw_set_time_limit(double seconds) { return atomic_exchange(&time_limit, seconds); }
 
-/* Counts the thread's processor time and not the wall's, so that a stopped or starved process is not blamed. */
+/* Counts the thread's processor time and not the wall's, so that a stopped or starved process is
+ * not blamed. */
 static void *watch(void *unused) {
-    struct { uint64_t run; double first_seen; } seen[NW_MAX_THREADS] = {0};
+    struct {
+        uint64_t run;
+        double first_seen;
+    } seen[NW_MAX_THREADS] = {0};
     for (;;) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
-        /* Resets do this too, but an episode can be long, and faulthandler.disable() removes our handlers. */
+        /* Resets do this too, but an episode can be long, and faulthandler.disable() removes our
+         * handlers. */
         nw_signals_renew_all();
         nw_lane *lane;
         for (size_t i = 0; (lane = nw_lane_at(i)); i++) {

@@ -49,7 +49,9 @@ nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
  *
  * These derivations are part of what `reset(seed=...)` promises, so they must never change. */
 
-static uint64_t scramble(uint64_t value) { return nw_hash(nw_hash(nw_hash(0x6e6c6577726170ULL, value), 1), 2); }
+static uint64_t scramble(uint64_t value) {
+    return nw_hash(nw_hash(nw_hash(0x6e6c6577726170ULL, value), 1), 2);
+}
 
 /* Some moment from 2000 to 2036. The engine cuts the time to 32 bits in places. */
 int64_t nw_clock_for(uint64_t core) { return 946684800 + (int64_t)(scramble(~core) % 1167696000); }

@@ -1,4 +1,5 @@
-/* An environment: a game, its task, the stream that seeds its episodes, and the arrays that show it. */
+/* An environment: a game, its task, the stream that seeds its episodes, and the arrays that show
+ * it. */
 #pragma once
 
 #include "env/journal.h"
@@ -26,7 +27,9 @@ struct nw_env {
     size_t seed_pool_size;
 };
 
-static inline bool nw_env_is_over(const nw_env *env) { return env->episode.result.terminated || env->episode.result.truncated; }
+static inline bool nw_env_is_over(const nw_env *env) {
+    return env->episode.result.terminated || env->episode.result.truncated;
+}
 
 /* Takes the env for this thread and enters its game. False if another thread has it. */
 bool nw_env_open(nw_env *env);
@@ -41,5 +44,6 @@ nw_snapshot *nw_env_capture(nw_env *env);
 /* Fills in the result's figures from the frame. */
 void nw_env_report(nw_env *env);
 
-/* Writes the frame to row `row` of `arrays`: all of it, or what changed since it was last published. */
+/* Writes the frame to row `row` of `arrays`: all of it, or what changed since it was last
+ * published. */
 void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row, bool whole);

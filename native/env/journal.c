@@ -25,7 +25,11 @@ static bool turn_page(nw_journal *journal, const nw_seeds *reseed) {
     page *full = malloc(sizeof *full + journal->recent_count);
     if (!full)
         return false;
-    *full = (page){{1, destroy}, (page *)journal->pages, reseed, reseed ? *reseed : (nw_seeds){0}, journal->recent_count};
+    *full = (page){{1, destroy},
+                   (page *)journal->pages,
+                   reseed,
+                   reseed ? *reseed : (nw_seeds){0},
+                   journal->recent_count};
     memcpy(full->keys, journal->recent, journal->recent_count);
     journal->pages = &full->shared;
     journal->recent_count = 0;
@@ -41,7 +45,9 @@ bool nw_journal_add_key(nw_journal *journal, uint8_t key) {
     return true;
 }
 
-bool nw_journal_add_reseed(nw_journal *journal, const nw_seeds *seeds) { return turn_page(journal, seeds); }
+bool nw_journal_add_reseed(nw_journal *journal, const nw_seeds *seeds) {
+    return turn_page(journal, seeds);
+}
 
 void nw_journal_clear(nw_journal *journal) {
     nw_release(journal->pages);

@@ -1,7 +1,7 @@
 /* The inputs of an episode, which with its seeds are enough to play it again.
  *
- * All but the latest keys are in immutable pages, which snapshots share, so copying a journal takes the same
- * time however long the episode. */
+ * All but the latest keys are in immutable pages, which snapshots share, so copying a journal takes
+ * the same time however long the episode. */
 #pragma once
 
 #include "base/core.h"

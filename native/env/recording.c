@@ -16,11 +16,13 @@ static void press_keys_to_quit(nw_game *game) {
     for (int keys = 0; game->status == NW_GAME_PLAYING && keys < MAX_QUITTING_KEYS; keys++) {
         if (frame->internal.at_more) {
             nw_game_press(game, ' ');
-        } else if (frame->internal.asking || frame->internal.reading_line || game->program_state.game_over) {
+        } else if (frame->internal.asking || frame->internal.reading_line ||
+                   game->program_state.game_over) {
             nw_game_press(game, ESCAPE);
         } else {
             nw_game_press(game, QUIT);
-            bool asked = strstr(game->toplines, "Really quit") || strstr(frame->message, "Really quit");
+            bool asked =
+                strstr(game->toplines, "Really quit") || strstr(frame->message, "Really quit");
             /* In a half-typed command, the first escape only clears the text. */
             const char *answer = !asked ? "\033\033" : frame->internal.reading_line ? "yes\n" : "y";
             while (*answer)
@@ -38,7 +40,10 @@ void nw_tape_piece_free(nw_tape_piece *piece) {
 }
 
 static void hand_over(nw_ttyrec *ttyrec, nw_tape_piece *piece) {
-    *piece = (nw_tape_piece){.records = ttyrec->records, .size = ttyrec->size, .xlog_line = ttyrec->xlog_line, .overflowed = ttyrec->overflowed};
+    *piece = (nw_tape_piece){.records = ttyrec->records,
+                             .size = ttyrec->size,
+                             .xlog_line = ttyrec->xlog_line,
+                             .overflowed = ttyrec->overflowed};
     *ttyrec = (nw_ttyrec){.with_records = ttyrec->with_records && !piece->overflowed};
 }
 

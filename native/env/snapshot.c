@@ -12,7 +12,8 @@ struct nw_snapshot {
 nw_snapshot *nw_env_capture(nw_env *env) {
     nw_snapshot *snapshot = malloc(sizeof *snapshot);
     bool faulted = env->game->status == NW_GAME_FAULTED;
-    if (!snapshot || (!(snapshot->image = faulted ? NULL : nw_image_capture(env->game)) && !faulted)) {
+    if (!snapshot ||
+        (!(snapshot->image = faulted ? NULL : nw_image_capture(env->game)) && !faulted)) {
         free(snapshot);
         return NULL;
     }
@@ -24,7 +25,9 @@ nw_snapshot *nw_env_capture(nw_env *env) {
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot) {
     if (!nw_env_open(env))
         return NW_BUSY;
-    nw_status status = env->game->status == NW_GAME_EMPTY ? NW_NOT_STARTED : (*snapshot = nw_env_capture(env)) ? NW_OK : NW_NO_MEMORY;
+    nw_status status = env->game->status == NW_GAME_EMPTY  ? NW_NOT_STARTED
+                       : (*snapshot = nw_env_capture(env)) ? NW_OK
+                                                           : NW_NO_MEMORY;
     nw_env_close(env);
     return status;
 }
@@ -50,7 +53,8 @@ nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds) {
     return status;
 }
 
-nw_status nw_env_restore(nw_env *env, const nw_snapshot *snapshot, const nw_seeds *seeds, const nw_arrays *arrays) {
+nw_status nw_env_restore(nw_env *env, const nw_snapshot *snapshot, const nw_seeds *seeds,
+                         const nw_arrays *arrays) {
     if (!snapshot->image)
         return NW_FAULT;
     if (!nw_env_open(env))
@@ -95,7 +99,8 @@ void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays) {
     nw_publish_frame(&nw_image_state(snapshot->image)->frame, arrays, 0);
 }
 
-nw_status nw_env_replay_keys(nw_env *env, const uint8_t *keys, size_t count, double seconds, size_t *played) {
+nw_status nw_env_replay_keys(nw_env *env, const uint8_t *keys, size_t count, double seconds,
+                             size_t *played) {
     enum { KEYS_BETWEEN_CLOCK_READS = 16 };
     if (!nw_env_open(env))
         return NW_BUSY;

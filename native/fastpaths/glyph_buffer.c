@@ -1,15 +1,18 @@
 /* The glyphs that are waiting to be drawn, as a bit set.
  *
- * The engine keeps them in 13 KB of statics, which would be swapped with every change of game, and scans each
- * row's span at every flush. Here they are in the game's own memory, and a flush visits only the pending
- * cells, in the same order. These are all of the functions that use the engine's buffer. */
+ * The engine keeps them in 13 KB of statics, which would be swapped with every change of game, and
+ * scans each row's span at every flush. Here they are in the game's own memory, and a flush visits
+ * only the pending cells, in the same order. These are all of the functions that use the engine's
+ * buffer. */
 #include "fastpaths/glyph_buffer.h"
 
 #include "fastpaths/status_line.h"
 #include "observe/window_port.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_GLYPH_BUFFER; }
-static bool is_on_map(int x, int y) { return (unsigned)(x - 1) < NW_MAP_WIDTH && (unsigned)y < NH_ROWS; }
+static bool is_on_map(int x, int y) {
+    return (unsigned)(x - 1) < NW_MAP_WIDTH && (unsigned)y < NH_ROWS;
+}
 
 static void set_glyph(int x, int y, int glyph) {
     nw_game *game = nw_current();
@@ -39,7 +42,8 @@ static int get_glyph(int x, int y) {
     x = (int8_t)x;
     y = (int8_t)y;
     /* A description is of what the frame shows, which can be older than what is waiting. */
-    if (NW_UNLIKELY(game->host.looking) && is_on_map(x, y) && nw_cells_have(&game->frame.drawn, nw_cell_at(x, y)))
+    if (NW_UNLIKELY(game->host.looking) && is_on_map(x, y) &&
+        nw_cells_have(&game->frame.drawn, nw_cell_at(x, y)))
         return game->frame.drawn_as[nw_cell_at(x, y)] & NW_DRAWN_GLYPH;
     if (!is_replaced(game))
         return NH(game, glyph_at)(x, y);
@@ -67,7 +71,8 @@ static void redraw_row(int first_x, int last_x, int y) {
     }
     for (int x = first_x; x <= last_x; x++)
         if (is_on_map(x, y) && game->glyph_buffer.glyphs[nw_cell_at(x, y)] != NH_GLYPH_STONE)
-            nw_port_print_glyph(game->WIN_MAP, x, y, game->glyph_buffer.glyphs[nw_cell_at(x, y)], NH_GLYPH_NONE);
+            nw_port_print_glyph(game->WIN_MAP, x, y, game->glyph_buffer.glyphs[nw_cell_at(x, y)],
+                                NH_GLYPH_NONE);
 }
 
 static void flush(int cursor_to_hero) {
@@ -82,8 +87,9 @@ static void flush(int cursor_to_hero) {
     if (buffer->held || buffer->flushing)
         return;
     buffer->flushing = true;
-    NW_EACH_CELL(cell, &buffer->pending)
-        nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), buffer->glyphs[cell], NH_GLYPH_NONE);
+    NW_EACH_CELL (cell, &buffer->pending)
+        nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), buffer->glyphs[cell],
+                            NH_GLYPH_NONE);
     nw_cells_clear(&buffer->pending);
     if (cursor_to_hero)
         game->windowprocs.move_cursor(game->WIN_MAP, game->u.x, game->u.y);

@@ -1,7 +1,7 @@
 /* Where a monster can go, for the ordinary case: a walker on dry, open ground.
  *
- * Both questions are pure functions of the level. Whenever anything unusual is involved, these give up and the
- * engine's own routine answers. */
+ * Both questions are pure functions of the level. Whenever anything unusual is involved, these give
+ * up and the engine's own routine answers. */
 #include "fastpaths/monster_paths.h"
 
 #include "state/hero.h"
@@ -11,9 +11,9 @@ static bool is_rock(int type) { return type < NH_POOL; }
 
 /* ---- The squares that a monster can step to ----
  *
- * The engine puts each of the eight through some twenty tests. With nothing notable on or under any of them, only
- * rock, other monsters, the rules for diagonals and the hero are left. One pass shows that and a second lists them.
- * A set of squares is nine bits, column by column. */
+ * The engine puts each of the eight through some twenty tests. With nothing notable on or under any
+ * of them, only rock, other monsters, the rules for diagonals and the hero are left. One pass shows
+ * that and a second lists them. A set of squares is nine bits, column by column. */
 
 enum { CENTRE = 1 << 4, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
 
@@ -22,23 +22,31 @@ static int row_of(nh_coord centre, int square) { return centre.y + square % 3 - 
 
 static bool is_ordinary_mover(const nw_game *game, const nh_monster *monster, long allowed) {
     const nh_monster_kind *kind = monster->kind;
-    return !(allowed & (NH_MAY_PASS_WALLS | NH_MAY_DIG)) && !(monster->manner & NH_MONSTER_CONFUSED) &&
-           kind->symbol != NH_EEL_SYMBOL && !(game->level.features & (NH_HAS_TEMPLE | NH_IS_SOKOBAN)) && !nh_has(game, NH_INVISIBLE);
+    return !(allowed & (NH_MAY_PASS_WALLS | NH_MAY_DIG)) &&
+           !(monster->manner & NH_MONSTER_CONFUSED) && kind->symbol != NH_EEL_SYMBOL &&
+           !(game->level.features & (NH_HAS_TEMPLE | NH_IS_SOKOBAN)) && !nh_has(game, NH_INVISIBLE);
 }
 
-static bool is_near(nh_coord a, int x, int y) { return (unsigned)(a.x - x + 1) <= 2 && (unsigned)(a.y - y + 1) <= 2; }
+static bool is_near(nh_coord a, int x, int y) {
+    return (unsigned)(a.x - x + 1) <= 2 && (unsigned)(a.y - y + 1) <= 2;
+}
 
 static bool has_deterrent(const nh_object *pile) {
-    while (pile && pile->kind != NH_BOULDER && pile->kind != NH_GARLIC && pile->kind != NH_SCARE_MONSTER)
+    while (pile && pile->kind != NH_BOULDER && pile->kind != NH_GARLIC &&
+           pile->kind != NH_SCARE_MONSTER)
         pile = pile->next_here;
     return pile;
 }
 
-/* Whether the occupant is no more than an obstacle. A worm's tail, or a monster that has swallowed the hero, is more. */
-static bool only_blocks(const nw_game *game, const nh_monster *monster, long allowed, int x, int y) {
+/* Whether the occupant is no more than an obstacle. A worm's tail, or a monster that has swallowed
+ * the hero, is more. */
+static bool only_blocks(const nw_game *game, const nh_monster *monster, long allowed, int x,
+                        int y) {
     nh_coord head = game->level.monsters[x][y]->at;
-    return !(allowed & (NH_MAY_ATTACK_MONSTERS | NH_MAY_DISPLACE)) && !(monster->kind->flags3 & NH_DISPLACES) &&
-           monster->kind != &game->mons[NH_PURPLE_WORM] && head.x == x && head.y == y && (x != game->u.x || y != game->u.y);
+    return !(allowed & (NH_MAY_ATTACK_MONSTERS | NH_MAY_DISPLACE)) &&
+           !(monster->kind->flags3 & NH_DISPLACES) &&
+           monster->kind != &game->mons[NH_PURPLE_WORM] && head.x == x && head.y == y &&
+           (x != game->u.x || y != game->u.y);
 }
 
 /* A monster next to the hero learns where they really are, and may fear what they stand on. */
@@ -46,7 +54,8 @@ static bool is_hero_notable(nw_game *game, nh_monster *monster) {
     nh_coord guess = monster->thinks_hero_at;
     if (!is_near(monster->at, game->u.x, game->u.y))
         return is_near(monster->at, guess.x, guess.y);
-    return guess.x != game->u.x || guess.y != game->u.y || NH(game, onscary)(guess.x, guess.y, monster);
+    return guess.x != game->u.x || guess.y != game->u.y ||
+           NH(game, onscary)(guess.x, guess.y, monster);
 }
 
 /* Returns the set of open neighbours, or -1 if one needs a closer look. */
@@ -68,11 +77,14 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
         }
     }
     open &= ~(CENTRE | occupied | (monster->kind == &game->mons[NH_GRID_BUG] ? CORNERS : 0));
-    NW_EACH_BIT(i, occupied) unusual |= !only_blocks(game, monster, allowed, column_of(at, i), row_of(at, i));
-    NW_EACH_BIT(i, piles) unusual |= has_deterrent(game->level.objects[column_of(at, i)][row_of(at, i)]);
-    NW_EACH_BIT(i, doors) {
+    NW_EACH_BIT (i, occupied)
+        unusual |= !only_blocks(game, monster, allowed, column_of(at, i), row_of(at, i));
+    NW_EACH_BIT (i, piles)
+        unusual |= has_deterrent(game->level.objects[column_of(at, i)][row_of(at, i)]);
+    NW_EACH_BIT (i, doors) {
         int flags = game->level.cells[column_of(at, i)][row_of(at, i)].flags;
-        unusual |= flags & NH_DOOR_SHUT || nh_same_level(game->u.where, game->dungeon_topology.rogue);
+        unusual |=
+            flags & NH_DOOR_SHUT || nh_same_level(game->u.where, game->dungeon_topology.rogue);
         if (flags & NH_DOOR_FRAMED) /* no way in or out on a diagonal */
             open &= ~(1u << i == CENTRE ? CORNERS : CORNERS & 1u << i);
     }
@@ -83,22 +95,25 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
 
 static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long allowed) {
     nw_game *game = nw_current();
-    int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed) ? open_neighbours(game, monster, allowed) : -1;
+    int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed)
+                   ? open_neighbours(game, monster, allowed)
+                   : -1;
     if (open < 0)
         return NH(game, mfndpos)(monster, steps, notes, allowed);
     nh_coord from = monster->at;
     int count = 0;
     bool sees = monster->looks & NH_MONSTER_CAN_SEE;
-    NW_EACH_BIT(i, open) {
+    NW_EACH_BIT (i, open) {
         int x = column_of(from, i), y = row_of(from, i), dx = x - game->u.x, dy = y - game->u.y;
         bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
         bool hemmed_in = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
-        if (hemmed_in && NH(game, bad_rock)(monster->kind, from.x, y) && NH(game, bad_rock)(monster->kind, x, from.y) &&
-            NH(game, cant_squeeze_thru)(monster))
+        if (hemmed_in && NH(game, bad_rock)(monster->kind, from.x, y) &&
+            NH(game, bad_rock)(monster->kind, x, from.y) && NH(game, cant_squeeze_thru)(monster))
             continue;
         steps[count] = (nh_coord){x, y};
         notes[count] = (in_line ? NH_AVOIDS_HEROS_LINE : 0) | (!dx && !dy ? NH_MAY_ATTACK_HERO : 0);
-        count += !(notes[count] & (allowed ^ NH_MAY_ATTACK_HERO)); /* one bit forbids and the other permits */
+        count += !(notes[count] &
+                   (allowed ^ NH_MAY_ATTACK_HERO)); /* one bit forbids and the other permits */
     }
     return count;
 }
@@ -111,8 +126,8 @@ static void *make_region(void *rectangles, int count) {
 
 /* ---- Whether a pet can reach an object, by steps that each bring it nearer ----
  *
- * The engine tries every such path, and there can be thousands. A square that led nowhere once leads nowhere
- * again, so this tries each square once. */
+ * The engine tries every such path, and there can be thousands. A square that led nowhere once
+ * leads nowhere again, so this tries each square once. */
 
 enum { NO, YES, UNSURE, REACH = 7 };
 
@@ -135,9 +150,10 @@ static int leads_to_goal(const nw_game *game, search *state, int dx, int dy) {
     if (!dx && !dy)
         return YES;
     for (int i = 0; i < 9; i++) {
-        int next_dx = dx + i / 3 - 1, next_dy = dy + i % 3 - 1, x = state->goal.x + next_dx, y = state->goal.y + next_dy;
-        if (next_dx * next_dx + next_dy * next_dy >= dx * dx + dy * dy || x < 1 || x >= NH_COLS || y < 0 || y >= NH_ROWS ||
-            state->tried[next_dx + REACH] >> (next_dy + REACH) & 1)
+        int next_dx = dx + i / 3 - 1, next_dy = dy + i % 3 - 1, x = state->goal.x + next_dx,
+            y = state->goal.y + next_dy;
+        if (next_dx * next_dx + next_dy * next_dy >= dx * dx + dy * dy || x < 1 || x >= NH_COLS ||
+            y < 0 || y >= NH_ROWS || state->tried[next_dx + REACH] >> (next_dy + REACH) & 1)
             continue;
         state->tried[next_dx + REACH] |= 1 << (next_dy + REACH);
         int answer = is_passable(game, x, y);
@@ -152,11 +168,17 @@ static int leads_to_goal(const nw_game *game, search *state, int dx, int dy) {
 static int can_reach(nh_monster *pet, int8_t x, int8_t y, int8_t goal_x, int8_t goal_y) {
     nw_game *game = nw_current();
     int dx = x - goal_x, dy = y - goal_y, answer = UNSURE;
-    if (is_replaced(game) && x > 0 && dx * dx + dy * dy <= REACH * REACH + 1 && !(pet->kind->flags1 & (NH_WALKS_THROUGH_WALLS | NH_TUNNELS)))
+    if (is_replaced(game) && x > 0 && dx * dx + dy * dy <= REACH * REACH + 1 &&
+        !(pet->kind->flags1 & (NH_WALKS_THROUGH_WALLS | NH_TUNNELS)))
         answer = leads_to_goal(game, &(search){.goal = {goal_x, goal_y}}, dx, dy);
-    return answer != UNSURE ? answer : ((nh_can_reach_function *)(game->code + NH_CAN_REACH_ADDRESS))(pet, x, y, goal_x, goal_y);
+    return answer != UNSURE ? answer
+                            : ((nh_can_reach_function *)(game->code + NH_CAN_REACH_ADDRESS))(
+                                  pet, x, y, goal_x, goal_y);
 }
 
 const nw_binding nw_monster_path_bindings[] = {
-    {"mfndpos", list_steps}, {"create_region", make_region}, {NH_CAN_REACH_ALIAS, can_reach}, {0},
+    {"mfndpos", list_steps},
+    {"create_region", make_region},
+    {NH_CAN_REACH_ALIAS, can_reach},
+    {0},
 };

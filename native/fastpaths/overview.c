@@ -1,10 +1,10 @@
 /* The dungeon overview, worked out when it can be seen.
  *
- * After every change of view the engine walks the whole map, to note the terrain in sight and to count the
- * fountains, altars and so on that are known. Each count replaces the last, and one is read only after the
- * engine has asked for a fresh one: to show the overview, or on leaving the level. So between those we note the
- * terrain in sight and nothing else. Whatever else it records lasts, so it runs in full whenever one of those
- * facts can have changed. */
+ * After every change of view the engine walks the whole map, to note the terrain in sight and to
+ * count the fountains, altars and so on that are known. Each count replaces the last, and one is
+ * read only after the engine has asked for a fresh one: to show the overview, or on leaving the
+ * level. So between those we note the terrain in sight and nothing else. Whatever else it records
+ * lasts, so it runs in full whenever one of those facts can have changed. */
 #include "fastpaths/overview.h"
 
 #include "state/hero.h"
@@ -33,8 +33,8 @@ static bool has_false_furniture(const nw_game *game) {
 static bool can_wait(const nw_game *game) {
     const nw_overview_memo *memo = &game->overview_memo;
     return memo->may_wait && memo->current && nh_same_level(memo->where, game->u.where) &&
-           !memcmp(memo->rooms, game->u.rooms, sizeof memo->rooms) && memo->blind == nh_is_blind(game) &&
-           !memo->in_tended_room && !has_false_furniture(game);
+           !memcmp(memo->rooms, game->u.rooms, sizeof memo->rooms) &&
+           memo->blind == nh_is_blind(game) && !memo->in_tended_room && !has_false_furniture(game);
 }
 
 /* Returns false at a raised drawbridge, which is noted as what lies under it. */
@@ -44,7 +44,8 @@ static bool note_terrain_in_sight(nw_game *game) {
         const uint8_t *sight = game->viz_array[y];
         for (int x = NW_MAX(game->viz_rmin[y], 1), last = game->viz_rmax[y]; x <= last; x++)
             if (sight[x] & NH_IN_SIGHT)
-                plain &= (game->lastseentyp[x][y] = game->level.cells[x][y].type) != NH_RAISED_DRAWBRIDGE;
+                plain &= (game->lastseentyp[x][y] = game->level.cells[x][y].type) !=
+                         NH_RAISED_DRAWBRIDGE;
     }
     int x = game->u.x, y = game->u.y;
     if (x > 0 && !nh_is_levitating(game))
@@ -87,10 +88,7 @@ static void forget_level(int level) { NH(outdated(), forget_mapseen)(level); }
 static void close_dungeon(int dungeon) { NH(outdated(), remdun_mapseen)(dungeon); }
 
 const nw_binding nw_overview_bindings[] = {
-    {"recalc_mapseen", recalculate},
-    {"vision_recalc", recalculate_vision},
-    {"init_mapseen", start_level},
-    {"forget_mapseen", forget_level},
-    {"remdun_mapseen", close_dungeon},
-    {0},
+    {"recalc_mapseen", recalculate},   {"vision_recalc", recalculate_vision},
+    {"init_mapseen", start_level},     {"forget_mapseen", forget_level},
+    {"remdun_mapseen", close_dungeon}, {0},
 };

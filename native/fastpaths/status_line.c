@@ -1,29 +1,33 @@
 /* The status line, compared as numbers.
  *
- * The engine formats every field as text each time, only to find out which changed, and flushes the line if any
- * did. The flush is all that the game or blstats can notice, and comparing the numbers finds the same flushes.
- * With a terminal, the engine still does the drawing, but only of a line that has changed. Highlighting rules
- * make the engine's own records of changes matter, so with those it runs unaided. */
+ * The engine formats every field as text each time, only to find out which changed, and flushes the
+ * line if any did. The flush is all that the game or blstats can notice, and comparing the numbers
+ * finds the same flushes. With a terminal, the engine still does the drawing, but only of a line
+ * that has changed. Highlighting rules make the engine's own records of changes matter, so with
+ * those it runs unaided. */
 #include "fastpaths/status_line.h"
 
-#include "state/hero.h"
 #include "observe/status.h"
 #include "observe/window_port.h"
+#include "state/hero.h"
 
 enum { MOST_GOLD_SHOWN = 999999, STATUS_ROW = 23 };
 
 static bool is_replaced(const nw_game *game) {
-    return game->fast_paths & NW_FAST_STATUS && !game->iflags.highlight_turns && !game->blstats[0][NH_STATUS_LEVEL].highlight_rules;
+    return game->fast_paths & NW_FAST_STATUS && !game->iflags.highlight_turns &&
+           !game->blstats[0][NH_STATUS_LEVEL].highlight_rules;
 }
 
 static int64_t conditions(const nw_game *game) {
     int sickness = nh_has_intrinsic(game, NH_SICK) ? game->u.sickness & 3 : 0;
     const nh_monster *steed = game->u.steed;
-    bool flying = (nh_has(game, NH_FLYING) || (steed && steed->kind->flags1 & NH_FLIES)) && !nh_is_blocked(game, NH_FLYING);
+    bool flying = (nh_has(game, NH_FLYING) || (steed && steed->kind->flags1 & NH_FLIES)) &&
+                  !nh_is_blocked(game, NH_FLYING);
     return nh_has_intrinsic(game, NH_STONED) | nh_has_intrinsic(game, NH_SLIMED) << 1 |
-           nh_has_intrinsic(game, NH_STRANGLED) << 2 | sickness << 3 | nh_is_blind(game) << 5 | nh_has(game, NH_DEAF) << 6 |
-           nh_has_intrinsic(game, NH_STUNNED) << 7 | nh_has_intrinsic(game, NH_CONFUSED) << 8 |
-           nh_is_hallucinating(game) << 9 | nh_is_levitating(game) << 10 | flying << 11 | !!steed << 12;
+           nh_has_intrinsic(game, NH_STRANGLED) << 2 | sickness << 3 | nh_is_blind(game) << 5 |
+           nh_has(game, NH_DEAF) << 6 | nh_has_intrinsic(game, NH_STUNNED) << 7 |
+           nh_has_intrinsic(game, NH_CONFUSED) << 8 | nh_is_hallucinating(game) << 9 |
+           nh_is_levitating(game) << 10 | flying << 11 | !!steed << 12;
 }
 
 static void update_names(nw_game *game, nw_status_memo *memo) {
@@ -36,11 +40,13 @@ static void update_names(nw_game *game, nw_status_memo *memo) {
         char name[NH_LINE_SIZE] = {0};
         NH(game, describe_level)(name);
         memo->where = game->u.where;
-        memo->place_name = nw_hash_words(0, name, 32) >> 24; /* too short to be taken for an address */
+        memo->place_name =
+            nw_hash_words(0, name, 32) >> 24; /* too short to be taken for an address */
     }
 }
 
-/* Turns blstats into what the line shows. Entries that it does not show carry its other parts instead. */
+/* Turns blstats into what the line shows. Entries that it does not show carry its other parts
+ * instead. */
 static void as_shown(nw_game *game, int64_t *stats) {
     bool polymorphed = nh_is_polymorphed(game);
     update_names(game, &game->status_memo);
@@ -65,7 +71,8 @@ static void compare_and_flush(nw_game *game) {
     as_shown(game, shown);
     bool time_changed = shown[NW_STAT_TIME] != memo->shown[NW_STAT_TIME];
     memo->shown[NW_STAT_TIME] = shown[NW_STAT_TIME];
-    bool more_changed = memo->outdated || game->context.status_erased || memcmp(shown, memo->shown, sizeof shown);
+    bool more_changed =
+        memo->outdated || game->context.status_erased || memcmp(shown, memo->shown, sizeof shown);
     if (more_changed) {
         memcpy(memo->shown, shown, sizeof shown);
         memo->outdated = false;
@@ -105,4 +112,5 @@ void nw_status_line_update_time(void) {
     }
 }
 
-const nw_binding nw_status_line_bindings[] = {{"bot", nw_status_line_update}, {"timebot", nw_status_line_update_time}, {0}};
+const nw_binding nw_status_line_bindings[] = {
+    {"bot", nw_status_line_update}, {"timebot", nw_status_line_update_time}, {0}};

@@ -1,8 +1,8 @@
 /* Formatting and comparing text, for the engine's messages and names.
  *
- * Nearly all of its formats are plain %s, %d, %ld and %c, which need none of printf's machinery. That is slower
- * still in a process where any library has registered a conversion of its own, as NumPy's dependencies do. Any
- * other format goes to libc. */
+ * Nearly all of its formats are plain %s, %d, %ld and %c, which need none of printf's machinery.
+ * That is slower still in a process where any library has registered a conversion of its own, as
+ * NumPy's dependencies do. Any other format goes to libc. */
 #include "fastpaths/text.h"
 
 #include <stdarg.h>
@@ -49,7 +49,8 @@ static int format_plain(char *out, size_t room, const char *format, va_list argu
             piece = piece ? piece : "(null)";
             size = strlen(piece);
         } else {
-            piece = spell_number(*format == 'd' ? va_arg(arguments, int) : va_arg(arguments, long), end);
+            piece = spell_number(*format == 'd' ? va_arg(arguments, int) : va_arg(arguments, long),
+                                 end);
             size = end - piece;
             format += *format == 'l';
         }
@@ -62,18 +63,22 @@ static int format_plain(char *out, size_t room, const char *format, va_list argu
 }
 
 static int format_bounded(char *out, size_t room, const char *format, va_list arguments) {
-    return room && is_plain(format) ? format_plain(out, room, format, arguments) : vsnprintf(out, room, format, arguments);
+    return room && is_plain(format) ? format_plain(out, room, format, arguments)
+                                    : vsnprintf(out, room, format, arguments);
 }
 
 static int format_unbounded(char *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = is_plain(format) ? format_plain(out, SIZE_MAX, format, arguments) : vsprintf(out, format, arguments);
+    int length = is_plain(format) ? format_plain(out, SIZE_MAX, format, arguments)
+                                  : vsprintf(out, format, arguments);
     va_end(arguments);
     return length;
 }
 
-static inline char lower(char letter) { return letter + ((unsigned)(letter - 'A') < 26) * ('a' - 'A'); }
+static inline char lower(char letter) {
+    return letter + ((unsigned)(letter - 'A') < 26) * ('a' - 'A');
+}
 
 /* The engine's makes two calls for each letter. Making a plural tries a hundred endings with it. */
 static int compare_ignoring_case(const char *first, const char *second, int most) {
@@ -89,5 +94,8 @@ static int compare_ignoring_case(const char *first, const char *second, int most
 }
 
 const nw_binding nw_text_bindings[] = {
-    {"sprintf", format_unbounded}, {"vsnprintf", format_bounded}, {"strncmpi", compare_ignoring_case}, {0},
+    {"sprintf", format_unbounded},
+    {"vsnprintf", format_bounded},
+    {"strncmpi", compare_ignoring_case},
+    {0},
 };

@@ -4,10 +4,12 @@
 #include "game/game.h"
 
 static bool has_drawn_no_random_number(const nw_game *game) {
-    return game->rnglist[0].left == NW_COUNT(game->rnglist[0].ready) && game->rnglist[1].left == game->rnglist[0].left;
+    return game->rnglist[0].left == NW_COUNT(game->rnglist[0].ready) &&
+           game->rnglist[1].left == game->rnglist[0].left;
 }
 
-nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *message, int32_t *rc_line) {
+nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *message,
+                        int32_t *rc_line) {
     nw_config *made = calloc(1, sizeof *made);
     if (!made)
         return NW_NO_MEMORY;
@@ -22,7 +24,8 @@ nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *m
             status = trial->host.bad_option ? NW_BAD_OPTION : NW_FAULT;
             strcpy(message, trial->fault);
             *rc_line = trial->config_line;
-        } else if (settings->fast_paths & NW_FAST_BOOT && trial->port.waits == NW_WAITS_AT_BOOT && has_drawn_no_random_number(trial)) {
+        } else if (settings->fast_paths & NW_FAST_BOOT && trial->port.waits == NW_WAITS_AT_BOOT &&
+                   has_drawn_no_random_number(trial)) {
             made->booted = nw_image_capture(trial);
         }
         nw_game_leave(trial);

@@ -8,8 +8,8 @@
 #include "engine/heap.h"
 #include "engine/run.h"
 #include "engine/signals.h"
-#include "observe/ttyrec.h"
 #include "observe/terminal.h"
+#include "observe/ttyrec.h"
 
 /* ---- Slots and lanes ---- */
 
@@ -18,7 +18,8 @@ nw_status nw_game_new(const nw_config *config, nw_game **game) {
     char *slot = lane ? nw_region_map(NW_GUARD_SIZE, NW_REGION_SIZE) : NULL;
     if (!slot)
         return NW_NO_ADDRESSES;
-    /* Where huge pages are the default, one would take several times the memory that a game uses. */
+    /* Where huge pages are the default, one would take several times the memory that a game uses.
+     */
     madvise(slot + NW_GUARD_SIZE, NW_REGION_SIZE - NW_GUARD_SIZE, MADV_NOHUGEPAGE);
     *game = (nw_game *)(slot + NW_STACK_TOP);
     (*game)->host = (nw_host){.lane = lane, .config = config, .wizkit = ""};
@@ -79,7 +80,8 @@ static void set_seeds(nw_game *game, const nw_seeds *seeds) {
 
 static void set_clock(nw_game *game, const nw_seeds *seeds) {
     game->clock = seeds->clock;
-    game->seeds.fix_moon_phase = game->seeds.moon_seed_given = game->host.config->settings.fix_moon_phase;
+    game->seeds.fix_moon_phase = game->seeds.moon_seed_given =
+        game->host.config->settings.fix_moon_phase;
     game->seeds.moon_seed = seeds->core + 1;
 }
 
@@ -152,8 +154,8 @@ void nw_game_reseed(nw_game *game, const nw_seeds *seeds) {
 
 /* ---- Playing ---- */
 
-/* The frames after the first of a game's end are menus and a tombstone. The game plays on through them, as
- * NLE's does, and comes back to this image when it is over. */
+/* The frames after the first of a game's end are menus and a tombstone. The game plays on through
+ * them, as NLE's does, and comes back to this image when it is over. */
 static void keep_last_frame(nw_game *game) {
     nw_image *image = nw_image_capture(game);
     game->shared[NW_SHARED_LAST_FRAME] = image ? &image->shared : NULL;

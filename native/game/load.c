@@ -5,11 +5,11 @@
 #include "engine/heap.h"
 #include "engine/lane.h"
 #include "engine/run.h"
-#include "fastpaths/text.h"
+#include "fastpaths/glyph_buffer.h"
 #include "fastpaths/monster_paths.h"
 #include "fastpaths/overview.h"
 #include "fastpaths/status_line.h"
-#include "fastpaths/glyph_buffer.h"
+#include "fastpaths/text.h"
 #include "host/files.h"
 #include "host/options.h"
 #include "host/repairs.h"
@@ -38,14 +38,30 @@ static void on_exit_call(int status) {
 static void skip_freeing(void) {}
 
 static const nw_binding game_bindings[] = {
-    {"nle_done", on_ending}, {"nethack_exit", on_exit_call}, {"freedynamicdata", skip_freeing}, {0},
+    {"nle_done", on_ending},
+    {"nethack_exit", on_exit_call},
+    {"freedynamicdata", skip_freeing},
+    {0},
 };
 
-const char *nw_load(const void *library, size_t library_size, const void *archive, size_t archive_size) {
+const char *nw_load(const void *library, size_t library_size, const void *archive,
+                    size_t archive_size) {
     static const nw_binding *const binding_lists[] = {
-        nw_heap_bindings, nw_file_bindings, nw_system_bindings, nw_option_bindings, nw_lane_bindings,
-        nw_port_bindings, nw_terminal_bindings, nw_status_line_bindings, nw_glyph_buffer_bindings,
-        nw_overview_bindings, nw_monster_path_bindings, nw_text_bindings, nw_repair_bindings, game_bindings, NULL,
+        nw_heap_bindings,
+        nw_file_bindings,
+        nw_system_bindings,
+        nw_option_bindings,
+        nw_lane_bindings,
+        nw_port_bindings,
+        nw_terminal_bindings,
+        nw_status_line_bindings,
+        nw_glyph_buffer_bindings,
+        nw_overview_bindings,
+        nw_monster_path_bindings,
+        nw_text_bindings,
+        nw_repair_bindings,
+        game_bindings,
+        NULL,
     };
     if (nw_library.archive)
         return NULL;

@@ -62,19 +62,23 @@ const nw_file *nw_file_named(const nw_game *game, const char *name) {
 
 /* The engine expects these of its installation. They begin empty in every game. */
 static bool is_installed(const char *name) {
-    return !strcmp(name, "record") || !strcmp(name, "logfile") || !strcmp(name, "xlogfile") || !strcmp(name, "perm");
+    return !strcmp(name, "record") || !strcmp(name, "logfile") || !strcmp(name, "xlogfile") ||
+           !strcmp(name, "perm");
 }
 
 static nw_stream find_source(nw_game *game, const char *path, bool create) {
     const char *name = base_name(path);
-    /* NLE installs no symbol sets. Options may load ours, but the menu in a game must find none, as there. */
+    /* NLE installs no symbol sets. Options may load ours, but the menu in a game must find none, as
+     * there. */
     if (game->program_state.in_move_loop && !strcmp(name, "symbols"))
         return nowhere;
     int index = find_data_file(game, name);
     if (index >= 0 && !create)
         return (nw_stream){NW_DATA_FILE, index, 0};
-    nw_source constant = !strcmp(name, "nhdat") ? NW_ARCHIVE : !strcmp(name, NW_RC_FILE) ? NW_RC
-                         : !strcmp(name, NW_WIZKIT_FILE) ? NW_WIZKIT : NW_CLOSED;
+    nw_source constant = !strcmp(name, "nhdat")          ? NW_ARCHIVE
+                         : !strcmp(name, NW_RC_FILE)     ? NW_RC
+                         : !strcmp(name, NW_WIZKIT_FILE) ? NW_WIZKIT
+                                                         : NW_CLOSED;
     if (constant || !*name)
         return (nw_stream){constant, 0, 0};
     index = find_own_file(game, short_name(path));
@@ -93,15 +97,12 @@ static contents contents_of(const nw_game *game, const nw_stream *stream) {
         file = (const nw_file *)game->shared[stream->index];
         return file ? (contents){file->bytes, file->size} : (contents){"", 0};
     case NW_DATA_FILE:
-        return (contents){settings->data_files[stream->index].bytes, settings->data_files[stream->index].size};
-    case NW_ARCHIVE:
-        return (contents){nw_library.archive, nw_library.archive_size};
-    case NW_RC:
-        return (contents){settings->rc, strlen(settings->rc)};
-    case NW_WIZKIT:
-        return (contents){game->host.wizkit, strlen(game->host.wizkit)};
-    default:
-        return (contents){"", 0};
+        return (contents){settings->data_files[stream->index].bytes,
+                          settings->data_files[stream->index].size};
+    case NW_ARCHIVE: return (contents){nw_library.archive, nw_library.archive_size};
+    case NW_RC: return (contents){settings->rc, strlen(settings->rc)};
+    case NW_WIZKIT: return (contents){game->host.wizkit, strlen(game->host.wizkit)};
+    default: return (contents){"", 0};
     }
 }
 
@@ -114,7 +115,8 @@ static contents unread(const nw_stream *stream) {
 static void free_file(nw_shared *file) { free(file); }
 
 static void set_file(nw_game *game, int index, nw_file *file) {
-    NW_IN_LIBC(game, nw_release(game->shared[index]); game->shared[index] = file ? &file->shared : NULL);
+    NW_IN_LIBC(game, nw_release(game->shared[index]);
+               game->shared[index] = file ? &file->shared : NULL);
 }
 
 /* The game's own copy of a file, with room for `size` bytes. */
@@ -124,7 +126,8 @@ static nw_file *writable_file(nw_game *game, int index, size_t size) {
         return old;
     if (size > MAX_FILE_SIZE)
         nw_fault("it wrote more than %d MiB to one file", MAX_FILE_SIZE >> 20);
-    size_t kept = old ? old->size : 0, capacity = NW_MAX(NW_MAX(size, kept) * 3 / 2, FIRST_CAPACITY);
+    size_t kept = old ? old->size : 0,
+           capacity = NW_MAX(NW_MAX(size, kept) * 3 / 2, FIRST_CAPACITY);
     NW_IN_LIBC(game, file = malloc(sizeof *file + capacity));
     if (!file)
         nw_fault("there is no memory for its files");
@@ -160,7 +163,9 @@ static size_t write_stream(nw_stream *stream, const void *bytes, size_t size) {
 static long seek_stream(nw_stream *stream, long offset, int whence) {
     if (stream->source == NW_CLOSED)
         return fail(EBADF);
-    offset += whence == SEEK_CUR ? (long)stream->position : whence == SEEK_END ? (long)contents_of(nw_current(), stream).size : 0;
+    offset += whence == SEEK_CUR   ? (long)stream->position
+              : whence == SEEK_END ? (long)contents_of(nw_current(), stream).size
+                                   : 0;
     if (offset < 0)
         return fail(EINVAL);
     stream->position = offset;
@@ -199,10 +204,18 @@ static int stream_close(nw_stream *stream) {
 
 static int file_creat(const char *path) { return file_open(path, O_CREAT | O_TRUNC); }
 static int file_close(int descriptor) { return stream_close(stream_of(descriptor)); }
-static ssize_t file_read(int descriptor, void *bytes, size_t size) { return read_stream(stream_of(descriptor), bytes, size); }
-static ssize_t file_write(int descriptor, const void *bytes, size_t size) { return write_stream(stream_of(descriptor), bytes, size); }
-static long file_seek(int descriptor, long offset, int whence) { return seek_stream(stream_of(descriptor), offset, whence); }
-static int file_access(const char *path) { return find_source(nw_current(), path, false).source ? 0 : fail(ENOENT); }
+static ssize_t file_read(int descriptor, void *bytes, size_t size) {
+    return read_stream(stream_of(descriptor), bytes, size);
+}
+static ssize_t file_write(int descriptor, const void *bytes, size_t size) {
+    return write_stream(stream_of(descriptor), bytes, size);
+}
+static long file_seek(int descriptor, long offset, int whence) {
+    return seek_stream(stream_of(descriptor), offset, whence);
+}
+static int file_access(const char *path) {
+    return find_source(nw_current(), path, false).source ? 0 : fail(ENOENT);
+}
 
 static int file_unlink(const char *path) {
     nw_game *game = nw_current();
@@ -227,7 +240,9 @@ static int file_rename(const char *from, const char *to) {
 /* ---- stdio ---- */
 
 static nw_stream *stream_open(const char *path, const char *mode) {
-    int descriptor = file_open(path, *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0);
+    int descriptor = file_open(path, *mode == 'w'   ? O_CREAT | O_TRUNC
+                                     : *mode == 'a' ? O_CREAT | O_APPEND
+                                                    : 0);
     return descriptor < 0 ? NULL : stream_of(descriptor);
 }
 
@@ -255,8 +270,12 @@ static int stream_put_byte(int byte, nw_stream *stream) {
     return byte;
 }
 
-static int stream_put_string(const char *text, nw_stream *stream) { return (int)write_stream(stream, text, strlen(text)); }
-static int stream_seek(nw_stream *stream, long offset, int whence) { return seek_stream(stream, offset, whence) < 0 ? -1 : 0; }
+static int stream_put_string(const char *text, nw_stream *stream) {
+    return (int)write_stream(stream, text, strlen(text));
+}
+static int stream_seek(nw_stream *stream, long offset, int whence) {
+    return seek_stream(stream, offset, whence) < 0 ? -1 : 0;
+}
 static long stream_tell(const nw_stream *stream) { return (long)stream->position; }
 static void stream_rewind(nw_stream *stream) { seek_stream(stream, 0, SEEK_SET); }
 
@@ -266,7 +285,8 @@ static char *stream_get_line(char *line, int size, nw_stream *stream) {
         return NULL;
     size_t most = NW_MIN(left.size, (size_t)size - 1);
     const char *newline = memchr(left.bytes, '\n', most);
-    if ((stream->source == NW_RC || stream->source == NW_WIZKIT) && (!stream->position || left.bytes[-1] == '\n'))
+    if ((stream->source == NW_RC || stream->source == NW_WIZKIT) &&
+        (!stream->position || left.bytes[-1] == '\n'))
         nw_current()->config_line++;
     line[read_stream(stream, line, newline ? (size_t)(newline + 1 - left.bytes) : most)] = '\0';
     return line;

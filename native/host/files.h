@@ -1,4 +1,5 @@
-/* The engine's files, all in memory: constant data, and what one game writes, such as the levels it has left. */
+/* The engine's files, all in memory: constant data, and what one game writes, such as the levels it
+ * has left. */
 #pragma once
 
 #include "engine/library.h"

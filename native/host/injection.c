@@ -1,9 +1,9 @@
 #include "host/injection.h"
 
 #include "engine/fault.h"
+#include "engine/heap.h"
 #include "host/repairs.h"
 #include "host/system.h"
-#include "engine/heap.h"
 
 static volatile bool always = true;
 
@@ -19,7 +19,8 @@ static void call_import(const char *name) {
             ((void (*)(int))binding->address)(1);
 }
 
-/* Gives the first shopkeeper a bill, and puts the hero's first item on the second's. Returns that line. */
+/* Gives the first shopkeeper a bill, and puts the hero's first item on the second's. Returns that
+ * line. */
 static const nh_bill_line *open_two_bills(nw_game *game) {
     int count = 0;
     for (nh_monster *keeper = game->level.all_monsters; keeper; keeper = keeper->next)
@@ -56,9 +57,18 @@ void nw_inject(nw_game *game) {
     case NW_INJECT_ABORT: call_import("abort"); break;
     case NW_INJECT_EXIT: call_import("exit"); break;
     case NW_INJECT_STACK_OVERFLOW: recurse(""); break;
-    case NW_INJECT_FULL_HEAP: while (always) nw_malloc(4096); break;
-    case NW_INJECT_ENDLESS_LOOP: while (always) NH(game, rn2)(2); break;
-    case NW_INJECT_SECOND_BILL: open_two_bills(game); NH(game, alter_cost)(game->invent, 1); break;
+    case NW_INJECT_FULL_HEAP:
+        while (always)
+            nw_malloc(4096);
+        break;
+    case NW_INJECT_ENDLESS_LOOP:
+        while (always)
+            NH(game, rn2)(2);
+        break;
+    case NW_INJECT_SECOND_BILL:
+        open_two_bills(game);
+        NH(game, alter_cost)(game->invent, 1);
+        break;
     case NW_INJECT_LOST_SHOPKEEPER: NH(game, tended_shop)(abandoned_shop()); break;
     case NW_INJECT_REPAIRED_SHOPS: try_shop_repairs(game); break;
     }

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/fault.h"
 #include "base/lock.h"
+#include "engine/fault.h"
 #include "engine/heap.h"
 
 enum { MAX_PATTERNS = 65536, MAX_REPETITION = 1000 };
@@ -15,7 +15,9 @@ enum { MAX_PATTERNS = 65536, MAX_REPETITION = 1000 };
 static char *writable_copy(const char *text) { return strcpy(nw_malloc(strlen(text) + 1), text); }
 
 static const char *environment(const char *name) {
-    return strcmp(name, "NETHACKOPTIONS") ? NULL : writable_copy(nw_current()->host.config->settings.options);
+    return strcmp(name, "NETHACKOPTIONS")
+               ? NULL
+               : writable_copy(nw_current()->host.config->settings.options);
 }
 
 static int8_t read_rc_file(const char *name, int source) {
@@ -23,7 +25,8 @@ static int8_t read_rc_file(const char *name, int source) {
     if (name)
         nw_fault("options can't name a file");
     if (*game->host.config->settings.base_options)
-        NH(game, parseoptions)(writable_copy(game->host.config->settings.base_options), true, false);
+        NH(game, parseoptions)(writable_copy(game->host.config->settings.base_options), true,
+                               false);
     int8_t read = *game->host.config->settings.rc && NH(game, read_config_file)(NW_RC_FILE, source);
     game->config_line = 0;
     return read;
@@ -32,8 +35,12 @@ static int8_t read_rc_file(const char *name, int source) {
 static bool is_harmless(const char *complaint) {
     static const char *const harmless[] = {
         "specified multiple times", /* only a warning: the last one holds */
-        /* Players' files have these for the curses interface, which this engine was built without. */
-        "Unknown option 'petattr", "Unknown option 'term_cols", "Unknown option 'term_rows", "Unknown option 'windowborders",
+        /* Players' files have these for the curses interface, which this engine was built without.
+         */
+        "Unknown option 'petattr",
+        "Unknown option 'term_cols",
+        "Unknown option 'term_rows",
+        "Unknown option 'windowborders",
     };
     for (size_t i = 0; i < NW_COUNT(harmless); i++)
         if (strstr(complaint, harmless[i]))
@@ -70,8 +77,8 @@ static const char *recording_name(void) { return ""; }
 
 /* ---- Patterns ----
  *
- * A compiled pattern lives in libc's heap, where no snapshot can follow. So each distinct one is compiled once
- * and kept, and the game holds a pointer to it. */
+ * A compiled pattern lives in libc's heap, where no snapshot can follow. So each distinct one is
+ * compiled once and kept, and the game holds a pointer to it. */
 
 typedef struct pattern {
     struct pattern *next;
@@ -83,7 +90,8 @@ typedef struct pattern {
 static pattern *patterns;
 static size_t pattern_count;
 
-/* Back-references and large counted repeats can take libc without bound, where the watchdog can't stop it. */
+/* Back-references and large counted repeats can take libc without bound, where the watchdog can't
+ * stop it. */
 static bool is_tame(const char *text) {
     double repetition = 1;
     for (const char *at = text; *at; at++) {
@@ -91,7 +99,8 @@ static bool is_tame(const char *text) {
             return false;
         if (*at == '{') {
             char *rest;
-            long least = strtol(at + 1, &rest, 10), most = *rest == ',' ? strtol(rest + 1, NULL, 10) : 0;
+            long least = strtol(at + 1, &rest, 10),
+                 most = *rest == ',' ? strtol(rest + 1, NULL, 10) : 0;
             repetition *= (double)NW_MAX(NW_MAX(least, most), 1);
         } else if (*at == '+' && at > text && (at[-1] == ')' || at[-1] == '+')) {
             repetition *= 2;
@@ -116,7 +125,8 @@ static const pattern *find_or_compile(const char *text, int flags) {
 }
 
 static int pattern_compile(const pattern **handle, const char *text, int flags) {
-    NW_IN_LIBC(nw_current(), nw_lock_process(); *handle = find_or_compile(text, flags); nw_unlock_process());
+    NW_IN_LIBC(nw_current(), nw_lock_process(); *handle = find_or_compile(text, flags);
+               nw_unlock_process());
     return *handle ? (*handle)->error : REG_ESPACE;
 }
 
@@ -124,7 +134,8 @@ static int pattern_match(const pattern *const *handle, const char *text) {
     int result = REG_NOMATCH;
     /* libc locks the pattern while it matches. Our lock keeps a fork from copying that one held. */
     if (*handle && !(*handle)->error)
-        NW_IN_LIBC(nw_current(), nw_lock_process(); result = regexec(&(*handle)->compiled, text, 0, NULL, 0); nw_unlock_process());
+        NW_IN_LIBC(nw_current(), nw_lock_process();
+                   result = regexec(&(*handle)->compiled, text, 0, NULL, 0); nw_unlock_process());
     return result;
 }
 

@@ -1,4 +1,5 @@
-/* How a configuration reaches the engine: its options, its rc file, and the patterns in that file. */
+/* How a configuration reaches the engine: its options, its rc file, and the patterns in that file.
+ */
 #pragma once
 
 #include "engine/library.h"

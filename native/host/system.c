@@ -52,15 +52,16 @@ bool nw_system_start(void) {
 
 /* ---- Sorting ----
  *
- * The dungeon's layout depends on the order of ties, which libc's qsort does not promise. This merge sort keeps
- * ties in order on every machine, as the glibc under NLE does. */
+ * The dungeon's layout depends on the order of ties, which libc's qsort does not promise. This
+ * merge sort keeps ties in order on every machine, as the glibc under NLE does. */
 
 typedef int comparison(const void *, const void *);
 
 static void merge_sort(char *items, size_t count, size_t size, comparison *compare, char *spare) {
     if (count < 2)
         return;
-    char *left = items, *middle = items + count / 2 * size, *right = middle, *end = items + count * size;
+    char *left = items, *middle = items + count / 2 * size, *right = middle,
+         *end = items + count * size;
     merge_sort(left, count / 2, size, compare, spare);
     merge_sort(right, count - count / 2, size, compare, spare);
     char *merged = spare;
@@ -125,9 +126,24 @@ const nw_binding nw_system_bindings[] = {
     {"error", on_panic},
     {"paniclog", on_disorder},
     /* These keep no state. */
-    FROM_LIBC(memcpy), FROM_LIBC(memmove), FROM_LIBC(memset), FROM_LIBC(snprintf),
-    FROM_LIBC(sscanf), FROM_LIBC(stpcpy), FROM_LIBC(strcat), FROM_LIBC(strchr), FROM_LIBC(strcmp),
-    FROM_LIBC(strcpy), FROM_LIBC(strerror), FROM_LIBC(strlen), FROM_LIBC(strncat), FROM_LIBC(strncmp),
-    FROM_LIBC(strncpy), FROM_LIBC(strnlen), FROM_LIBC(strrchr), FROM_LIBC(strstr), FROM_LIBC(strtol),
+    FROM_LIBC(memcpy),
+    FROM_LIBC(memmove),
+    FROM_LIBC(memset),
+    FROM_LIBC(snprintf),
+    FROM_LIBC(sscanf),
+    FROM_LIBC(stpcpy),
+    FROM_LIBC(strcat),
+    FROM_LIBC(strchr),
+    FROM_LIBC(strcmp),
+    FROM_LIBC(strcpy),
+    FROM_LIBC(strerror),
+    FROM_LIBC(strlen),
+    FROM_LIBC(strncat),
+    FROM_LIBC(strncmp),
+    FROM_LIBC(strncpy),
+    FROM_LIBC(strnlen),
+    FROM_LIBC(strrchr),
+    FROM_LIBC(strstr),
+    FROM_LIBC(strtol),
     {0},
 };

@@ -9,14 +9,14 @@ typedef enum {
     NW_BUSY,         /* another thread is using the object */
     NW_NOT_STARTED,
     NW_EPISODE_OVER,
-    NW_BAD_OPTION,   /* nw_env_fault or the message argument says which */
+    NW_BAD_OPTION, /* nw_env_fault or the message argument says which */
     NW_BAD_ACTION,
     NW_BAD_ENV_ID,
     NW_REPEATED_ENV_ID,
     NW_ENV_IN_FLIGHT,
-    NW_FAULT,        /* the engine failed; nw_env_fault says how */
+    NW_FAULT, /* the engine failed; nw_env_fault says how */
     NW_TIMED_OUT,
-    NW_FORKED,       /* the pool had work in flight when the process forked */
+    NW_FORKED, /* the pool had work in flight when the process forked */
     NW_NO_THREADS
 } nw_status;
 
@@ -24,8 +24,10 @@ enum { NW_MESSAGE_SIZE = 512, NW_MAX_GAMES = 16384, NW_MAX_THREADS = 256, NW_MAX
 
 /* ---- The engine ---- */
 
-/* Loads the engine from the bytes of its library and data archive, once. Returns NULL, or what is wrong. */
-const char *nw_load(const void *library, size_t library_size, const void *archive, size_t archive_size);
+/* Loads the engine from the bytes of its library and data archive, once. Returns NULL, or what is
+ * wrong. */
+const char *nw_load(const void *library, size_t library_size, const void *archive,
+                    size_t archive_size);
 const char *nw_processor(void);
 uint64_t nw_fingerprint(void);
 
@@ -38,7 +40,7 @@ typedef struct {
     const char *dtype;
     int32_t shape[3]; /* ends at the first zero */
     int64_t low, high;
-    size_t size;      /* in bytes */
+    size_t size; /* in bytes */
     bool needs_terminal;
 } nw_field;
 
@@ -53,7 +55,8 @@ const nw_field *nw_fields(void);
 
 typedef struct nw_config nw_config;
 
-/* Each names a replaced engine routine. Without it the engine's own runs, and the game is the same. */
+/* Each names a replaced engine routine. Without it the engine's own runs, and the game is the same.
+ */
 enum {
     NW_FAST_BOOT = 1,
     NW_FAST_STATUS = 2,
@@ -85,9 +88,11 @@ typedef struct {
     uint32_t fast_paths;
 } nw_settings;
 
-/* Tries the settings on the engine. What they point to must outlive the configuration. On NW_BAD_OPTION,
- * `message` (NW_MESSAGE_SIZE bytes) has the engine's complaint and `rc_line` its line, or 0. */
-nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *message, int32_t *rc_line);
+/* Tries the settings on the engine. What they point to must outlive the configuration. On
+ * NW_BAD_OPTION, `message` (NW_MESSAGE_SIZE bytes) has the engine's complaint and `rc_line` its
+ * line, or 0. */
+nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *message,
+                        int32_t *rc_line);
 void nw_config_free(nw_config *config);
 
 /* ---- One environment: a game, a task and a stream of seeds ---- */
@@ -115,7 +120,13 @@ typedef enum {
     NW_TASK_SCOUT
 } nw_task_kind;
 
-typedef enum { NW_PENALTY_CONSTANT, NW_PENALTY_EXP, NW_PENALTY_SQUARE, NW_PENALTY_LINEAR, NW_PENALTY_ALWAYS } nw_penalty;
+typedef enum {
+    NW_PENALTY_CONSTANT,
+    NW_PENALTY_EXP,
+    NW_PENALTY_SQUARE,
+    NW_PENALTY_LINEAR,
+    NW_PENALTY_ALWAYS
+} nw_penalty;
 
 typedef struct {
     nw_task_kind kind;
@@ -169,8 +180,8 @@ void nw_env_set_wizkit(nw_env *env, const char *wizkit);
 
 /* Registers `arrays`, unless NULL, starts a game and writes its first frame whole. */
 nw_status nw_env_reset(nw_env *env, const nw_arrays *arrays);
-/* Presses a key, answers what the task answers, and writes what changed to the registered arrays. Given
- * `instead`, it writes the whole frame there and leaves the registered arrays out of date. */
+/* Presses a key, answers what the task answers, and writes what changed to the registered arrays.
+ * Given `instead`, it writes the whole frame there and leaves the registered arrays out of date. */
 nw_status nw_env_step(nw_env *env, int key, const nw_arrays *instead);
 /* For a caller that judges: if the game has ended, goes back to the last frame of play. */
 nw_status nw_env_conclude(nw_env *env);
@@ -211,7 +222,8 @@ typedef struct {
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot);
 /* The snapshot must be of the env's configuration. `seeds` and `arrays` may be NULL.
  * New seeds leave the game's clock as it is. */
-nw_status nw_env_restore(nw_env *env, const nw_snapshot *snapshot, const nw_seeds *seeds, const nw_arrays *arrays);
+nw_status nw_env_restore(nw_env *env, const nw_snapshot *snapshot, const nw_seeds *seeds,
+                         const nw_arrays *arrays);
 void nw_snapshot_free(nw_snapshot *snapshot);
 size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels);
 nw_history nw_snapshot_history(const nw_snapshot *snapshot);
@@ -219,14 +231,16 @@ void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_reseed *r
 /* Writes the fields that the snapshot holds, which are all but the descriptions. */
 void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays);
 
-/* Presses keys, whatever the task makes of them, until they run out or `seconds` pass. Says how many. */
-nw_status nw_env_replay_keys(nw_env *env, const uint8_t *keys, size_t count, double seconds, size_t *played);
+/* Presses keys, whatever the task makes of them, until they run out or `seconds` pass. Says how
+ * many. */
+nw_status nw_env_replay_keys(nw_env *env, const uint8_t *keys, size_t count, double seconds,
+                             size_t *played);
 nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
 
 /* ---- Pools: many environments on many threads ----
  *
- * One thread at a time may call a pool. An env is in flight from being sent until it is received, and until
- * then nothing else may touch it. */
+ * One thread at a time may call a pool. An env is in flight from being sent until it is received,
+ * and until then nothing else may touch it. */
 
 typedef struct nw_pool nw_pool;
 
@@ -234,7 +248,8 @@ typedef enum { NW_AUTORESET_NEXT_STEP, NW_AUTORESET_SAME_STEP, NW_AUTORESET_DISA
 /* The last two only write the frame. */
 typedef enum { NW_STEP, NW_RESET, NW_SHOW, NW_SHOW_RESTORED } nw_command;
 
-/* What an env's latest job came to. After a same-step reset, `result` is that of the step that ended. */
+/* What an env's latest job came to. After a same-step reset, `result` is that of the step that
+ * ended. */
 typedef struct {
     nw_result result;
     bool stepped, restarted, restored;
@@ -244,24 +259,27 @@ typedef struct {
 typedef struct {
     int64_t steps, turns;
     int32_t ended, restarted; /* the second counts restores too */
-    int32_t culprit; /* after an error, the position in the batch that caused it */
+    int32_t culprit;          /* after an error, the position in the batch that caused it */
 } nw_tally;
 
 /* Action `i` presses `keys[i]`. The envs must outlive the pool. */
-nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys, int32_t key_count, nw_pool **pool);
+nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys,
+                      int32_t key_count, nw_pool **pool);
 /* Waits for the jobs that have begun, and drops the rest. */
 void nw_pool_free(nw_pool *pool);
 /* Waits for the jobs that have begun, and ends the threads. A later call starts them again. */
 void nw_pool_park(nw_pool *pool);
 
-/* Says where later jobs write; nothing may be in flight. Unless `whole`, the arrays must hold each env's last
- * frame in its own row. A same-step reset first writes the ended episode's frame to its row of `finals`. */
-void nw_pool_aim(nw_pool *pool, const nw_arrays *arrays, bool whole, const nw_arrays *finals, nw_autoreset autoreset);
+/* Says where later jobs write; nothing may be in flight. Unless `whole`, the arrays must hold each
+ * env's last frame in its own row. A same-step reset first writes the ended episode's frame to its
+ * row of `finals`. */
+void nw_pool_aim(nw_pool *pool, const nw_arrays *arrays, bool whole, const nw_arrays *finals,
+                 nw_autoreset autoreset);
 
-/* Checks the whole batch and then queues it. NULL `ids` means every env in order, and NULL `rows` means that
- * each env writes the row of its id. `joining` says that nw_pool_join comes next. */
-nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, const int64_t *actions,
-                       const int64_t *rows, int32_t count, bool joining);
+/* Checks the whole batch and then queues it. NULL `ids` means every env in order, and NULL `rows`
+ * means that each env writes the row of its id. `joining` says that nw_pool_join comes next. */
+nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids,
+                       const int64_t *actions, const int64_t *rows, int32_t count, bool joining);
 /* Works alongside the threads until everything in flight is done, and receives it all. */
 nw_status nw_pool_join(nw_pool *pool, double seconds);
 /* nw_pool_send of a step for every env, then nw_pool_join. */
@@ -271,7 +289,8 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double sec
 int32_t nw_pool_in_flight(const nw_pool *pool);
 bool nw_pool_is_in_flight(const nw_pool *pool, int32_t id);
 
-/* These stay at the same address for the pool's life. Outcomes are `nw_outcome_stride()` bytes apart. */
+/* These stay at the same address for the pool's life. Outcomes are `nw_outcome_stride()` bytes
+ * apart. */
 const nw_tally *nw_pool_tally(const nw_pool *pool);
 const nw_outcome *nw_pool_outcomes(const nw_pool *pool);
 size_t nw_outcome_stride(void);

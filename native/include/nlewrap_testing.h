@@ -7,7 +7,8 @@ typedef enum {
     NW_INJECT_STACK_OVERFLOW,
     NW_INJECT_FULL_HEAP,
     NW_INJECT_ENDLESS_LOOP,
-    /* The two known faults in shops, as the engine has them and then as repaired. They need two shopkeepers. */
+    /* The two known faults in shops, as the engine has them and then as repaired. They need two
+       shopkeepers. */
     NW_INJECT_SECOND_BILL,
     NW_INJECT_LOST_SHOPKEEPER,
     NW_INJECT_REPAIRED_SHOPS

@@ -1,6 +1,8 @@
-/* What Python sees of the engine's tables, prompts and surroundings. cffi parses this file, so it has no preprocessor lines. */
+/* What Python sees of the engine's tables, prompts and surroundings. cffi parses this file, so it
+ * has no preprocessor lines. */
 
-/* ---- Tables, as they are before any game. The fields have NetHack's names, and the caller checks the index. ---- */
+/* ---- Tables, as they are before any game. The fields have NetHack's names, and the caller checks
+ * the index. ---- */
 
 typedef struct {
     const char *mname;
@@ -14,9 +16,18 @@ typedef struct {
     int64_t oc_name_idx, oc_descr_idx, oc_oprop, oc_delay, oc_color, oc_prob, oc_weight, oc_cost;
 } nw_objclass;
 
-typedef struct { const char *oc_name, *oc_descr; } nw_objdescr;
-typedef struct { char sym; const char *name, *explain; } nw_class_sym;
-typedef struct { uint8_t sym; const char *explanation; uint8_t color; } nw_symdef;
+typedef struct {
+    const char *oc_name, *oc_descr;
+} nw_objdescr;
+typedef struct {
+    char sym;
+    const char *name, *explain;
+} nw_class_sym;
+typedef struct {
+    uint8_t sym;
+    const char *explanation;
+    uint8_t color;
+} nw_symdef;
 
 nw_permonst nw_monster_kind(int index);
 nw_objclass nw_object_kind(int index);
@@ -47,10 +58,11 @@ typedef struct {
     int32_t preset; /* the key that Enter stands for, or 0 */
     int32_t x, y;   /* the cursor, while a position is picked */
     bool takes[256];
-    size_t size;    /* of all the records, even if they did not fit */
+    size_t size; /* of all the records, even if they did not fit */
 } nw_prompt;
 
-/* A record is a role, a key, a page in two bytes (low first), a length in one, and that much text. */
+/* A record is a role, a key, a page in two bytes (low first), a length in one, and that much text.
+ */
 typedef enum { NW_LINE, NW_TYPED, NW_CHOICE, NW_SELECTED_CHOICE, NW_CONTROL } nw_record_role;
 
 nw_status nw_env_prompt(nw_env *env, nw_prompt *prompt, char *records, size_t room);
@@ -59,21 +71,25 @@ enum { NW_MAX_MESSAGES_SIZE = 4096 };
 
 /* Copies the messages of the latest step, each ended by a NUL. */
 nw_status nw_env_messages(nw_env *env, char *messages, size_t *size);
-/* Says for each of `keys` whether the open prompt takes it. With no prompt, or none that it takes, all are true. */
+/* Says for each of `keys` whether the open prompt takes it. With no prompt, or none that it takes,
+ * all are true. */
 nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count, bool *mask);
 /* A row for each of `ids`. `mask` may be NULL, only to check the ids.
  * On an error, `culprit` is the id that caused it. */
-nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask, int64_t *culprit);
+nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask,
+                               int64_t *culprit);
 
 /* ---- Surroundings ---- */
 
 enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
 
-/* Writes the nearest things on the map, a line for each, then a NUL, then a line for each of the eight directions. */
+/* Writes the nearest things on the map, a line for each, then a NUL, then a line for each of the
+ * eight directions. */
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size);
 
 /* ---- Crops ---- */
 
-/* Copies the window around the hero out of each of `count` maps. Cells off the map get the bytes of `fill`. */
-void nw_crop(const void *maps, const int64_t *blstats, size_t count, size_t cell_size, const void *fill,
-             int32_t height, int32_t width, void *crops);
+/* Copies the window around the hero out of each of `count` maps. Cells off the map get the bytes of
+ * `fill`. */
+void nw_crop(const void *maps, const int64_t *blstats, size_t count, size_t cell_size,
+             const void *fill, int32_t height, int32_t width, void *crops);

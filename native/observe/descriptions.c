@@ -3,25 +3,36 @@
 #include "engine/run.h"
 #include "observe/look.h"
 
-/* One update adds at most a text for each cell, and the cache is emptied before it would overflow. */
-enum { SPARE_TEXTS = 1024, MAX_TEXTS = 1 + NW_MAP_CELLS + SPARE_TEXTS, INDEX_SIZE = 4096, NO_TEXT = 0 };
+/* One update adds at most a text for each cell, and the cache is emptied before it would overflow.
+ */
+enum {
+    SPARE_TEXTS = 1024,
+    MAX_TEXTS = 1 + NW_MAP_CELLS + SPARE_TEXTS,
+    INDEX_SIZE = 4096,
+    NO_TEXT = 0
+};
 
 /* It starts as zeros, in pages that are not resident until descriptions are first wanted. */
 typedef struct {
     bool current;
     uint64_t context, generation;
-    size_t text_count;  /* besides NO_TEXT */
-    nw_cells watched;   /* their descriptions can change without their being drawn */
+    size_t text_count; /* besides NO_TEXT */
+    nw_cells watched;  /* their descriptions can change without their being drawn */
     nw_cells changed;
     uint16_t shown[NW_MAP_CELLS];
     uint64_t shown_keys[NW_MAP_CELLS];
     uint16_t index[INDEX_SIZE];
-    struct { uint64_t key; char text[NW_TEXT_SIZE]; } texts[MAX_TEXTS];
+    struct {
+        uint64_t key;
+        char text[NW_TEXT_SIZE];
+    } texts[MAX_TEXTS];
 } cache;
 
 _Static_assert(NW_DESCRIPTIONS_OFFSET + sizeof(cache) <= NW_REGION_SIZE, "the slot is too small");
 
-static cache *cache_of(const nw_game *game) { return (cache *)(nw_slot_of(game) + NW_DESCRIPTIONS_OFFSET); }
+static cache *cache_of(const nw_game *game) {
+    return (cache *)(nw_slot_of(game) + NW_DESCRIPTIONS_OFFSET);
+}
 
 static uint16_t *index_entry(cache *known, uint64_t key) {
     size_t at = key % INDEX_SIZE;
@@ -57,7 +68,8 @@ static void describe(nw_game *game, cache *known, int cell, nw_undo *undo) {
         nw_cells_add(&known->watched, cell);
     if (!key.uncacheable && key.hash == known->shown_keys[cell])
         return;
-    uint16_t *entry = key.uncacheable ? NULL : index_entry(known, key.hash), before = known->shown[cell];
+    uint16_t *entry = key.uncacheable ? NULL : index_entry(known, key.hash),
+             before = known->shown[cell];
     if (entry && *entry) {
         show(known, cell, *entry, key.hash);
         return;
@@ -79,7 +91,7 @@ static void describe(nw_game *game, cache *known, int cell, nw_undo *undo) {
 static void describe_what_is_left(nw_game *game, void *untyped) {
     update *work = untyped;
     cache *known = cache_of(game);
-    NW_EACH_CELL(cell, &work->left) {
+    NW_EACH_CELL (cell, &work->left) {
         nw_cells_remove(&work->left, cell);
         describe(game, known, cell, &work->undo);
     }
@@ -124,8 +136,10 @@ void nw_descriptions_update(nw_game *game) {
     known->current = true;
     known->context = context;
     known->generation = game->host.generation;
-    /* A fault in a look is undone with the rest of that look, and the other cells still get their turn. */
-    for (nw_call(game, describe_what_is_left, &work); work.undo.in_progress; nw_call(game, describe_what_is_left, &work)) {
+    /* A fault in a look is undone with the rest of that look, and the other cells still get their
+     * turn. */
+    for (nw_call(game, describe_what_is_left, &work); work.undo.in_progress;
+         nw_call(game, describe_what_is_left, &work)) {
         nw_look_undo(game, &work.undo);
         game->status = status;
         memset(game->fault, 0, sizeof game->fault);
@@ -141,7 +155,8 @@ const char *nw_description_of(const nw_game *game, int cell) {
 
 void nw_descriptions_write_all(const nw_game *game, char (*texts)[NW_TEXT_SIZE]) {
     memset(texts, 0, NW_MAP_CELLS * NW_TEXT_SIZE);
-    NW_EACH_CELL(cell, &game->frame.drawn) memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
+    NW_EACH_CELL (cell, &game->frame.drawn)
+        memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
 }
 
 void nw_descriptions_write_changes(const nw_game *game, char (*texts)[NW_TEXT_SIZE]) {
@@ -151,6 +166,7 @@ void nw_descriptions_write_changes(const nw_game *game, char (*texts)[NW_TEXT_SI
         return;
     }
     const nw_cells *cells = game->frame.nle_descriptions ? &game->host.changes.map : changed;
-    NW_EACH_CELL(cell, cells) memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
+    NW_EACH_CELL (cell, cells)
+        memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
     nw_cells_clear(changed);
 }

@@ -1,12 +1,13 @@
 /* The inv_* fields.
  *
- * Every item is named at every update, selected or not, because NLE does so and naming is part of its game:
- * it marks items as seen, recycles the engine's name buffers, and draws random numbers when hallucinating. */
+ * Every item is named at every update, selected or not, because NLE does so and naming is part of
+ * its game: it marks items as seen, recycles the engine's name buffers, and draws random numbers
+ * when hallucinating. */
 #include "observe/inventory.h"
 
-#include "state/hero.h"
 #include "engine/library.h"
 #include "observe/map.h"
+#include "state/hero.h"
 
 static int item_glyph(nw_game *game, const nh_object *item) {
     if (!nh_is_hallucinating(game))
@@ -17,16 +18,18 @@ static int item_glyph(nw_game *game, const nh_object *item) {
     if (item->kind == NH_STATUE)
         return draw(NH_MONSTER_KINDS);
     int imagined = 1 + draw(NH_OBJECT_KINDS - 1);
-    return imagined == NH_CORPSE ? NH_GLYPH_BODY + draw(NH_MONSTER_KINDS) : NH_GLYPH_OBJECT + imagined;
+    return imagined == NH_CORPSE ? NH_GLYPH_BODY + draw(NH_MONSTER_KINDS)
+                                 : NH_GLYPH_OBJECT + imagined;
 }
 
 void nw_inventory_update(void) {
     nw_game *game = nw_current();
     nw_inventory *inventory = &game->frame.next_inventory;
     int row = 0;
-    /* Each starting item brings an update or two. They are all known already, and are named again before the
-     * first frame. */
-    if (game->fast_paths & NW_FAST_BOOT && !game->u.x && !game->program_state.worth_saving && !*game->host.wizkit)
+    /* Each starting item brings an update or two. They are all known already, and are named again
+     * before the first frame. */
+    if (game->fast_paths & NW_FAST_BOOT && !game->u.x && !game->program_state.worth_saving &&
+        !*game->host.wizkit)
         return;
     for (nh_object *item = game->invent; item; item = item->next) {
         int glyph = nw_glyph_as_seen(game, item_glyph(game, item));
@@ -52,12 +55,15 @@ void nw_inventory_update(void) {
 void nw_inventory_settle(nw_game *game) {
     nw_inventory *shown = &game->frame.inventory;
     const nw_inventory *next = &game->frame.next_inventory;
-    for (int row = 0; row < NW_INVENTORY_SIZE && (shown->classes[row] != NH_OBJECT_CLASSES || next->classes[row] != NH_OBJECT_CLASSES); row++)
+    for (int row = 0; row < NW_INVENTORY_SIZE && (shown->classes[row] != NH_OBJECT_CLASSES ||
+                                                  next->classes[row] != NH_OBJECT_CLASSES);
+         row++)
         if (memcmp(shown->names[row], next->names[row], NW_TEXT_SIZE)) {
             memcpy(shown->names[row], next->names[row], NW_TEXT_SIZE);
             game->host.changes.inventory_rows |= 1ULL << row;
         }
     memcpy(shown, next, offsetof(nw_inventory, names));
-    game->host.changes.fields |= 1u << NW_FIELD_inv_glyphs | 1u << NW_FIELD_inv_letters | 1u << NW_FIELD_inv_oclasses;
+    game->host.changes.fields |=
+        1u << NW_FIELD_inv_glyphs | 1u << NW_FIELD_inv_letters | 1u << NW_FIELD_inv_oclasses;
     game->frame.inventory_pending = false;
 }

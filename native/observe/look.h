@@ -16,7 +16,8 @@ void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]);
 /* For after a fault; nw_look does this itself otherwise. */
 void nw_look_undo(nw_game *game, nw_undo *undo);
 
-/* Everything that the description of a drawn cell depends on, hashed. Equal keys mean equal texts. */
+/* Everything that the description of a drawn cell depends on, hashed. Equal keys mean equal texts.
+ */
 typedef struct {
     uint64_t hash;
     bool steady;      /* it can change only when the cell is drawn, or the context changes */

@@ -1,9 +1,9 @@
-/* glyphs, chars, colors and specials. A cell is worked out when it is drawn, since a pile's mark, for one,
- * depends on what lay there at that moment. */
+/* glyphs, chars, colors and specials. A cell is worked out when it is drawn, since a pile's mark,
+ * for one, depends on what lay there at that moment. */
 #include "observe/map.h"
 
-#include "state/hero.h"
 #include "engine/library.h"
+#include "state/hero.h"
 
 int nw_glyph_as_seen(const nw_game *game, int glyph) {
     unsigned kind = glyph - NH_GLYPH_OBJECT;
@@ -18,7 +18,8 @@ void nw_map_clear(nw_game *game) {
     memset(frame->colors, 0, sizeof frame->colors);
     memset(frame->specials, 0, sizeof frame->specials);
     if (frame->nle_descriptions)
-        NW_EACH_CELL(cell, &frame->drawn) memset(frame->nle_descriptions[cell], 0, NW_TEXT_SIZE);
+        NW_EACH_CELL (cell, &frame->drawn)
+            memset(frame->nle_descriptions[cell], 0, NW_TEXT_SIZE);
     nw_cells_add_all(&game->host.changes.map, &frame->drawn);
     nw_cells_clear(&frame->drawn);
 }
@@ -45,7 +46,8 @@ void nw_map_draw(nw_game *game, int x, int y, int glyph) {
     frame->chars[cell] = symbol;
     frame->colors[cell] = color;
     frame->specials[cell] = special;
-    frame->drawn_as[cell] = glyph | (nh_is_next_to(game, x, y) ? NW_DRAWN_NEAR : 0) | (*game->u.shops ? NW_DRAWN_IN_SHOP : 0);
+    frame->drawn_as[cell] = glyph | (nh_is_next_to(game, x, y) ? NW_DRAWN_NEAR : 0) |
+                            (*game->u.shops ? NW_DRAWN_IN_SHOP : 0);
     nw_cells_add(&frame->drawn, cell);
     nw_cells_add(&game->host.changes.map, cell);
     if (frame->nle_descriptions)

@@ -4,8 +4,13 @@
 
 #define PRODUCT(a, b, c, ...) ((a) * (b) * (c))
 static const nw_field fields[NW_FIELD_COUNT] = {
-#define X(name, dtype, low, high, ...)                                                          \
-    {#name, #dtype, {__VA_ARGS__}, low, high, sizeof(dtype##_t) * PRODUCT(__VA_ARGS__, 1, 1, 1), \
+#define X(name, dtype, low, high, ...)                  \
+    {#name,                                             \
+     #dtype,                                            \
+     {__VA_ARGS__},                                     \
+     low,                                               \
+     high,                                              \
+     sizeof(dtype##_t) * PRODUCT(__VA_ARGS__, 1, 1, 1), \
      NW_FIELD_##name >= NW_FIELD_tty_chars && NW_FIELD_##name <= NW_FIELD_tty_cursor},
     NW_FIELDS(X)
 #undef X
@@ -34,15 +39,18 @@ static const size_t place_in_frame[NW_FIELD_COUNT] = {
 
 #define BIT(name) (1u << NW_FIELD_##name)
 enum {
-    EMPTY_OUTSIDE_PLAY = BIT(glyphs) | BIT(chars) | BIT(colors) | BIT(specials) | BIT(blstats) | BIT(message),
-    CHANGE_EVERY_STEP = BIT(blstats) | BIT(program_state) | BIT(internal) | BIT(tty_cursor) | BIT(misc),
+    EMPTY_OUTSIDE_PLAY = BIT(glyphs) | BIT(chars) | BIT(colors) | BIT(specials) | BIT(blstats) |
+        BIT(message),
+    CHANGE_EVERY_STEP = BIT(blstats) | BIT(program_state) | BIT(internal) | BIT(tty_cursor) |
+        BIT(misc),
 };
 
 static inline void *row_of(const nw_arrays *arrays, int field, size_t row) {
     return arrays->field[field] ? (char *)arrays->field[field] + row * fields[field].size : NULL;
 }
 
-static inline void write_field(const nw_frame *frame, const nw_arrays *arrays, int field, size_t row) {
+static inline void write_field(const nw_frame *frame, const nw_arrays *arrays, int field,
+                               size_t row) {
     void *to = row_of(arrays, field, row);
     if (!to)
         return;
@@ -74,7 +82,8 @@ void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) 
 
 static inline void write_bytes(uint8_t *to, const void *from, const nw_cells *cells) {
     if (to)
-        NW_EACH_CELL(cell, cells) to[cell] = ((const uint8_t *)from)[cell];
+        NW_EACH_CELL (cell, cells)
+            to[cell] = ((const uint8_t *)from)[cell];
 }
 
 void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row) {
@@ -86,22 +95,27 @@ void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row
         nw_publish_frame(frame, arrays, row);
         return;
     }
-    NW_EACH_BIT(field, changes->fields | CHANGE_EVERY_STEP) write_field(frame, arrays, field, row);
+    NW_EACH_BIT (field, changes->fields | CHANGE_EVERY_STEP)
+        write_field(frame, arrays, field, row);
     if (changes->map.words_in_use) {
         int16_t *glyphs = row_of(arrays, NW_FIELD_glyphs, row);
         if (glyphs)
-            NW_EACH_CELL(cell, &changes->map) glyphs[cell] = frame->glyphs[cell];
+            NW_EACH_CELL (cell, &changes->map)
+                glyphs[cell] = frame->glyphs[cell];
         write_bytes(row_of(arrays, NW_FIELD_chars, row), frame->chars, &changes->map);
         write_bytes(row_of(arrays, NW_FIELD_colors, row), frame->colors, &changes->map);
         write_bytes(row_of(arrays, NW_FIELD_specials, row), frame->specials, &changes->map);
     }
     if (game->terminal_on) {
-        write_bytes(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars, &changes->terminal);
-        write_bytes(row_of(arrays, NW_FIELD_tty_colors, row), frame->terminal.colors, &changes->terminal);
+        write_bytes(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars,
+                    &changes->terminal);
+        write_bytes(row_of(arrays, NW_FIELD_tty_colors, row), frame->terminal.colors,
+                    &changes->terminal);
     }
     char (*names)[NW_TEXT_SIZE] = row_of(arrays, NW_FIELD_inv_strs, row);
     if (names)
-        NW_EACH_BIT(item, changes->inventory_rows) memcpy(names[item], frame->inventory.names[item], NW_TEXT_SIZE);
+        NW_EACH_BIT (item, changes->inventory_rows)
+            memcpy(names[item], frame->inventory.names[item], NW_TEXT_SIZE);
 }
 
 void nw_forget_changes(nw_game *game) {

@@ -9,8 +9,8 @@ static void begin(nw_game *game, nw_question *question) {
 
 static void end(nw_game *game) { game->question = game->question->outer; }
 
-/* Texts are copied because some lie in the engine's statics, which another game may have taken over by the time
- * that someone reads the note. */
+/* Texts are copied because some lie in the engine's statics, which another game may have taken over
+ * by the time that someone reads the note. */
 static char *keep(char copy[NH_LINE_SIZE], const char *text) {
     size_t length = strnlen(text, NH_LINE_SIZE - 1);
     copy[length] = '\0';
@@ -21,13 +21,16 @@ static char *keep(char copy[NH_LINE_SIZE], const char *text) {
 
 int nw_ask_for_key(nw_game *game, const char *question, const char *answers, int preset) {
     nw_question *outer = game->question;
-    if (!answers && outer && (outer->kind == NW_ASKS_FOR_ITEM || outer->kind == NW_ASKS_FOR_DIRECTION)) {
+    if (!answers && outer &&
+        (outer->kind == NW_ASKS_FOR_ITEM || outer->kind == NW_ASKS_FOR_DIRECTION)) {
         keep(outer->text, question);
         return NH(game, tty_yn_function)(question, answers, preset);
     }
     char text[NH_LINE_SIZE], keys[NH_LINE_SIZE];
-    begin(game, &(nw_question){.kind = NW_ASKS_FOR_KEY, .text = keep(text, question),
-                               .answers = answers ? keep(keys, answers) : NULL, .preset = preset});
+    begin(game, &(nw_question){.kind = NW_ASKS_FOR_KEY,
+                               .text = keep(text, question),
+                               .answers = answers ? keep(keys, answers) : NULL,
+                               .preset = preset});
     int answer = NH(game, tty_yn_function)(question, answers, preset);
     end(game);
     return answer;
@@ -118,7 +121,8 @@ void nw_tell(nw_game *game, int attributes, const char *message, size_t length) 
         log_message(game, message, length);
 }
 
-/* A message too long for one line has a --More-- of its own. The top line has it with breaks for some spaces. */
+/* A message too long for one line has a --More-- of its own. The top line has it with breaks for
+ * some spaces. */
 static bool is_wrapped_on_top_line(const nw_game *game, const char *message) {
     size_t at = 0;
     while (message[at] && (game->toplines[at] == message[at] || game->toplines[at] == '\n'))
@@ -131,7 +135,8 @@ void nw_wait_for_reader(const char *keys) {
     nw_question *question = game->question;
     if (question && question->kind == NW_SHOWS_WINDOW && !game->ttyDisplay->at_more) {
         question->waits++;
-    } else if (question && question->kind == NW_SHOWS_MESSAGE && !question->waits && is_wrapped_on_top_line(game, question->text)) {
+    } else if (question && question->kind == NW_SHOWS_MESSAGE && !question->waits &&
+               is_wrapped_on_top_line(game, question->text)) {
         question->waits++;
         log_message(game, question->text, strnlen(question->text, NH_LINE_SIZE - 1));
     }

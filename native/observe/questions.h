@@ -1,5 +1,6 @@
-/* What the game is asking and what it has said. Each routine that asks leaves a note on its own stack frame, so an
- * answered question is gone, and a snapshot carries an open one. views/prompt.c reads the notes. */
+/* What the game is asking and what it has said. Each routine that asks leaves a note on its own
+ * stack frame, so an answered question is gone, and a snapshot carries an open one. views/prompt.c
+ * reads the notes. */
 #pragma once
 
 #include "state/game.h"

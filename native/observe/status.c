@@ -1,8 +1,9 @@
-/* blstats. The window port reads it when the engine flushes the status line, so it can lag, as NLE's does. */
+/* blstats. The window port reads it when the engine flushes the status line, so it can lag, as
+ * NLE's does. */
 #include "observe/status.h"
 
-#include "state/hero.h"
 #include "engine/library.h"
+#include "state/hero.h"
 
 enum { LARGEST_SHOWN = 9999 };
 

@@ -1,12 +1,18 @@
-/* The tty_* fields: a 24 by 80 terminal that understands the few ANSI sequences that the engine sends.
- * Where terminals differ, it does as NLE's does. */
+/* The tty_* fields: a 24 by 80 terminal that understands the few ANSI sequences that the engine
+ * sends. Where terminals differ, it does as NLE's does. */
 #include "observe/terminal.h"
 
 #include "observe/ttyrec.h"
 
 enum { TEXT, AFTER_ESCAPE, IN_SEQUENCE, CHOOSING_CHARACTER_SET };
 enum { ROW, COLUMN };
-enum { LAST_ROW = NW_TERMINAL_ROWS - 1, LAST_COLUMN = NW_TERMINAL_COLS - 1, DEFAULT_COLOR = 9, INVERSE = 16, TAB = 8 };
+enum {
+    LAST_ROW = NW_TERMINAL_ROWS - 1,
+    LAST_COLUMN = NW_TERMINAL_COLS - 1,
+    DEFAULT_COLOR = 9,
+    INVERSE = 16,
+    TAB = 8
+};
 
 void nw_terminal_start(nw_game *game) {
     game->frame.terminal.foreground = DEFAULT_COLOR;
@@ -26,7 +32,8 @@ static void erase(nw_game *game, int from, int to) {
     static const char blanks[8] = "        ", black[8] = {0};
     const nw_terminal *terminal = &game->frame.terminal;
     while (from < to)
-        if (from + 8 <= NW_TERMINAL_CELLS && !memcmp(terminal->chars + from, blanks, 8) && !memcmp(terminal->colors + from, black, 8))
+        if (from + 8 <= NW_TERMINAL_CELLS && !memcmp(terminal->chars + from, blanks, 8) &&
+            !memcmp(terminal->colors + from, black, 8))
             from += 8;
         else
             for (int end = NW_MIN(from + 8, to); from < end; from++)
@@ -40,7 +47,8 @@ static void line_feed(nw_game *game) {
         return;
     }
     for (int cell = 0; cell < LAST_ROW * NW_TERMINAL_COLS; cell++)
-        set_cell(game, cell, terminal->chars[cell + NW_TERMINAL_COLS], terminal->colors[cell + NW_TERMINAL_COLS]);
+        set_cell(game, cell, terminal->chars[cell + NW_TERMINAL_COLS],
+                 terminal->colors[cell + NW_TERMINAL_COLS]);
     erase(game, LAST_ROW * NW_TERMINAL_COLS, NW_TERMINAL_CELLS);
 }
 
@@ -50,9 +58,10 @@ static inline int cursor_cell(const nw_terminal *terminal) {
 
 static inline void print(nw_game *game, uint8_t symbol) {
     nw_terminal *terminal = &game->frame.terminal;
-    int color = terminal->foreground != DEFAULT_COLOR ? terminal->foreground | (terminal->bold ? NH_BRIGHT : 0)
-                : symbol == ' '                       ? NH_BLACK
-                                                      : NH_GRAY;
+    int color = terminal->foreground != DEFAULT_COLOR
+                    ? terminal->foreground | (terminal->bold ? NH_BRIGHT : 0)
+                : symbol == ' ' ? NH_BLACK
+                                : NH_GRAY;
     set_cell(game, cursor_cell(terminal), symbol, color + (terminal->inverse ? INVERSE : 0));
     if (terminal->cursor[COLUMN]++ == LAST_COLUMN) {
         terminal->cursor[COLUMN] = 0;
@@ -86,7 +95,10 @@ static void run_sequence(nw_game *game, uint8_t command) {
     case 'B': row += count; break;
     case 'C': column += count; break;
     case 'D': column -= count <= column ? count : 0; break;
-    case 'H': row = count - 1; column = NW_MAX(terminal->arguments[1], 1) - 1; break;
+    case 'H':
+        row = count - 1;
+        column = NW_MAX(terminal->arguments[1], 1) - 1;
+        break;
     case 'J': erase(game, first == 2 ? 0 : here, NW_TERMINAL_CELLS); break;
     case 'K': erase(game, first == 2 ? row_start : here, row_start + NW_TERMINAL_COLS); break;
     case 'm': set_style(terminal); break;
@@ -109,7 +121,10 @@ static void put_control(nw_game *game, uint8_t byte) {
     case '\t': *column = NW_MIN((*column / TAB + 1) * TAB, LAST_COLUMN); break;
     case '\n': line_feed(game); break;
     case '\r': *column = 0; break;
-    case '\0': case '\a': case '\016': case '\017': break;
+    case '\0':
+    case '\a':
+    case '\016':
+    case '\017': break;
     default: print(game, byte);
     }
 }
@@ -125,16 +140,19 @@ static inline void put_byte(nw_game *game, uint8_t byte) {
             put_control(game, byte);
     } else if (terminal->state == IN_SEQUENCE) {
         if (byte >= '0' && byte <= '9') {
-            terminal->arguments[terminal->argument_count] = terminal->arguments[terminal->argument_count] * 10 + byte - '0';
+            terminal->arguments[terminal->argument_count] =
+                terminal->arguments[terminal->argument_count] * 10 + byte - '0';
         } else if (byte == ';') {
-            terminal->argument_count += terminal->argument_count + 1u < NW_COUNT(terminal->arguments);
+            terminal->argument_count +=
+                terminal->argument_count + 1u < NW_COUNT(terminal->arguments);
         } else if (byte != '?') {
             if (!terminal->ignoring)
                 run_sequence(game, byte);
             end_sequence(terminal);
         }
     } else if (terminal->state == AFTER_ESCAPE && (byte == '[' || byte == ')')) {
-        /* After choosing a second character set, NLE's terminal swallows everything up to the next command. */
+        /* After choosing a second character set, NLE's terminal swallows everything up to the next
+         * command. */
         terminal->ignoring |= byte == ')';
         terminal->state = IN_SEQUENCE;
     } else if (terminal->state == AFTER_ESCAPE && byte == '(') {
@@ -169,5 +187,6 @@ static void on_text(const char *text) { nw_terminal_put(nw_current(), text); }
 static int ignore(void) { return 0; }
 
 const nw_binding nw_terminal_bindings[] = {
-    {"nle_putchar", on_byte}, {"nle_xputs", on_text}, {"xputs", on_text}, {"nle_fflush", ignore}, {"nle_puts", ignore}, {0},
+    {"nle_putchar", on_byte}, {"nle_xputs", on_text}, {"xputs", on_text},
+    {"nle_fflush", ignore},   {"nle_puts", ignore},   {0},
 };

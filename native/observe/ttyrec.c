@@ -1,5 +1,5 @@
-/* A ttyrec is a run of records, each a header and its bytes. Version 3 has a channel in the header, and goes round
- * them in this order: what was printed, the score, the key. */
+/* A ttyrec is a run of records, each a header and its bytes. Version 3 has a channel in the header,
+ * and goes round them in this order: what was printed, the score, the key. */
 #include "observe/ttyrec.h"
 
 #include <stdlib.h>
@@ -21,7 +21,8 @@ static bool make_room(nw_game *game, size_t size) {
         size_t capacity = NW_MAX(2 * (ttyrec->size + size), FIRST_CAPACITY);
         char *grown = NULL;
         if (capacity <= MAX_CAPACITY)
-            NW_IN_LIBC(game, if ((grown = realloc(ttyrec->records, capacity))) ttyrec->records = grown);
+            NW_IN_LIBC(game,
+                       if ((grown = realloc(ttyrec->records, capacity))) ttyrec->records = grown);
         ttyrec->overflowed = !grown;
         ttyrec->capacity = capacity;
     }
@@ -51,7 +52,9 @@ void nw_ttyrec_add_score(nw_game *game) {
     append(game, SCORE, &score, sizeof score);
 }
 
-void nw_ttyrec_add_output(nw_game *game, const char *bytes, size_t size) { append(game, OUTPUT, bytes, size); }
+void nw_ttyrec_add_output(nw_game *game, const char *bytes, size_t size) {
+    append(game, OUTPUT, bytes, size);
+}
 
 void nw_ttyrec_add_key(nw_game *game, int key) {
     nw_ttyrec_add_score(game);
@@ -63,7 +66,8 @@ void nw_ttyrec_add_ending(nw_game *game) {
     nw_ttyrec *ttyrec = game->host.ttyrec;
     nw_ttyrec_add_score(game);
     if (log)
-        NW_IN_LIBC(game, free(ttyrec->xlog_line); ttyrec->xlog_line = strndup(log->bytes, log->size));
+        NW_IN_LIBC(game, free(ttyrec->xlog_line);
+                   ttyrec->xlog_line = strndup(log->bytes, log->size));
 }
 
 void nw_ttyrec_drop(nw_game *game) {

@@ -7,9 +7,9 @@ typedef struct nw_ttyrec {
     char *records; /* whole ones, in libc's heap */
     size_t size, capacity;
     size_t last_record; /* its offset */
-    char *xlog_line; /* once the game has ended, or NULL */
-    bool with_records; /* otherwise only the xlog line is kept */
-    bool overflowed; /* memory ran out, and records are missing from here on */
+    char *xlog_line;    /* once the game has ended, or NULL */
+    bool with_records;  /* otherwise only the xlog line is kept */
+    bool overflowed;    /* memory ran out, and records are missing from here on */
 } nw_ttyrec;
 
 /* These four need `host.ttyrec` to be set. */

@@ -2,12 +2,12 @@
 
 #include "engine/fault.h"
 #include "host/injection.h"
-#include "observe/terminal.h"
 #include "observe/inventory.h"
 #include "observe/map.h"
 #include "observe/questions.h"
 #include "observe/settle.h"
 #include "observe/status.h"
+#include "observe/terminal.h"
 
 enum { ESCAPE = 033, UNREAD = 1, READ = 2 };
 
@@ -123,7 +123,8 @@ static void enable_status_field(int field, const char *name, const char *format,
     NH(game, tty_status_enablefield)(field, name, format, enable);
 }
 
-static void update_status(int field, void *value, int change, int percent, int color, unsigned long *masks) {
+static void update_status(int field, void *value, int change, int percent, int color,
+                          unsigned long *masks) {
     nw_game *game = nw_current();
     if (field == NH_STATUS_FLUSH || field == NH_STATUS_RESET)
         nw_status_read(game, game->frame.blstats);
@@ -138,9 +139,11 @@ static void no_delay(void) {}
 static void choose_port(void) {
     nw_game *game = nw_current();
     nh_window_procs *port = &game->windowprocs;
-    /* The name and capabilities are those of NLE's port, and the functions start as the terminal's. */
+    /* The name and capabilities are those of NLE's port, and the functions start as the terminal's.
+     */
     NH(game, choose_windows)("rl");
-    memcpy(port->bytes + NH_WINDOW_PROCS_FIRST_FUNCTION, game->tty_procs.bytes + NH_WINDOW_PROCS_FIRST_FUNCTION,
+    memcpy(port->bytes + NH_WINDOW_PROCS_FIRST_FUNCTION,
+           game->tty_procs.bytes + NH_WINDOW_PROCS_FIRST_FUNCTION,
            sizeof *port - NH_WINDOW_PROCS_FIRST_FUNCTION);
     port->player_selection = choose_character;
     port->clear = clear;

@@ -13,14 +13,19 @@ static void *zeroed(size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys, int32_t key_count, nw_pool **made) {
+nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys,
+                      int32_t key_count, nw_pool **made) {
     nw_pool *pool = zeroed(1, sizeof *pool);
     if (!pool)
         return NW_NO_MEMORY;
     uint32_t ring_size = 2u << (31 - __builtin_clz(count));
-    *pool = (nw_pool){.env_count = count, .key_count = key_count, .ring_mask = ring_size - 1, .process = getpid()};
-    bool allocated = (pool->envs = zeroed(count, sizeof *envs)) && (pool->keys = zeroed(key_count, 1)) &&
-                     (pool->states = zeroed(count, 1)) && (pool->queue_of = zeroed(count, 1)) &&
+    *pool = (nw_pool){.env_count = count,
+                      .key_count = key_count,
+                      .ring_mask = ring_size - 1,
+                      .process = getpid()};
+    bool allocated = (pool->envs = zeroed(count, sizeof *envs)) &&
+                     (pool->keys = zeroed(key_count, 1)) && (pool->states = zeroed(count, 1)) &&
+                     (pool->queue_of = zeroed(count, 1)) &&
                      (pool->outcomes = zeroed(count, sizeof *pool->outcomes)) &&
                      (pool->notes = calloc(count, sizeof *pool->notes)) &&
                      (pool->queues = zeroed(threads, sizeof *pool->queues)) &&
@@ -31,14 +36,16 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
         worker->pool = pool;
         worker->queue = &pool->queues[i % threads];
         allocated = (worker->finished_envs = calloc(ring_size, sizeof(int32_t))) &&
-                    (i == threads || ((worker->queue->jobs = calloc(ring_size, sizeof(nw_job))) && (worker->queue->lane = nw_lane_take())));
+                    (i == threads || ((worker->queue->jobs = calloc(ring_size, sizeof(nw_job))) &&
+                                      (worker->queue->lane = nw_lane_take())));
     }
     if (!allocated) {
         nw_pool_free(pool);
         return NW_NO_MEMORY;
     }
     memcpy(pool->envs, envs, count * sizeof *envs);
-    for (int32_t id = 0; id < count; id++) /* neighbours share a thread, so that threads write far apart */
+    for (int32_t id = 0; id < count;
+         id++) /* neighbours share a thread, so that threads write far apart */
         pool->queue_of[id] = id * threads / count;
     memcpy(pool->keys, keys, key_count);
     *made = pool;
@@ -82,12 +89,15 @@ void nw_pool_free(nw_pool *pool) {
     for (int32_t i = 0; pool->notes && i < pool->env_count; i++)
         if (pool->notes[i].wreck)
             nw_snapshot_free(pool->notes[i].wreck);
-    void *blocks[] = {pool->envs, pool->keys, pool->states, pool->queue_of, pool->outcomes, pool->notes, pool->queues, pool->workers, pool};
+    void *blocks[] = {pool->envs,     pool->keys,     pool->states,
+                      pool->queue_of, pool->outcomes, pool->notes,
+                      pool->queues,   pool->workers,  pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
         free(blocks[i]);
 }
 
-void nw_pool_aim(nw_pool *pool, const nw_arrays *arrays, bool whole, const nw_arrays *finals, nw_autoreset autoreset) {
+void nw_pool_aim(nw_pool *pool, const nw_arrays *arrays, bool whole, const nw_arrays *finals,
+                 nw_autoreset autoreset) {
     pool->arrays = *arrays;
     pool->finals = *finals;
     pool->whole = whole;
@@ -103,27 +113,31 @@ static nw_status check_job(nw_pool *pool, nw_command command, int64_t id, const 
         return pool->states[id] == CHECKED ? NW_REPEATED_ENV_ID : NW_ENV_IN_FLIGHT;
     if (command == NW_STEP && (*action < 0 || *action >= pool->key_count))
         return NW_BAD_ACTION;
-    if (command == NW_STEP && pool->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
+    if (command == NW_STEP && pool->autoreset == NW_AUTORESET_DISABLED &&
+        nw_needs_reset(pool->envs[id]))
         return NW_EPISODE_OVER;
     pool->states[id] = CHECKED;
     return NW_OK;
 }
 
 static nw_status start_threads(nw_pool *pool, int32_t first) {
-    for (nw_worker *worker = pool->workers + first; worker < pool->workers + pool->thread_count; worker++)
-        if (!worker->started && !(worker->started = !nw_start_thread(&worker->thread, nw_worker_main, worker)))
+    for (nw_worker *worker = pool->workers + first; worker < pool->workers + pool->thread_count;
+         worker++)
+        if (!worker->started &&
+            !(worker->started = !nw_start_thread(&worker->thread, nw_worker_main, worker)))
             return NW_NO_THREADS;
     return NW_OK;
 }
 
-nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, const int64_t *actions,
-                       const int64_t *rows, int32_t count, bool joining) {
+nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids,
+                       const int64_t *actions, const int64_t *rows, int32_t count, bool joining) {
     int32_t first_thread = joining ? 1 : 0;
     nw_status status = check_process(pool);
     if (status == NW_OK)
         status = start_threads(pool, first_thread);
     for (int32_t i = 0; i < count && status == NW_OK; i++)
-        if ((status = check_job(pool, command, ids ? ids[i] : i, actions ? actions + i : NULL)) != NW_OK)
+        if ((status = check_job(pool, command, ids ? ids[i] : i, actions ? actions + i : NULL)) !=
+            NW_OK)
             for (pool->tally.culprit = i; i--;)
                 pool->states[ids ? ids[i] : i] = IDLE;
     if (status != NW_OK)
@@ -134,8 +148,8 @@ nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids, co
         int32_t id = ids ? ids[i] : i;
         nw_queue *queue = &pool->queues[pool->queue_of[id]];
         uint32_t staged = atomic_load_explicit(&queue->staged, memory_order_relaxed);
-        queue->jobs[staged & pool->ring_mask] =
-            (nw_job){id, command, command == NW_STEP ? pool->keys[actions[i]] : 0, rows ? rows[i] : id};
+        queue->jobs[staged & pool->ring_mask] = (nw_job){
+            id, command, command == NW_STEP ? pool->keys[actions[i]] : 0, rows ? rows[i] : id};
         atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
         pool->states[id] = IN_FLIGHT;
     }

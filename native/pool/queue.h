@@ -1,9 +1,9 @@
 /* A pool has one queue of jobs and one lane for each thread, and each env belongs to the queue of
- * the thread that ran it last. Some games cost several times what others do, for hundreds of steps, and cores
- * differ too. So an idle thread takes jobs from a busy one, and the queues even out.
+ * the thread that ran it last. Some games cost several times what others do, for hundreds of steps,
+ * and cores differ too. So an idle thread takes jobs from a busy one, and the queues even out.
  *
- * The caller alone adds to queues and takes from the lists of finished envs, and each list has one writer, so
- * nothing here takes a lock. */
+ * The caller alone adds to queues and takes from the lists of finished envs, and each list has one
+ * writer, so nothing here takes a lock. */
 #pragma once
 
 #include "env/env.h"
@@ -22,7 +22,8 @@ typedef struct {
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t taken;
 } nw_queue;
 
-/* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue. */
+/* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue.
+ */
 typedef struct {
     nw_pool *pool;
     nw_queue *queue;
@@ -56,8 +57,10 @@ struct nw_pool {
     nw_padded_outcome *outcomes;
     nw_ending_note *notes;
     atomic_bool stopping;
-    atomic_bool caller_serves; /* the first queue, whose own thread would only fight it for the lane */
-    _Atomic uint32_t caller_asleep, caller_wants; /* how many finished jobs, in all, it is waiting for */
+    atomic_bool
+        caller_serves; /* the first queue, whose own thread would only fight it for the lane */
+    _Atomic uint32_t caller_asleep,
+        caller_wants; /* how many finished jobs, in all, it is waiting for */
 
     _Alignas(NW_CACHE_LINE) nw_arrays arrays, finals;
     bool whole;
@@ -73,4 +76,6 @@ struct nw_pool {
 };
 
 /* An env has no game in the copy of a pool that was made just after its fault. */
-static inline bool nw_needs_reset(const nw_env *env) { return nw_env_is_over(env) || env->game->status == NW_GAME_EMPTY; }
+static inline bool nw_needs_reset(const nw_env *env) {
+    return nw_env_is_over(env) || env->game->status == NW_GAME_EMPTY;
+}

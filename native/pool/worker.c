@@ -1,10 +1,10 @@
 #include "pool/worker.h"
 
-#include "observe/descriptions.h"
 #include "base/futex.h"
+#include "observe/descriptions.h"
 
-/* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when the queue
- * is longer, or has been stuck for several times as long. */
+/* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
+ * the queue is longer, or has been stuck for several times as long. */
 enum { LONG_QUEUE = 4 };
 #define STUCK_SECONDS 200e-6
 #define IDLE_SECONDS 3600.0
@@ -37,7 +37,8 @@ static void note_ending(nw_env *env, nw_ending_note *note) {
 
 static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
-    nw_outcome outcome = {.restarted = job.command == NW_RESET || (job.command == NW_STEP && nw_needs_reset(env))};
+    nw_outcome outcome = {.restarted = job.command == NW_RESET ||
+                                       (job.command == NW_STEP && nw_needs_reset(env))};
     if (outcome.restarted) {
         nw_game_enter_to_replace(env->game, lane);
         nw_env_start_episode(env);
@@ -47,7 +48,8 @@ static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
         if (outcome.stepped)
             nw_env_play(env, job.key);
         else if (pool->arrays.field[NW_FIELD_screen_descriptions])
-            nw_descriptions_outdate(env->game); /* they may not be among the fields kept up to date */
+            nw_descriptions_outdate(
+                env->game); /* they may not be among the fields kept up to date */
     }
     outcome.result = env->episode.result;
     if ((outcome.restored = job.command == NW_SHOW_RESTORED))
@@ -60,7 +62,8 @@ static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
             outcome.restarted = true;
         }
     }
-    nw_env_publish(env, &pool->arrays, job.row, pool->whole || !outcome.stepped || outcome.restarted);
+    nw_env_publish(env, &pool->arrays, job.row,
+                   pool->whole || !outcome.stepped || outcome.restarted);
     nw_game_leave(env->game);
     pool->outcomes[job.env].outcome = outcome;
 }
@@ -76,7 +79,9 @@ static bool take(const nw_pool *pool, nw_queue *queue, nw_job *job) {
     return false;
 }
 
-static bool is_long(const nw_queue *queue) { return (int32_t)(queue->added - queue->taken) >= LONG_QUEUE; }
+static bool is_long(const nw_queue *queue) {
+    return (int32_t)(queue->added - queue->taken) >= LONG_QUEUE;
+}
 
 static bool steal(nw_worker *worker, nw_job *job) {
     const nw_pool *pool = worker->pool;
@@ -85,7 +90,8 @@ static bool steal(nw_worker *worker, nw_job *job) {
     if (watched && is_long(watched))
         return worker->queue->staged == worker->queue->taken && take(pool, watched, job);
     if (watched && watched->taken == worker->watched_taken && watched->taken != watched->added) {
-        if (nw_seconds(CLOCK_MONOTONIC) - worker->watched_since < STUCK_SECONDS || !take(pool, watched, job))
+        if (nw_seconds(CLOCK_MONOTONIC) - worker->watched_since < STUCK_SECONDS ||
+            !take(pool, watched, job))
             return false;
         worker->watched_taken++;
         return true;
@@ -103,8 +109,9 @@ static bool steal(nw_worker *worker, nw_job *job) {
     return false;
 }
 
-/* A step is mostly waits for memory that the other games have pushed out of the cache. Asking early for the
- * next games' overlaps them. If those jobs go to another thread instead, no harm is done. */
+/* A step is mostly waits for memory that the other games have pushed out of the cache. Asking early
+ * for the next games' overlaps them. If those jobs go to another thread instead, no harm is done.
+ */
 static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
     uint32_t next = atomic_load_explicit(&queue->taken, memory_order_relaxed);
     uint32_t waiting = atomic_load_explicit(&queue->added, memory_order_acquire) - next;
@@ -113,7 +120,8 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
     if (waiting > 1)
         nw_prefetch_game(pool->envs[queue->jobs[(next + 1) & pool->ring_mask].env]->game);
     for (size_t at = 0; waiting > 2 && at < sizeof(nw_env); at += NW_CACHE_LINE)
-        __builtin_prefetch((const char *)pool->envs[queue->jobs[(next + 2) & pool->ring_mask].env] + at, 1, 2);
+        __builtin_prefetch(
+            (const char *)pool->envs[queue->jobs[(next + 2) & pool->ring_mask].env] + at, 1, 2);
 }
 
 bool nw_work(nw_worker *worker) {
@@ -148,10 +156,12 @@ void *nw_worker_main(void *untyped) {
         } else if (nw_seconds(CLOCK_MONOTONIC) - idle_since < NW_SPIN_SECONDS) {
             nw_spin();
         } else {
-            /* The flag goes up before the last look, so that a job added after the look finds it up. */
+            /* The flag goes up before the last look, so that a job added after the look finds it
+             * up. */
             worker->asleep = 1;
             if (!pool->stopping && worker->queue->taken == worker->queue->added)
-                nw_sleep_on(&worker->asleep, nw_has_queued_jobs(pool) ? NW_PATROL_SECONDS : IDLE_SECONDS);
+                nw_sleep_on(&worker->asleep,
+                            nw_has_queued_jobs(pool) ? NW_PATROL_SECONDS : IDLE_SECONDS);
             worker->asleep = 0;
         }
     }

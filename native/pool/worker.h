@@ -3,13 +3,15 @@
 
 #include "pool/queue.h"
 
-/* Runs one job: the worker's own next, or one from a queue that is long or stuck. False if there is none. */
+/* Runs one job: the worker's own next, or one from a queue that is long or stuck. False if there is
+ * none. */
 bool nw_work(nw_worker *worker);
 void *nw_worker_main(void *worker);
 
 uint32_t nw_finished_in_all(const nw_pool *pool);
 bool nw_has_queued_jobs(const nw_pool *pool);
 
-/* How long an idle thread spins before it sleeps, and how often a sleeper looks for a stuck queue. */
+/* How long an idle thread spins before it sleeps, and how often a sleeper looks for a stuck queue.
+ */
 #define NW_SPIN_SECONDS 300e-6
 #define NW_PATROL_SECONDS 500e-6

@@ -1,12 +1,14 @@
-/* What we assume about the engine's binary: its identity here, and its constants, structs and symbols in the headers included. library.c refuses a binary that these do not describe. */
+/* What we assume about the engine's binary: its identity here, and its constants, structs and
+ * symbols in the headers included. library.c refuses a binary that these do not describe. */
 #pragma once
 
 #include "state/abi_constants.h"
 #include "state/abi_structs.h"
 #include "state/abi_symbols.h"
 
-/* The fingerprint is a hash of the code section. The addresses are of things that the engine does not export: two
- * large arrays, which lane.c leaves out when it switches games, and a function that we replace. */
+/* The fingerprint is a hash of the code section. The addresses are of things that the engine does
+ * not export: two large arrays, which lane.c leaves out when it switches games, and a function that
+ * we replace. */
 #if defined(__x86_64__)
 #define NH_PROCESSOR "x86_64"
 #define NH_FINGERPRINT 0xc6fd396d5de7c47dULL
@@ -22,9 +24,9 @@
 #else
 #error "nlewrap runs on x86-64 and aarch64 only"
 #endif
-/* Unexported arrays whose address the code only ever takes with `lea`, as (address, size, whether describing a
- * cell writes to it). library.c moves them into the game, so that they need not be swapped. They are the option
- * table, two sets of name buffers, and the vision tables. */
+/* Unexported arrays whose address the code only ever takes with `lea`, as (address, size, whether
+ * describing a cell writes to it). library.c moves them into the game, so that they need not be
+ * swapped. They are the option table, two sets of name buffers, and the vision tables. */
 #if defined(__x86_64__) && !defined(NW_PORTABLE)
 // clang-format off
 #define NH_MOVABLE_ARRAYS(X) \

@@ -39,22 +39,44 @@ enum {
     NH_GLYPH_ORACLE = 270,
 };
 
-enum { NH_LENSES = 207, NH_CORPSE = 240, NH_SLIME_MOLD = 260, NH_STATUE = 448, NH_EYES_OF_THE_OVERWORLD = 26 };
+enum {
+    NH_LENSES = 207,
+    NH_CORPSE = 240,
+    NH_SLIME_MOLD = 260,
+    NH_STATUE = 448,
+    NH_EYES_OF_THE_OVERWORLD = 26
+};
 enum { NH_TOOL_CLASS = 6 };
 /* A cell's type; those before NH_POOL are rock. */
 enum {
-    NH_POOL = 16, NH_RAISED_DRAWBRIDGE = 19, NH_IRON_BARS = 21, NH_DOOR = 22, NH_ALTAR = 31, NH_ICE = 32,
+    NH_POOL = 16,
+    NH_RAISED_DRAWBRIDGE = 19,
+    NH_IRON_BARS = 21,
+    NH_DOOR = 22,
+    NH_ALTAR = 31,
+    NH_ICE = 32,
     NH_LOWERED_DRAWBRIDGE = 33,
 };
 /* A door's flags: closed or locked; any but broken. */
 enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };
 /* A level's features. */
 enum { NH_HAS_TEMPLE = 1 << 7, NH_IS_SOKOBAN = 1 << 15 };
-enum { NH_GARLIC = 259, NH_SCARE_MONSTER = 301, NH_BOULDER = 447, NH_PURPLE_WORM = 114, NH_GRID_BUG = 115, NH_EEL_SYMBOL = 57 };
+enum {
+    NH_GARLIC = 259,
+    NH_SCARE_MONSTER = 301,
+    NH_BOULDER = 447,
+    NH_PURPLE_WORM = 114,
+    NH_GRID_BUG = 115,
+    NH_EEL_SYMBOL = 57
+};
 /* In a move. */
 enum {
-    NH_MAY_DISPLACE = 0x1000, NH_MAY_ATTACK_HERO = 0x40000, NH_MAY_ATTACK_MONSTERS = 0x80000,
-    NH_AVOIDS_HEROS_LINE = 0x200000, NH_MAY_PASS_WALLS = 0x4000000, NH_MAY_DIG = 0x8000000,
+    NH_MAY_DISPLACE = 0x1000,
+    NH_MAY_ATTACK_HERO = 0x40000,
+    NH_MAY_ATTACK_MONSTERS = 0x80000,
+    NH_AVOIDS_HEROS_LINE = 0x200000,
+    NH_MAY_PASS_WALLS = 0x4000000,
+    NH_MAY_DIG = 0x8000000,
 };
 /* A room's type. */
 enum { NH_TEMPLE = 10, NH_FIRST_SHOP = 14 };

@@ -9,14 +9,32 @@
 /* Each struct is a union of its size and of fields placed at their offsets. */
 #define NH_JOIN_(a, b) a##b
 #define NH_JOIN(a, b) NH_JOIN_(a, b)
-#define AT(offset, declaration) struct { char NH_JOIN(before_, __COUNTER__)[offset]; declaration; }
+#define AT(offset, declaration)                     \
+    struct {                                        \
+        char NH_JOIN(before_, __COUNTER__)[offset]; \
+        declaration;                                \
+    }
 #define SIZE(size) char bytes[size]
 
-typedef struct { int8_t dnum, dlevel; } nh_level_id;
-typedef struct { int8_t x, y; } nh_coord;
-typedef struct { long extrinsic, blocked, intrinsic; } nh_property;
-typedef struct { int8_t x, y; nh_level_id to; int8_t up; } nh_stairs;
-typedef struct { int32_t glyph; int8_t type; uint8_t seen_from, flags, room; } nh_cell;
+typedef struct {
+    int8_t dnum, dlevel;
+} nh_level_id;
+typedef struct {
+    int8_t x, y;
+} nh_coord;
+typedef struct {
+    long extrinsic, blocked, intrinsic;
+} nh_property;
+typedef struct {
+    int8_t x, y;
+    nh_level_id to;
+    int8_t up;
+} nh_stairs;
+typedef struct {
+    int32_t glyph;
+    int8_t type;
+    uint8_t seen_from, flags, room;
+} nh_cell;
 
 typedef union {
     SIZE(72);
@@ -54,9 +72,23 @@ typedef union {
     AT(28, int16_t cost);
 } nh_object_kind;
 
-typedef union { SIZE(16); AT(0, const char *name); AT(8, const char *appearance); } nh_object_names;
-typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *name); AT(16, const char *meaning); } nh_class_symbol;
-typedef union { SIZE(24); AT(0, uint8_t symbol); AT(8, const char *meaning); AT(16, uint8_t color); } nh_map_symbol;
+typedef union {
+    SIZE(16);
+    AT(0, const char *name);
+    AT(8, const char *appearance);
+} nh_object_names;
+typedef union {
+    SIZE(24);
+    AT(0, uint8_t symbol);
+    AT(8, const char *name);
+    AT(16, const char *meaning);
+} nh_class_symbol;
+typedef union {
+    SIZE(24);
+    AT(0, uint8_t symbol);
+    AT(8, const char *meaning);
+    AT(16, uint8_t color);
+} nh_map_symbol;
 
 typedef union nh_object {
     SIZE(96);
@@ -81,14 +113,22 @@ typedef union nh_object {
     AT(88, const char **extra); /* its first member is the object's name */
 } nh_object;
 
-typedef union { SIZE(24); AT(0, uint32_t object_id); AT(8, long price); } nh_bill_line;
+typedef union {
+    SIZE(24);
+    AT(0, uint32_t object_id);
+    AT(8, long price);
+} nh_bill_line;
 typedef union {
     SIZE(4936);
     AT(48, int32_t bill_length);
     AT(56, nh_bill_line own_bill[200]);
     AT(4856, nh_bill_line *bill);
 } nh_shop;
-typedef union { SIZE(56); AT(0, const char *name); AT(24, nh_shop *shop); } nh_monster_extra;
+typedef union {
+    SIZE(56);
+    AT(0, const char *name);
+    AT(24, nh_shop *shop);
+} nh_monster_extra;
 
 typedef union nh_monster {
     SIZE(144);
@@ -205,11 +245,28 @@ typedef union {
     AT(40362, uint16_t features);
 } nh_level;
 
-typedef union { SIZE(216); AT(4, int8_t type); AT(208, nh_monster *resident); } nh_room;
-typedef union { SIZE(56); AT(46, int8_t deepest_reached); AT(52, int32_t first_depth); } nh_dungeon;
-typedef union { SIZE(288); AT(208, int16_t monster); } nh_role;
-typedef union { SIZE(80); AT(72, void *highlight_rules); } nh_status_field;
-typedef union { SIZE(40); AT(0, void *stream); } nh_data_file;
+typedef union {
+    SIZE(216);
+    AT(4, int8_t type);
+    AT(208, nh_monster *resident);
+} nh_room;
+typedef union {
+    SIZE(56);
+    AT(46, int8_t deepest_reached);
+    AT(52, int32_t first_depth);
+} nh_dungeon;
+typedef union {
+    SIZE(288);
+    AT(208, int16_t monster);
+} nh_role;
+typedef union {
+    SIZE(80);
+    AT(72, void *highlight_rules);
+} nh_status_field;
+typedef union {
+    SIZE(40);
+    AT(0, void *stream);
+} nh_data_file;
 
 typedef union {
     SIZE(56);
@@ -292,7 +349,11 @@ typedef union {
     AT(24, int32_t at_more);
 } nh_display;
 
-typedef union { SIZE(24); AT(16, int32_t rows); AT(20, int32_t columns); } nh_terminal_size;
+typedef union {
+    SIZE(24);
+    AT(16, int32_t rows);
+    AT(20, int32_t columns);
+} nh_terminal_size;
 
 typedef union {
     SIZE(408);

@@ -1,4 +1,5 @@
-/* The frame: every observation that depends on history, kept in the game in the layout that callers see. */
+/* The frame: every observation that depends on history, kept in the game in the layout that callers
+ * see. */
 #pragma once
 
 #include "base/core.h"
@@ -14,24 +15,25 @@ enum {
     NW_TEXT_SIZE = 80,
 };
 
-/* The one table of fields, as (name, dtype, lowest, highest, shape). It gives Python its arrays and spaces. */
-#define NW_FIELDS(X)                                                         \
-    X(glyphs, int16, 0, NH_GLYPH_NONE, NH_ROWS, NW_MAP_WIDTH)                \
-    X(chars, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                           \
-    X(colors, uint8, 0, 15, NH_ROWS, NW_MAP_WIDTH)                           \
-    X(specials, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                        \
-    X(blstats, int64, INT32_MIN, INT32_MAX, NW_STAT_COUNT)                   \
-    X(message, uint8, 0, 255, NH_LINE_SIZE)                                  \
-    X(program_state, int32, INT32_MIN, INT32_MAX, 6)                         \
-    X(internal, int32, INT32_MIN, INT32_MAX, 9)                              \
-    X(inv_glyphs, int16, 0, NH_GLYPH_NONE, NW_INVENTORY_SIZE)                \
-    X(inv_letters, uint8, 0, 127, NW_INVENTORY_SIZE)                         \
-    X(inv_oclasses, uint8, 0, NH_OBJECT_CLASSES, NW_INVENTORY_SIZE)          \
-    X(inv_strs, uint8, 0, 255, NW_INVENTORY_SIZE, NW_TEXT_SIZE)              \
+/* The one table of fields, as (name, dtype, lowest, highest, shape). It gives Python its arrays and
+ * spaces. */
+#define NW_FIELDS(X)                                                           \
+    X(glyphs, int16, 0, NH_GLYPH_NONE, NH_ROWS, NW_MAP_WIDTH)                  \
+    X(chars, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                             \
+    X(colors, uint8, 0, 15, NH_ROWS, NW_MAP_WIDTH)                             \
+    X(specials, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                          \
+    X(blstats, int64, INT32_MIN, INT32_MAX, NW_STAT_COUNT)                     \
+    X(message, uint8, 0, 255, NH_LINE_SIZE)                                    \
+    X(program_state, int32, INT32_MIN, INT32_MAX, 6)                           \
+    X(internal, int32, INT32_MIN, INT32_MAX, 9)                                \
+    X(inv_glyphs, int16, 0, NH_GLYPH_NONE, NW_INVENTORY_SIZE)                  \
+    X(inv_letters, uint8, 0, 127, NW_INVENTORY_SIZE)                           \
+    X(inv_oclasses, uint8, 0, NH_OBJECT_CLASSES, NW_INVENTORY_SIZE)            \
+    X(inv_strs, uint8, 0, 255, NW_INVENTORY_SIZE, NW_TEXT_SIZE)                \
     X(screen_descriptions, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH, NW_TEXT_SIZE) \
-    X(tty_chars, uint8, 0, 255, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)          \
-    X(tty_colors, int8, 0, 31, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)           \
-    X(tty_cursor, uint8, 0, 255, 2)                                          \
+    X(tty_chars, uint8, 0, 255, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)            \
+    X(tty_colors, int8, 0, 31, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)             \
+    X(tty_cursor, uint8, 0, 255, 2)                                            \
     X(misc, int32, INT32_MIN, INT32_MAX, 3)
 
 enum {
@@ -42,11 +44,34 @@ enum {
 
 /* The entries of blstats. */
 enum {
-    NW_STAT_X, NW_STAT_Y, NW_STAT_STRENGTH_25, NW_STAT_STRENGTH, NW_STAT_DEXTERITY, NW_STAT_CONSTITUTION,
-    NW_STAT_INTELLIGENCE, NW_STAT_WISDOM, NW_STAT_CHARISMA, NW_STAT_SCORE, NW_STAT_HP, NW_STAT_MAX_HP,
-    NW_STAT_DEPTH, NW_STAT_GOLD, NW_STAT_ENERGY, NW_STAT_MAX_ENERGY, NW_STAT_ARMOR_CLASS, NW_STAT_HIT_DICE,
-    NW_STAT_LEVEL, NW_STAT_EXPERIENCE, NW_STAT_TIME, NW_STAT_HUNGER, NW_STAT_BURDEN, NW_STAT_DUNGEON,
-    NW_STAT_DUNGEON_LEVEL, NW_STAT_CONDITION, NW_STAT_ALIGNMENT, NW_STAT_COUNT
+    NW_STAT_X,
+    NW_STAT_Y,
+    NW_STAT_STRENGTH_25,
+    NW_STAT_STRENGTH,
+    NW_STAT_DEXTERITY,
+    NW_STAT_CONSTITUTION,
+    NW_STAT_INTELLIGENCE,
+    NW_STAT_WISDOM,
+    NW_STAT_CHARISMA,
+    NW_STAT_SCORE,
+    NW_STAT_HP,
+    NW_STAT_MAX_HP,
+    NW_STAT_DEPTH,
+    NW_STAT_GOLD,
+    NW_STAT_ENERGY,
+    NW_STAT_MAX_ENERGY,
+    NW_STAT_ARMOR_CLASS,
+    NW_STAT_HIT_DICE,
+    NW_STAT_LEVEL,
+    NW_STAT_EXPERIENCE,
+    NW_STAT_TIME,
+    NW_STAT_HUNGER,
+    NW_STAT_BURDEN,
+    NW_STAT_DUNGEON,
+    NW_STAT_DUNGEON_LEVEL,
+    NW_STAT_CONDITION,
+    NW_STAT_ALIGNMENT,
+    NW_STAT_COUNT
 };
 
 /* A set of cells of the map or the terminal, numbered row by row. */
@@ -55,26 +80,33 @@ typedef struct {
     uint64_t words[NW_TERMINAL_CELLS / 64];
 } nw_cells;
 
-#define NW_EACH_CELL(cell, cells)                 \
-    NW_EACH_BIT(cell##_word, (cells)->words_in_use) \
-    NW_EACH_BIT(cell##_bit, (cells)->words[cell##_word]) \
-    for (int cell = (int)(64 * cell##_word + cell##_bit), cell##_once = 1; cell##_once; cell##_once = 0)
+#define NW_EACH_CELL(cell, cells)                                                               \
+    NW_EACH_BIT (cell##_word, (cells)->words_in_use)                                            \
+        NW_EACH_BIT (cell##_bit, (cells)->words[cell##_word])                                   \
+            for (int cell = (int)(64 * cell##_word + cell##_bit), cell##_once = 1; cell##_once; \
+                 cell##_once = 0)
 
 static inline void nw_cells_add(nw_cells *cells, unsigned cell) {
     cells->words_in_use |= 1ULL << cell / 64;
     cells->words[cell / 64] |= 1ULL << cell % 64;
 }
 
-static inline void nw_cells_remove(nw_cells *cells, unsigned cell) { cells->words[cell / 64] &= ~(1ULL << cell % 64); }
-static inline bool nw_cells_have(const nw_cells *cells, unsigned cell) { return cells->words[cell / 64] >> cell % 64 & 1; }
+static inline void nw_cells_remove(nw_cells *cells, unsigned cell) {
+    cells->words[cell / 64] &= ~(1ULL << cell % 64);
+}
+static inline bool nw_cells_have(const nw_cells *cells, unsigned cell) {
+    return cells->words[cell / 64] >> cell % 64 & 1;
+}
 
 static inline void nw_cells_add_all(nw_cells *cells, const nw_cells *more) {
     cells->words_in_use |= more->words_in_use;
-    NW_EACH_BIT(word, more->words_in_use) cells->words[word] |= more->words[word];
+    NW_EACH_BIT (word, more->words_in_use)
+        cells->words[word] |= more->words[word];
 }
 
 static inline void nw_cells_clear(nw_cells *cells) {
-    NW_EACH_BIT(word, cells->words_in_use) cells->words[word] = 0;
+    NW_EACH_BIT (word, cells->words_in_use)
+        cells->words[word] = 0;
     cells->words_in_use = 0;
 }
 
@@ -101,11 +133,15 @@ typedef struct {
 enum { NW_DRAWN_GLYPH = 0x1fff, NW_DRAWN_NEAR = 0x2000, NW_DRAWN_IN_SHOP = 0x4000 };
 
 typedef struct {
-    /* Before play begins and once the windows are gone, NLE shows an empty map, message and status. */
+    /* Before play begins and once the windows are gone, NLE shows an empty map, message and status.
+     */
     bool in_play;
     bool inventory_pending;
     int32_t program_state[6];
-    struct { int32_t deepest, asking, reading_line, at_more, on_stairs_down, unused[2], nutrition, points; } internal;
+    struct {
+        int32_t deepest, asking, reading_line, at_more, on_stairs_down, unused[2], nutrition,
+            points;
+    } internal;
     int64_t blstats[NW_STAT_COUNT];
     char message[NH_LINE_SIZE + 1];
 
@@ -122,7 +158,7 @@ typedef struct {
 /* What the registered arrays have yet to be told. */
 typedef struct {
     bool everything;
-    uint32_t fields;         /* bits for the small ones, which are written whole */
+    uint32_t fields; /* bits for the small ones, which are written whole */
     uint64_t inventory_rows;
     nw_cells map, terminal;
 } nw_changes;

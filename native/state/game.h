@@ -4,8 +4,9 @@
  *
  *     unmapped guard | stack, growing down | nw_game: host, state, heap growing up | descriptions
  *
- * A snapshot is the used stack and the bytes from `stack_pointer` to the top of the heap. Code that runs on
- * the game's stack must keep no pointer from `host` across a wait for a key: a snapshot would carry it along. */
+ * A snapshot is the used stack and the bytes from `stack_pointer` to the top of the heap. Code that
+ * runs on the game's stack must keep no pointer from `host` across a wait for a key: a snapshot
+ * would carry it along. */
 #pragma once
 
 #include "base/core.h"
@@ -19,14 +20,15 @@
 enum {
     NW_OTHER_SMALL_SIZE = 11776, /* room for the variables that abi.h does not name */
     NW_OTHER_LARGE_SIZE = 39936,
-    NW_STATIC_WORDS = 16,       /* of bits, one for each cache line of unexported variables */
+    NW_STATIC_WORDS = 16, /* of bits, one for each cache line of unexported variables */
     NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
 };
 
 enum {
     NW_REGION_SIZE = 16 << 20,
     NW_GUARD_SIZE = 64 << 10,
-    /* Not a whole page, so that the busy end of the stack shares a page with the busy start of the state. */
+    /* Not a whole page, so that the busy end of the stack shares a page with the busy start of the
+       state. */
     NW_STACK_TOP = (1 << 20) + NW_GUARD_SIZE + 2048,
     NW_HEAP_SIZE = 12 << 20,
     NW_DESCRIPTIONS_OFFSET = 15 << 20,
@@ -44,7 +46,7 @@ typedef struct {
     int key;
     nw_injection injection;
     volatile int in_libc; /* the watchdog waits, since jumping out could leave a lock held */
-    uint64_t generation; /* counts resets and restores */
+    uint64_t generation;  /* counts resets and restores */
     bool looking;
     bool stop_at_boot;
     bool bad_option;
@@ -60,7 +62,10 @@ typedef struct {
 /* The game's share of immutable memory: its files, then the image of its last frame of play. */
 enum { NW_SHARED_LAST_FRAME = NW_MAX_FILES, NW_SHARED_COUNT };
 
-#define NW_DECLARE_VARIABLE(type, name, dimensions) _Alignas(sizeof(type dimensions) >= 32 ? 32 : sizeof(type dimensions) >= 16 ? 16 : _Alignof(type)) type name dimensions;
+#define NW_DECLARE_VARIABLE(type, name, dimensions) \
+    _Alignas(sizeof(type dimensions) >= 32   ? 32   \
+             : sizeof(type dimensions) >= 16 ? 16   \
+                                             : _Alignof(type)) type name dimensions;
 
 struct nw_game {
     nw_host host;
@@ -76,7 +81,8 @@ struct nw_game {
     nw_status_memo status_memo;
     nw_overview_memo overview_memo;
 
-    /* Describing a cell can write from here to `after_look`, to the statics, and to what lies in that cell. */
+    /* Describing a cell can write from here to `after_look`, to the statics, and to what lies in
+     * that cell. */
     _Alignas(NW_CACHE_LINE) char before_look[0];
     _Alignas(32) char other_small_variables[NW_OTHER_SMALL_SIZE];
     NH_SMALL_VARIABLES(NW_DECLARE_VARIABLE)
@@ -105,14 +111,17 @@ struct nw_game {
     _Alignas(NW_CACHE_LINE) char heap_bytes[];
 };
 
-_Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_DESCRIPTIONS_OFFSET, "the slot is too small");
+_Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_DESCRIPTIONS_OFFSET,
+               "the slot is too small");
 
 struct nw_config {
     nw_settings settings;
-    struct nw_image *booted; /* a game that has read its options and drawn no random number, or NULL */
+    struct nw_image
+        *booted; /* a game that has read its options and drawn no random number, or NULL */
 };
 
-/* The game on whose stack we are. A thread-local pointer would go stale when a game changes threads. */
+/* The game on whose stack we are. A thread-local pointer would go stale when a game changes
+ * threads. */
 static inline nw_game *nw_current(void) {
     uintptr_t stack_pointer;
 #if defined(__x86_64__)

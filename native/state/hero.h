@@ -3,15 +3,23 @@
 
 #include "state/game.h"
 
-static inline bool nh_has_intrinsic(const nw_game *game, int property) { return game->u.properties[property].intrinsic; }
+static inline bool nh_has_intrinsic(const nw_game *game, int property) {
+    return game->u.properties[property].intrinsic;
+}
 
 static inline bool nh_has(const nw_game *game, int property) {
     return game->u.properties[property].intrinsic || game->u.properties[property].extrinsic;
 }
 
-static inline bool nh_is_blocked(const nw_game *game, int property) { return game->u.properties[property].blocked; }
-static inline bool nh_is_polymorphed(const nw_game *game) { return game->u.form != game->u.own_form; }
-static inline bool nh_same_level(nh_level_id a, nh_level_id b) { return a.dnum == b.dnum && a.dlevel == b.dlevel; }
+static inline bool nh_is_blocked(const nw_game *game, int property) {
+    return game->u.properties[property].blocked;
+}
+static inline bool nh_is_polymorphed(const nw_game *game) {
+    return game->u.form != game->u.own_form;
+}
+static inline bool nh_same_level(nh_level_id a, nh_level_id b) {
+    return a.dnum == b.dnum && a.dlevel == b.dlevel;
+}
 
 static inline bool nh_is_hallucinating(const nw_game *game) {
     return nh_has_intrinsic(game, NH_HALLUCINATING) && !nh_has(game, NH_RESISTS_HALLUCINATION);
@@ -25,8 +33,8 @@ static inline bool nh_is_blind(const nw_game *game) {
     const nh_object *eyewear = game->ublindf;
     if (eyewear && eyewear->artifact == NH_EYES_OF_THE_OVERWORLD)
         return false;
-    return (eyewear && eyewear->kind != NH_LENSES) || game->u.born_blind || nh_has_intrinsic(game, NH_BLINDED) ||
-           game->youmonst.kind->flags1 & NH_EYELESS;
+    return (eyewear && eyewear->kind != NH_LENSES) || game->u.born_blind ||
+           nh_has_intrinsic(game, NH_BLINDED) || game->youmonst.kind->flags1 & NH_EYELESS;
 }
 
 static inline bool nh_is_next_to(const nw_game *game, int x, int y) {

@@ -7,7 +7,8 @@
 typedef enum {
     NW_WAITS_FOR_KEY,
     NW_WAITS_AT_BOOT,      /* the options are read and the character is not yet chosen */
-    NW_WAITS_AT_LAST_FRAME /* the map is about to go, and the game's end has shown no frame of play */
+    NW_WAITS_AT_LAST_FRAME /* the map is about to go, and the game's end has shown no frame of play
+                            */
 } nw_wait;
 
 typedef struct {
@@ -34,9 +35,9 @@ typedef enum {
 typedef struct nw_question {
     struct nw_question *outer;
     nw_asking kind;
-    int32_t waits;           /* how often a window or a message has waited for its reader */
+    int32_t waits; /* how often a window or a message has waited for its reader */
     char *text;
-    const char *answers;     /* NULL if any key will do */
+    const char *answers; /* NULL if any key will do */
     uint8_t preset;
     const nh_window *window;
 } nw_question;

@@ -14,8 +14,11 @@ void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters) {
     counters->episode_return = 0;
     if (task->kind == NW_TASK_SCOUT)
         memset(counters->explored, 0, sizeof counters->explored);
-    /* Spaces would never finish a line of text, such as the name for a scroll picked up on the first turn. */
-    for (int keys = 0; task->kind != NW_TASK_RAW && game->status == NW_GAME_PLAYING && !game->program_state.in_move_loop; keys++)
+    /* Spaces would never finish a line of text, such as the name for a scroll picked up on the
+     * first turn. */
+    for (int keys = 0; task->kind != NW_TASK_RAW && game->status == NW_GAME_PLAYING &&
+                       !game->program_state.in_move_loop;
+         keys++)
         if (keys < MAX_AUTOMATIC_KEYS)
             nw_game_press(game, game->port.reading_line ? ESCAPE : SPACE);
         else
@@ -32,19 +35,24 @@ static bool is_left_to_the_agent(const nw_task *task, const nw_frame *frame) {
 
 static void answer_prompts(const nw_task *task, nw_game *game) {
     const nw_frame *frame = &game->frame;
-    for (int keys = 0; game->status == NW_GAME_PLAYING && (frame->internal.at_more || frame->internal.reading_line); keys++)
+    for (int keys = 0; game->status == NW_GAME_PLAYING &&
+                       (frame->internal.at_more || frame->internal.reading_line);
+         keys++)
         if (keys < MAX_AUTOMATIC_KEYS)
             nw_game_press(game, frame->internal.at_more ? SPACE : ESCAPE);
         else
             give_up(game);
     /* NLE declines one question, and leaves whatever follows it to the agent. */
-    if (game->status == NW_GAME_PLAYING && frame->internal.asking && !is_left_to_the_agent(task, frame))
+    if (game->status == NW_GAME_PLAYING && frame->internal.asking &&
+        !is_left_to_the_agent(task, frame))
         nw_game_press(game, ESCAPE);
 }
 
 /* ---- Endings ---- */
 
-static int64_t stat(const nw_frame *frame, int which) { return frame->in_play ? frame->blstats[which] : 0; }
+static int64_t stat(const nw_frame *frame, int which) {
+    return frame->in_play ? frame->blstats[which] : 0;
+}
 
 /* NLE takes a slice of the map, which is empty on the top row and in the first column. */
 static bool is_beside_hero(const nw_frame *frame, int first_glyph, int last_glyph) {
@@ -63,20 +71,27 @@ static bool is_beside_hero(const nw_frame *frame, int first_glyph, int last_glyp
 static bool has_succeeded(const nw_task *task, const nw_frame *frame) {
     switch (task->kind) {
     case NW_TASK_STAIRCASE: return frame->internal.on_stairs_down;
-    case NW_TASK_STAIRCASE_PET: return frame->internal.on_stairs_down && is_beside_hero(frame, NH_GLYPH_PET, NH_GLYPH_INVISIBLE - 1);
+    case NW_TASK_STAIRCASE_PET:
+        return frame->internal.on_stairs_down &&
+               is_beside_hero(frame, NH_GLYPH_PET, NH_GLYPH_INVISIBLE - 1);
     case NW_TASK_ORACLE: return is_beside_hero(frame, NH_GLYPH_ORACLE, NH_GLYPH_ORACLE);
     default: return false;
     }
 }
 
-void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *counters, nw_result *result) {
+void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *counters,
+                   nw_result *result) {
     bool ended = game->status == NW_GAME_ENDED, judging = !task->caller_judges;
     result->faulted = game->status == NW_GAME_FAULTED;
     bool succeeded = game->status == NW_GAME_PLAYING && has_succeeded(task, &game->frame);
-    bool out_of_time = counters->steps >= task->max_steps || counters->idle_steps >= task->no_progress_timeout;
+    bool out_of_time =
+        counters->steps >= task->max_steps || counters->idle_steps >= task->no_progress_timeout;
     result->terminated = ended || (judging && succeeded && counters->steps);
     result->truncated = result->faulted || (judging && out_of_time);
-    result->end_status = ended ? NW_DEATH : succeeded ? NW_SUCCESS : result->truncated ? NW_ABORTED : NW_RUNNING;
+    result->end_status = ended               ? NW_DEATH
+                         : succeeded         ? NW_SUCCESS
+                         : result->truncated ? NW_ABORTED
+                                             : NW_RUNNING;
     result->ascended = game->ending.how == NH_ASCENDED;
 }
 
@@ -89,7 +104,8 @@ typedef struct {
 } standing;
 
 static standing standing_of(const nw_frame *frame) {
-    return (standing){stat(frame, NW_STAT_SCORE), stat(frame, NW_STAT_TIME), stat(frame, NW_STAT_GOLD), frame->internal.nutrition};
+    return (standing){stat(frame, NW_STAT_SCORE), stat(frame, NW_STAT_TIME),
+                      stat(frame, NW_STAT_GOLD), frame->internal.nutrition};
 }
 
 static double time_penalty(const nw_task *task, int64_t turns, nw_counters *counters) {
@@ -106,14 +122,18 @@ static int newly_explored(const nw_frame *frame, nw_counters *counters) {
     int16_t known = 0;
     for (int cell = 0; cell < NW_MAP_CELLS; cell++)
         known += frame->glyphs[cell] != NH_GLYPH_STONE;
-    int16_t *before = &counters->explored[(uint64_t)frame->blstats[NW_STAT_DUNGEON] % NW_COUNT(counters->explored)]
-                                         [(uint64_t)frame->blstats[NW_STAT_DUNGEON_LEVEL] % NW_COUNT(counters->explored[0])];
+    int16_t *before =
+        &counters
+             ->explored[(uint64_t)frame->blstats[NW_STAT_DUNGEON] % NW_COUNT(counters->explored)]
+                       [(uint64_t)frame->blstats[NW_STAT_DUNGEON_LEVEL] %
+                        NW_COUNT(counters->explored[0])];
     int gained = known - *before;
     *before = known;
     return gained;
 }
 
-static double reward(const nw_task *task, const nw_frame *frame, standing before, int end_status, nw_counters *counters) {
+static double reward(const nw_task *task, const nw_frame *frame, standing before, int end_status,
+                     nw_counters *counters) {
     standing now = standing_of(frame);
     int64_t gain;
     switch (task->kind) {
@@ -134,15 +154,18 @@ static double reward(const nw_task *task, const nw_frame *frame, standing before
     return (double)gain + time_penalty(task, now.time - before.time, counters);
 }
 
-void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters, nw_result *result) {
+void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters,
+                  nw_result *result) {
     standing before = standing_of(&game->frame);
     game->port.messages_size = 0;
     nw_game_press(game, key);
     if (task->kind != NW_TASK_RAW && (!task->allow_all_modes || game->program_state.game_over))
         answer_prompts(task, game);
     counters->steps++;
-    counters->idle_steps = stat(&game->frame, NW_STAT_TIME) == before.time ? counters->idle_steps + 1 : 0;
+    counters->idle_steps =
+        stat(&game->frame, NW_STAT_TIME) == before.time ? counters->idle_steps + 1 : 0;
     nw_task_judge(task, game, counters, result);
-    result->reward = result->faulted ? 0 : reward(task, &game->frame, before, result->end_status, counters);
+    result->reward =
+        result->faulted ? 0 : reward(task, &game->frame, before, result->end_status, counters);
     counters->episode_return += result->reward;
 }

@@ -1,5 +1,5 @@
-/* The open prompt, read off the notes of observe/questions.c and the engine's own windows. One pass gives both the
- * keys that it takes and, if there is room for them, its texts. */
+/* The open prompt, read off the notes of observe/questions.c and the engine's own windows. One pass
+ * gives both the keys that it takes and, if there is room for them, its texts. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -7,9 +7,16 @@
 
 #include "nlewrap_views.h"
 
-_Static_assert((int)NW_MAX_MESSAGES_SIZE == NW_MESSAGES_SIZE, "callers must have room for the messages");
+_Static_assert((int)NW_MAX_MESSAGES_SIZE == NW_MESSAGES_SIZE,
+               "callers must have room for the messages");
 
-enum { ENTER = '\r', ESCAPE = 033, RECORD_HEADER = 5, LONGEST_RECORD = 255, LINES_PER_PAGE = NW_TERMINAL_ROWS - 1 };
+enum {
+    ENTER = '\r',
+    ESCAPE = 033,
+    RECORD_HEADER = 5,
+    LONGEST_RECORD = 255,
+    LINES_PER_PAGE = NW_TERMINAL_ROWS - 1
+};
 
 typedef struct {
     const nw_game *game;
@@ -20,8 +27,10 @@ typedef struct {
 
 /* Returns where the text went, or NULL. */
 /* Inlined, it draws a false warning of an overread from GCC 12 on aarch64. */
-__attribute__((noinline)) static char *record(reader *out, nw_record_role role, int key, int page, const char *text, size_t longest) {
-    size_t length = out->records ? strnlen(text, NW_MIN(longest, LONGEST_RECORD)) : 0, start = out->prompt->size;
+__attribute__((noinline)) static char *record(reader *out, nw_record_role role, int key, int page,
+                                              const char *text, size_t longest) {
+    size_t length = out->records ? strnlen(text, NW_MIN(longest, LONGEST_RECORD)) : 0,
+           start = out->prompt->size;
     if ((out->prompt->size += RECORD_HEADER + length) > out->room)
         return NULL;
     memcpy(out->records + start, (uint8_t[]){role, key, page, page >> 8, length}, RECORD_HEADER);
@@ -54,8 +63,12 @@ static const char *meaning_of(const char *answers, char answer) {
         return answer == 'r' ? "right" : "left";
     if (strncmp(answers, "yn", 2))
         return NULL;
-    return answer == 'y' ? "yes" : answer == 'n' ? "no" : answer == 'q' ? "quit" : answer == '#' ? "a count"
-           : answer == 'a' ? "all" : NULL;
+    return answer == 'y'   ? "yes"
+           : answer == 'n' ? "no"
+           : answer == 'q' ? "quit"
+           : answer == '#' ? "a count"
+           : answer == 'a' ? "all"
+                           : NULL;
 }
 
 static void read_yes_no(reader *out, const char *question, const char *answers, uint8_t preset) {
@@ -74,15 +87,21 @@ static void read_yes_no(reader *out, const char *question, const char *answers, 
 
 static void offer_letter(reader *out, char letter) {
     const nw_inventory *inventory = &out->game->frame.inventory;
-    const uint8_t *row = out->prompt->kind == NW_PROMPT_ITEM ? memchr(inventory->letters, letter, NW_INVENTORY_SIZE) : NULL;
-    offer(out, NW_CHOICE, letter, row ? inventory->names[row - inventory->letters] : letter == '-' ? "nothing" : (char[]){letter, 0});
+    const uint8_t *row = out->prompt->kind == NW_PROMPT_ITEM
+                             ? memchr(inventory->letters, letter, NW_INVENTORY_SIZE)
+                             : NULL;
+    offer(out, NW_CHOICE, letter,
+          row             ? inventory->names[row - inventory->letters]
+          : letter == '-' ? "nothing"
+                          : (char[]){letter, 0});
 }
 
 /* Reads a list such as "[- $a-dg or ?*]". Returns whether it had any letter. */
 static bool offer_listed_letters(reader *out, const char *question) {
     const char *list = strrchr(question, '[');
     bool any = false;
-    for (const char *at = list ? list + 1 : ""; *at && !strchr("]?*.", *at) && strncmp(at, " or ", 4); at++) {
+    for (const char *at = list ? list + 1 : "";
+         *at && !strchr("]?*.", *at) && strncmp(at, " or ", 4); at++) {
         if (*at == '-' && at > list + 1) {
             for (char letter = at[-1] + 1; letter < at[1]; letter++)
                 offer_letter(out, letter);
@@ -95,7 +114,8 @@ static bool offer_listed_letters(reader *out, const char *question) {
 }
 
 static void read_item(reader *out, const char *question) {
-    say(out, NW_PROMPT_ITEM, *question ? question : "Which item?"); /* a repeated command asks in silence */
+    say(out, NW_PROMPT_ITEM,
+        *question ? question : "Which item?"); /* a repeated command asks in silence */
     const nw_inventory *inventory = &out->game->frame.inventory;
     if (offer_listed_letters(out, question))
         offer(out, NW_CONTROL, '?', "list these");
@@ -106,7 +126,9 @@ static void read_item(reader *out, const char *question) {
     offer_to_cancel(out);
 }
 
-static void offer_printable_keys(reader *out) { memset(&out->prompt->takes[' '], true, '~' - ' ' + 1); }
+static void offer_printable_keys(reader *out) {
+    memset(&out->prompt->takes[' '], true, '~' - ' ' + 1);
+}
 
 static void read_any_key(reader *out, const char *question) {
     say(out, NW_PROMPT_KEY, question);
@@ -119,7 +141,8 @@ static void read_any_key(reader *out, const char *question) {
 }
 
 static void offer_steps(reader *out, nw_record_role role) {
-    static const char *const names[] = {"west", "northwest", "north", "northeast", "east", "southeast", "south", "southwest"};
+    static const char *const names[] = {"west", "northwest", "north", "northeast",
+                                        "east", "southeast", "south", "southwest"};
     for (size_t i = 0; i < NW_COUNT(names); i++)
         offer(out, role, out->game->Cmd.steps[i], names[i]);
 }
@@ -195,7 +218,8 @@ static void read_menu(reader *out, const nh_window *window) {
     prompt->page_count = NW_MAX(window->page_count, 1);
     prompt->page = window->page_count > 1 ? atoi(window->footer + 1) - 1 : 0;
     for (int page = 0; page < window->page_count; page++)
-        for (const nh_menu_item *item = window->pages[page]; item != window->pages[page + 1]; item = item->next) {
+        for (const nh_menu_item *item = window->pages[page]; item != window->pages[page + 1];
+             item = item->next) {
             char *line = record(out, NW_LINE, 0, page, item->text, SIZE_MAX);
             if (!item->identifier)
                 continue;
@@ -203,7 +227,8 @@ static void read_menu(reader *out, const nh_window *window) {
                 line[NH_MENU_MARK] = '+';
             prompt->kind = NW_PROMPT_MENU;
             prompt->takes[item->key] |= page == prompt->page && window->picks != NH_PICK_NONE;
-            record(out, item->selected ? NW_SELECTED_CHOICE : NW_CHOICE, item->key, page, item->text + NH_MENU_LABEL, SIZE_MAX);
+            record(out, item->selected ? NW_SELECTED_CHOICE : NW_CHOICE, item->key, page,
+                   item->text + NH_MENU_LABEL, SIZE_MAX);
         }
     bool is_last_page = prompt->page == prompt->page_count - 1;
     if (prompt->kind == NW_PROMPT_TEXT_WINDOW)
@@ -256,7 +281,9 @@ static void read_prompt(const nw_game *game, nw_prompt *prompt, char *records, s
     case NW_ASKS_FOR_POSITION: read_position(out, question->text); break;
     case NW_ASKS_FOR_LINE: read_text_entry(out, question->text); break;
     case NW_ASKS_FOR_COMMAND: read_text_entry(out, "#"); break;
-    case NW_ASKS_FOR_CHARACTER: read_yes_no(out, "Shall I pick the rest of your character?", "ynaq", 'y'); break;
+    case NW_ASKS_FOR_CHARACTER:
+        read_yes_no(out, "Shall I pick the rest of your character?", "ynaq", 'y');
+        break;
     case NW_SHOWS_WINDOW:
     case NW_SHOWS_MESSAGE: break;
     }
@@ -264,7 +291,8 @@ static void read_prompt(const nw_game *game, nw_prompt *prompt, char *records, s
 
 /* ---- For callers ---- */
 
-/* Everything is in the game's own memory, so this leaves the lane to the threads that are playing on it. */
+/* Everything is in the game's own memory, so this leaves the lane to the threads that are playing
+ * on it. */
 static nw_status take(nw_env *env) {
     if (atomic_exchange_explicit(&env->busy, true, memory_order_acquire))
         return NW_BUSY;
@@ -291,7 +319,8 @@ nw_status nw_env_messages(nw_env *env, char *messages, size_t *size) {
     nw_status status = take(env);
     if (status != NW_OK)
         return status;
-    *size = NW_MIN(env->game->port.messages_size, NW_MESSAGES_SIZE); /* a fault may have left anything here */
+    *size = NW_MIN(env->game->port.messages_size,
+                   NW_MESSAGES_SIZE); /* a fault may have left anything here */
     memcpy(messages, env->game->messages, *size);
     return release(env);
 }

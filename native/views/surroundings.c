@@ -39,12 +39,15 @@ static const char *plain_name(int glyph) {
     }
     if (glyph >= NH_GLYPH_SWALLOW)
         return "the inside of a monster";
-    const char *meaning = glyph < NH_GLYPH_TERRAIN + NH_MAP_SYMBOLS ? nw_pristine.defsyms[glyph - NH_GLYPH_TERRAIN].meaning : "";
+    const char *meaning = glyph < NH_GLYPH_TERRAIN + NH_MAP_SYMBOLS
+                              ? nw_pristine.defsyms[glyph - NH_GLYPH_TERRAIN].meaning
+                              : "";
     return *meaning ? meaning : "blast";
 }
 
 static void put_cell(writer *out, int cell) {
-    const char *plain = plain_name(out->game->frame.glyphs[cell]), *text = plain ?: nw_description_of(out->game, cell);
+    const char *plain = plain_name(out->game->frame.glyphs[cell]),
+               *text = plain ?: nw_description_of(out->game, cell);
     if (*text)
         out->end = mempcpy(out->end, text, strnlen(text, NW_TEXT_SIZE));
     else
@@ -52,7 +55,8 @@ static void put_cell(writer *out, int cell) {
 }
 
 static bool is_live_monster(int glyph) {
-    return (glyph < NH_GLYPH_BODY && glyph != NH_GLYPH_INVISIBLE) || (glyph >= NH_GLYPH_RIDDEN && glyph < NH_GLYPH_OBJECT) ||
+    return (glyph < NH_GLYPH_BODY && glyph != NH_GLYPH_INVISIBLE) ||
+           (glyph >= NH_GLYPH_RIDDEN && glyph < NH_GLYPH_OBJECT) ||
            (glyph >= NH_GLYPH_WARNING && glyph < NH_GLYPH_STATUE);
 }
 
@@ -66,16 +70,19 @@ static void put_sight(writer *out, int cell) {
         put(out, ", ");
     if (east)
         put_count(out, abs(east), east > 0 ? "east" : "west");
-    bool remembered = !is_live_monster(out->game->frame.glyphs[cell]) && !(out->game->viz_array[y][x + 1] & NH_IN_SIGHT);
+    bool remembered = !is_live_monster(out->game->frame.glyphs[cell]) &&
+                      !(out->game->viz_array[y][x + 1] & NH_IN_SIGHT);
     put(out, remembered ? " (remembered)\n" : "\n");
 }
 
-static int compare(const void *first, const void *second) { return *(const int *)first - *(const int *)second; }
+static int compare(const void *first, const void *second) {
+    return *(const int *)first - *(const int *)second;
+}
 
 static void put_sights(writer *out) {
     const nw_frame *frame = &out->game->frame;
     int sights[NW_MAP_CELLS], count = 0; /* the distance in moves, then the cell */
-    NW_EACH_CELL(cell, &frame->drawn) {
+    NW_EACH_CELL (cell, &frame->drawn) {
         if (plain_name(frame->glyphs[cell]))
             continue;
         int distance = NW_MAX(abs(cell % NW_MAP_WIDTH - out->x), abs(cell / NW_MAP_WIDTH - out->y));
@@ -111,8 +118,11 @@ static void put_path(writer *out, const char *name, int east, int south) {
 }
 
 static void put_paths(writer *out) {
-    static const struct { const char *name; int east, south; } paths[] = {
-        {"north", 0, -1}, {"northeast", 1, -1}, {"east", 1, 0}, {"southeast", 1, 1},
+    static const struct {
+        const char *name;
+        int east, south;
+    } paths[] = {
+        {"north", 0, -1}, {"northeast", 1, -1}, {"east", 1, 0},  {"southeast", 1, 1},
         {"south", 0, 1},  {"southwest", -1, 1}, {"west", -1, 0}, {"northwest", -1, -1},
     };
     for (size_t i = 0; i < NW_COUNT(paths); i++)
@@ -120,7 +130,8 @@ static void put_paths(writer *out) {
 }
 
 enum { LONGEST_LINE = NW_TEXT_SIZE + 48 };
-_Static_assert((NW_MAX_SIGHTS + 1 + 8) * LONGEST_LINE < NW_SURROUNDINGS_SIZE, "callers must have room for the text");
+_Static_assert((NW_MAX_SIGHTS + 1 + 8) * LONGEST_LINE < NW_SURROUNDINGS_SIZE,
+               "callers must have room for the text");
 
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size) {
     if (!nw_env_open(env))
@@ -129,7 +140,8 @@ nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size) {
     nw_status status = game->status == NW_GAME_EMPTY ? NW_NOT_STARTED : NW_OK;
     writer out = {game, game->frame.blstats[NW_STAT_X], game->frame.blstats[NW_STAT_Y], text};
     if (status == NW_OK && game->status != NW_GAME_FAULTED && game->frame.in_play) {
-        if (!env->arrays.field[NW_FIELD_screen_descriptions]) { /* selected ones are up to date already */
+        if (!env->arrays
+                 .field[NW_FIELD_screen_descriptions]) { /* selected ones are up to date already */
             nw_descriptions_outdate(game);
             nw_descriptions_update(game);
         }
