@@ -22,6 +22,7 @@ test: build
 lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(shell find native tests -name "*.[ch]")
 	$(BIN)/mypy --strict
 
 clean:
