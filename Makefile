@@ -1,13 +1,16 @@
 # Each target does its own set-up, in .venv. It needs Python 3.10 to 3.13 and a C compiler.
 #
 #   make bench ARGS="--json"     measures the speed, beside NLE's
-#   make test ARGS="-k seeds"    runs the tests
+#   make test ARGS="-k seeds"    runs the tests, on up to 8 cores; JOBS=0 runs them in one process
 #   make lint                    checks style and types
 
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 EXTENSION := nlewrap/_cffi.abi3.so
+JOBS ?= auto
+# These tests need the training libraries. .ci/trainers runs them.
+WITHOUT_TRAINERS := $(addprefix --ignore=,$(filter-out %/test_shared.py,$(wildcard tests/integrations/test_*.py)))
 
 .PHONY: build bench test lint clean
 
@@ -17,7 +20,7 @@ bench: build
 	@$(BIN)/nlewrap bench $(ARGS)
 
 test: build
-	$(BIN)/python -m pytest --ignore=tests/integrations $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --maxprocesses=8 --dist=worksteal $(WITHOUT_TRAINERS) $(ARGS)
 
 lint: build
 	$(BIN)/ruff check .

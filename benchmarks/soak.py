@@ -16,11 +16,11 @@ from players import ROLES, Player, keys_of, tourist, typist, walker
 from tqdm import tqdm
 
 import nlewrap
-from nlewrap._native import check, lib
 from nlewrap.env import NLE
 from nlewrap.vector import NetHackVectorEnv
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+import internals
 import key_logs
 import oracle
 
@@ -113,7 +113,7 @@ def move_at_every_key(name: str, limit: int | None) -> int:
         source, target = slots[(moves - 1) % len(slots)], slots[moves % len(slots)]
         # Both ways to change lane: while being restored, and in place.
         target.restore(source.snapshot())
-        check(lib.nw_env_move_to_lane(target._core.handle, moves % 4))
+        internals.move_to_lane(target, moves % 4)
         (expected, expected_done), (frame, done) = unmoved.step(key), target.step(key)
         assert done == expected_done, f"only one game ended at key {moves} of {name}"
         oracle.assert_same_frame(frame, expected, f"at key {moves} of {name}")

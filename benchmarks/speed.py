@@ -28,6 +28,7 @@ from nlewrap.cli._workloads import (
 )
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
+import internals
 import key_logs
 import oracle
 
@@ -184,7 +185,7 @@ def snapshots(scale: float) -> Iterator[list[str]]:
     for name, samples in zip(("the same game", "another game"), copying, strict=True):
         cost = f"{1e6 / rates(samples)['steps_per_second']:.0f} µs"
         yield [f"Snapshot, and restore into {name}", f"{cost}, or {ratio_cell(stepping, samples)} a step"]
-    levels = state.nbytes - nlewrap._native.lib.nw_snapshot_size(state._handle, False)
+    levels = state.nbytes - internals.snapshot_size(state)
     yield [
         "Size of that snapshot",
         f"{(state.nbytes - levels) / 1e3:.0f} KB, and {levels / 1e3:.0f} KB of saved levels",

@@ -4,10 +4,11 @@ import json
 import subprocess
 import sys
 
+import needs
 import pytest
+from internals import workloads
 
-from nlewrap.cli import _workloads, main
-from nlewrap.cli._workloads import OneEnv, Sample
+from nlewrap.cli import main
 
 
 def report(capsys, *arguments):
@@ -31,7 +32,7 @@ def test_a_vector_env(capsys, batch):
 
 
 def test_beside_nle_as_a_module():
-    pytest.importorskip("nle")
+    needs.nle()
     command = [sys.executable, "-m", "nlewrap", "bench", "--steps", "200", "--envs", "2", "--task", "challenge"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert [line.split()[0] for line in done.stdout.splitlines()[4:7]] == ["nlewrap", "NLE", "ratio"]
@@ -39,14 +40,16 @@ def test_beside_nle_as_a_module():
 
 
 def test_turns_add_up_across_calls_and_episodes():
-    whole, halves = (OneEnv("NetHackScore", observation_keys=["message"], max_episode_steps=70) for _ in range(2))
+    whole, halves = (
+        workloads.OneEnv("NetHackScore", observation_keys=["message"], max_episode_steps=70) for _ in range(2)
+    )
     assert whole.steps(400).turns == halves.steps(200).turns + halves.steps(200).turns > 100
 
 
 def test_the_ratio_is_the_median_of_pairs():
-    ours = [Sample(100, 0, 1.0), Sample(100, 0, 2.0), Sample(100, 0, 0.1)]
-    theirs = [Sample(100, 0, 3.0), Sample(50, 0, 4.0), Sample(100, 0, 1.0)]
-    assert _workloads.speedup(ours, theirs) == pytest.approx({"median": 4, "lowest": 3, "highest": 10})
+    ours = [workloads.Sample(100, 0, 1.0), workloads.Sample(100, 0, 2.0), workloads.Sample(100, 0, 0.1)]
+    theirs = [workloads.Sample(100, 0, 3.0), workloads.Sample(50, 0, 4.0), workloads.Sample(100, 0, 1.0)]
+    assert workloads.speedup(ours, theirs) == pytest.approx({"median": 4, "lowest": 3, "highest": 10})
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import termios
 import time
 from pathlib import Path
 
+import internals
 import key_logs
 import numpy as np
 import oracle
@@ -20,11 +21,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import nlewrap
-from nlewrap._native import lib
-from nlewrap.cli import _play, main
-from nlewrap.cli._timeline import Timeline
+from nlewrap.cli import main
 from nlewrap.env import tasks
-from nlewrap.views import _screen, _tiles
 
 COMMAND = [sys.executable, "-m", "nlewrap"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(nlewrap.__file__).parents[1]), "TERM": "xterm"}
@@ -44,7 +42,7 @@ def run(monkeypatch, capsys):
 
     def run(*arguments, keys=b""):
         monkeypatch.setattr(os, "isatty", lambda descriptor: False)
-        monkeypatch.setattr(_play, "_piped_keys", lambda: iter(keys))
+        internals.pipe_keys(monkeypatch, keys)
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
 
     return run
@@ -205,12 +203,12 @@ def test_a_game_whose_folder_has_gone_is_saved_elsewhere(run, tmp_path, monkeypa
 
 
 def test_a_fault_is_saved(run, monkeypatch):
-    game = nlewrap.Game(_screen.TERMINAL_KEYS)
-    monkeypatch.setattr(_play, "Game", lambda *keys, **settings: game)
+    game = nlewrap.Game(internals.screen.TERMINAL_KEYS)
+    monkeypatch.setattr(internals.play_command, "Game", lambda *keys, **settings: game)
 
     def keys():
         yield from b"ss"
-        lib.nw_env_inject(game._core.handle, lib.NW_INJECT_SEGFAULT)
+        internals.inject(game, "segfault")
         yield from b"jk"
 
     status, _, error = run(*NEW_GAME, keys=keys())
@@ -226,11 +224,11 @@ def test_a_fault_is_saved(run, monkeypatch):
 @given(st.lists(st.integers(-5, 705) | st.sampled_from([199, 200, 201, 333, 400, 700]), min_size=1, max_size=8))
 def test_seeking_gives_the_frames_of_the_game(long_replay, positions):
     path, frames = long_replay
-    timeline = Timeline(nlewrap.Replay.load(path), KEYS)
+    timeline = internals.Timeline(nlewrap.Replay.load(path), KEYS)
     for position in positions:
         timeline.seek(position)
         assert timeline.position == min(max(position, 0), 700)
-        oracle.assert_same_frame(timeline.core.arrays, frames[timeline.position])
+        oracle.assert_same_frame(internals.timeline_frame(timeline), frames[timeline.position])
 
 
 def test_a_replay_that_ends_in_a_fault_can_be_wound_back(run):
@@ -245,10 +243,10 @@ def test_a_replay_that_ends_in_a_fault_can_be_wound_back(run):
         pytest.skip("the keys play another game on this processor")
     replay.save("fault.replay")
     assert "NetHack failed: panic" in run("replay", "fault.replay")[1]
-    timeline = Timeline(replay, KEYS)
+    timeline = internals.Timeline(replay, KEYS)
     for position in (timeline.length, timeline.length - 1, timeline.length, timeline.length, 0):
         timeline.seek(position)
-        assert timeline.core.result.faulted == (position == timeline.length)
+        assert internals.timeline_faulted(timeline) == (position == timeline.length)
 
 
 @pytest.mark.parametrize(
@@ -284,7 +282,7 @@ def test_a_gif_shows_the_map_in_tiles(run):
         for index, step in enumerate((0, 3, 6, 7)):
             gif.seek(index)
             picture = np.asarray(gif.convert("RGB"))
-            assert np.array_equal(picture[22:-44, :-16], _tiles.draw(frames[step].obs["glyphs"]))
+            assert np.array_equal(picture[22:-44, :-16], internals.tiles.draw(frames[step].obs["glyphs"]))
             assert picture[-44:].any()
     assert "--force" in run("replay", "game.replay", "--gif", "game.gif")[2]
     assert run("replay", "game.replay", "--gif", "game.gif", "--force", "--start", 7)[0] == 0

@@ -2,27 +2,27 @@
 
 import platform
 import re
-import shutil
 import struct
 import subprocess
 from pathlib import Path
 
+import internals
+import needs
 import pytest
 
 import nlewrap
-from nlewrap._native import ENGINE_FOLDER, ffi
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not shutil.which("objdump"), reason="needs objdump"),
     pytest.mark.skipif(platform.machine() != "x86_64", reason="instructions of one length can't be mistaken"),
 ]
 
-LIBRARY = ENGINE_FOLDER / "libnethack.bin"
+LIBRARY = internals.ENGINE_FOLDER / "libnethack.bin"
 LEA, MOV = 0x8D, 0x8B
 
 
 def objdump(*arguments):
+    needs.tool("objdump")
     return subprocess.run(["objdump", *arguments, LIBRARY], capture_output=True, text=True, check=True).stdout
 
 
@@ -31,7 +31,7 @@ def as_loaded(library):
     nlewrap.Game(["message"]).reset()
     spans = re.findall(r"^(\w+)-(\w+) r-xp 0+ 00:00 0\s*$", Path("/proc/self/maps").read_text(), re.MULTILINE)
     for low, high in ((int(low, 16), int(high, 16)) for low, high in spans):
-        memory = bytes(ffi.buffer(ffi.cast("char *", low), high - low))
+        memory = internals.read_memory(low, high - low)
         if library[:1024] in memory:
             return memory[memory.index(library[:1024]) :]
     raise AssertionError("the engine's code is not mapped")

@@ -1,12 +1,12 @@
 """Each replaced engine routine against the engine's own."""
 
+import internals
 import key_logs
 import pytest
 from oracle import WITHOUT_DESCRIPTIONS, assert_same_frame
 from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, press, random_keys, text_of, wish
 
 import nlewrap
-from nlewrap._config import FAST_PATHS
 
 OVERVIEW = ESCAPE + b"\x0f" + b" " * 3 + ESCAPE
 TERRAIN = b"".join(ESCAPE + b"#terrain\r" + choice + b"\r" + ESCAPE * 3 for choice in (b"a", b"b", b"c"))
@@ -22,7 +22,8 @@ def compare(monkeypatch):
             monkeypatch.setenv("NLEWRAP_PLAIN", names)
             games.append(nlewrap.Game(keys, **settings))
         fast, plain = games
-        assert fast._core.setup.config.fast_paths != plain._core.setup.config.fast_paths
+        assert internals.fast_paths(fast) == internals.FAST_PATHS["all"]
+        assert internals.fast_paths(fast) ^ internals.fast_paths(plain) == internals.FAST_PATHS[plain_paths]
         assert_same_frame(fast.reset(seeds), plain.reset(seeds), "at the start")
         screens = set()
         for step, key in enumerate(script):
@@ -38,8 +39,16 @@ def compare(monkeypatch):
     return play
 
 
-@pytest.mark.parametrize("path", FAST_PATHS)
-@pytest.mark.parametrize("keys", [WITHOUT_DESCRIPTIONS, WITHOUT_TERMINAL], ids=["tty", "no-tty"])
+# A game with a terminal is never silent, so there that path has nothing to be compared with.
+PATHS_AND_KEYS = [
+    pytest.param(path, keys, id=f"{label}-{path}")
+    for label, keys in (("tty", WITHOUT_DESCRIPTIONS), ("no-tty", WITHOUT_TERMINAL))
+    for path in internals.FAST_PATHS
+    if (label, path) != ("tty", "silence")
+]
+
+
+@pytest.mark.parametrize(("path", "keys"), PATHS_AND_KEYS)
 @pytest.mark.parametrize("name", ["games/tour-103", "games/keyboard-205", "games/bot-22"])
 def test_each_path(compare, path, keys, name):
     log = key_logs.load(name)

@@ -6,26 +6,26 @@ import threading
 import warnings
 
 import child
+import internals
 import key_logs
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 from oracle import assert_same_frame
-from vector_reference import FEW_KEYS, MODES, inject, make_vec, row, time_limit
+from vector_reference import FEW_KEYS, MODES, make_vec, row
 
 import nlewrap
 from nlewrap import EngineError, EngineWarning, Seeds
-from nlewrap._native import lib
 from nlewrap.env import NLE
 from nlewrap.nethack import NLE_BL_HP
 
 INJECTIONS = {
-    "segmentation fault": lib.NW_INJECT_SEGFAULT,
-    "aborted": lib.NW_INJECT_ABORT,
-    "exited": lib.NW_INJECT_EXIT,
-    "stack overflow": lib.NW_INJECT_STACK_OVERFLOW,
-    "heap": lib.NW_INJECT_FULL_HEAP,
-    "endless loop": lib.NW_INJECT_ENDLESS_LOOP,
+    "segmentation fault": "segfault",
+    "aborted": "abort",
+    "exited": "exit",
+    "stack overflow": "stack_overflow",
+    "heap": "full_heap",
+    "endless loop": "endless_loop",
 }
 RAW = {"actions": range(256), "allow_all_modes": True, "allow_all_yn_questions": True}
 VICTIM = 5
@@ -34,7 +34,7 @@ VICTIM = 5
 @pytest.fixture(autouse=True)
 def short_time_limit(request):
     """Only where it is needed: a slow machine could take this long over an honest step."""
-    with time_limit(0.15 if "endless loop" in request.node.name else 5):
+    with internals.time_limit(0.15 if "endless loop" in request.node.name else 5):
         yield
 
 
@@ -49,8 +49,8 @@ def test_a_game_raises_and_can_go_on(cause):
     expected = walk(game)
     snapshot = game.snapshot()
     bystander.restore(snapshot)
-    before = lib.nw_env_memory_hash(bystander._core.handle)
-    lib.nw_env_inject(game._core.handle, INJECTIONS[cause])
+    before = internals.memory_hash(bystander)
+    internals.inject(game, INJECTIONS[cause])
     with pytest.raises(EngineError, match=cause) as caught:
         game.step(ord("s"))
     replay = pickle.loads(pickle.dumps(caught.value)).replay
@@ -60,7 +60,7 @@ def test_a_game_raises_and_can_go_on(cause):
         game.step(ord("s"))
     with pytest.raises(EngineError):
         game.snapshot()
-    assert lib.nw_env_memory_hash(bystander._core.handle) == before
+    assert internals.memory_hash(bystander) == before
     game.restore(replay.snapshot(len(replay.keys) - 1))
     assert_same_frame(game.step(ord("s"))[0], bystander.step(ord("s"))[0])
     assert walk(game) == expected
@@ -71,7 +71,7 @@ def test_an_env_truncates(cause):
     env, twin = NLE(), NLE()
     env.reset(seed=0)
     twin.reset(seed=0)
-    lib.nw_env_inject(env._core.handle, INJECTIONS[cause])
+    internals.inject(env, INJECTIONS[cause])
     with pytest.warns(EngineWarning, match=cause):
         obs, reward, terminated, truncated, info = env.step(1)
     assert (reward, terminated, truncated) == (0, False, True)
@@ -88,7 +88,7 @@ def test_on_a_thread_of_the_callers():
     def overflow():
         game = nlewrap.Game()
         game.reset()
-        lib.nw_env_inject(game._core.handle, lib.NW_INJECT_STACK_OVERFLOW)
+        internals.inject(game, "stack_overflow")
         with pytest.raises(EngineError, match="stack overflow") as caught:
             game.step(32)
         errors.append(caught.value)
@@ -117,7 +117,7 @@ def test_63_games_do_not_notice_an_injection(cause, mode):
             batch = envs.step(batch_actions)
         else:
             victims.append(victim := VICTIM if step == 3 else 60)  # one on the caller's thread, one on a worker
-            inject(envs, victim, INJECTIONS[cause])
+            internals.inject(envs, INJECTIONS[cause], victim)
             with pytest.warns(EngineWarning, match=cause):
                 batch = envs.step(batch_actions)
             info = batch[4]
@@ -194,8 +194,7 @@ def test_recorded_cases_in_an_env_and_among_63_others(name):
 # ---- Other handlers
 
 START = """
-import nlewrap
-from nlewrap._native import lib
+import internals, nlewrap
 game = nlewrap.Game()
 game.reset()
 """
@@ -226,8 +225,8 @@ ORDERS = {
 def test_faulthandler_gets_the_faults_that_are_not_the_engines(order):
     steps, enabled = ORDERS[order]
     faults = """
-        for injection in (lib.NW_INJECT_SEGFAULT, lib.NW_INJECT_STACK_OVERFLOW):
-            lib.nw_env_inject(game._core.handle, injection)
+        for injection in ("segfault", "stack_overflow"):
+            internals.inject(game, injection)
             try:
                 game.step(32)
             except nlewrap.EngineError:
@@ -247,9 +246,9 @@ def test_signals_that_are_sent_reach_their_handlers():
     script = """
         os.kill(os.getpid(), signal.SIGURG)
         os.kill(os.getpid(), signal.SIGFPE)
-        lib.nw_set_time_limit(0.1)
+        internals.set_time_limit(0.1)
         signal.signal(signal.SIGURG, signal.SIG_DFL)
-        lib.nw_env_inject(game._core.handle, lib.NW_INJECT_ENDLESS_LOOP)
+        internals.inject(game, "endless_loop")
         try:
             game.step(32)
         except nlewrap.EngineError as error:

@@ -1,9 +1,9 @@
 """The two faults in shops: the engine's own routines have them, and ours don't."""
 
+import internals
 import pytest
 
 import nlewrap
-from nlewrap._native import lib
 
 
 def in_mine_town(injection):
@@ -15,24 +15,20 @@ def in_mine_town(injection):
     town = next(choice for choice in game.prompt.choices if "minetn" in choice.text)
     for key in [*b">" * (town.page - game.prompt.page), town.key, *b"\x1b\x1b\x1b"]:
         game.step(key)
-    lib.nw_env_inject(game._core.handle, injection)
+    internals.inject(game, injection)
     return game
 
 
 @pytest.mark.parametrize(
     ("injection", "fault"),
-    [(lib.NW_INJECT_SECOND_BILL, "endless loop"), (lib.NW_INJECT_LOST_SHOPKEEPER, "segmentation fault")],
+    [("second_bill", "endless loop"), ("lost_shopkeeper", "segmentation fault")],
 )
 def test_the_engine_fails(injection, fault):
     game = in_mine_town(injection)
-    usual_limit = lib.nw_set_time_limit(0.1)
-    try:
-        with pytest.raises(nlewrap.EngineError, match=fault):
-            game.step(0o33)
-    finally:
-        lib.nw_set_time_limit(usual_limit)
+    with internals.time_limit(0.1), pytest.raises(nlewrap.EngineError, match=fault):
+        game.step(0o33)
 
 
 def test_the_repairs_hold():
-    game = in_mine_town(lib.NW_INJECT_REPAIRED_SHOPS)
+    game = in_mine_town("repaired_shops")
     assert not any(game.step(key)[1] for key in b"\x1b\x1b\x1b")

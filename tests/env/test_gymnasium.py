@@ -37,6 +37,12 @@ def test_observations_stay_in_their_spaces(task):
     assert frame in env.observation_space
 
 
+def test_a_seed_gives_the_same_seeds_in_every_version():
+    expected = nlewrap.Seeds(4174506904409996766, 8633211796367187520, clock=1975478486)
+    assert gym.make("nlewrap/NetHackScore-v0").reset(seed=0)[1]["seeds"] == expected
+    assert gym.make_vec("nlewrap/NetHackScore-v0", 2).reset(seed=0)[1]["seeds"][0] == expected
+
+
 def test_bare_ids_are_taken_only_where_free():
     script = """
 import sys, gymnasium as gym

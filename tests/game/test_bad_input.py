@@ -9,8 +9,8 @@ from random_play import ESCAPE, TO_FIRST_TURN, press, random_keys
 
 import nlewrap
 from nlewrap import Seeds
-from nlewrap._config import NETHACKOPTIONS
 from nlewrap.env.tasks import NetHackScore
+from nlewrap.nethack import NETHACKOPTIONS
 
 HERO = "val-dwa-law-fem"
 
@@ -136,24 +136,30 @@ def test_calls_out_of_order():
             call()
 
 
-@pytest.mark.parametrize("prompt", [b"", b"i", b"#", b"Ea", b"E- ", b"e", b"O", b"_", b"S", b"#quit\ry", b"Sy "])
+@pytest.mark.parametrize("prompt", [b"", b"i", b"#", b"Ea", b"E- ", b"e", b"D", b"_", b"#quit\r", b"#quit\ry", b"\x04"])
 def test_reset_at_any_prompt(prompt):
     game, fresh = nlewrap.Game(character=HERO), nlewrap.Game(character=HERO)
     game.reset(Seeds(1, 1))
     for key in ESCAPE + prompt:
-        if game.step(key)[1]:
-            break
+        game.step(key)
+    assert (game.prompt is None) == (prompt == b"")
     assert_same_frame(game.reset(Seeds(2, 2)), fresh.reset(Seeds(2, 2)))
     assert_same_frame(press(game, random_keys(0, 50)), press(fresh, random_keys(0, 50)))
 
 
 @key_logs.as_recorded
-@pytest.mark.parametrize("name", ["faults/reset-at-more", "faults/previous-message-at-prompt"])
-def test_logs_that_kill_nle_play_on(name):
-    log = key_logs.load(name)
+def test_a_reset_at_more_which_kills_nle():
+    log = key_logs.load("faults/reset-at-more")
     game, _ = log.start()
-    assert press(game, log.keys)["misc"].any() or "previous" in name
-    if "previous" in name:
-        turn = press(game, ESCAPE * 3)["blstats"][20]
-        assert press(game, b"s" + ESCAPE)["blstats"][20] > turn
+    assert press(game, log.keys)["misc"].any()
+    assert_same_frame(game.reset(log.seeds), log.start()[1])
+
+
+@key_logs.as_recorded
+def test_the_previous_message_at_a_prompt_which_kills_nle():
+    log = key_logs.load("faults/previous-message-at-prompt")
+    game, _ = log.start()
+    press(game, log.keys)
+    turn = press(game, ESCAPE * 3)["blstats"][20]
+    assert press(game, b"s" + ESCAPE)["blstats"][20] > turn
     assert_same_frame(game.reset(log.seeds), log.start()[1])

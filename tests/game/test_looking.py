@@ -1,11 +1,12 @@
 """Lazy fields and pure descriptions: looking never changes the game."""
 
 import gymnasium as gym
+import internals
 import key_logs
 import numpy as np
 import pytest
-from oracle import WITHOUT_DESCRIPTIONS, NleGame, assert_same_frame
-from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, memory_hash, random_keys, text_of
+from oracle import WITHOUT_DESCRIPTIONS, NleGame, assert_same_frame, only
+from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, random_keys, text_of
 
 import nlewrap
 from nlewrap import Seeds
@@ -49,12 +50,12 @@ def test_selected_observed_and_plain_descriptions_agree_and_change_nothing(name,
     for step, key in enumerate(keys):
         done = [game.step(key)[1] for game in (selected, observed, untouched, plain)]
         assert len(set(done)) == 1
-        assert_same_frame(expected, frame, f"at step {step}")
+        assert_same_frame(expected, only(frame, WITHOUT_TERMINAL), f"at step {step}")
         if step % (len(keys) // 60) == 0 or done[0]:
             for game in (observed, plain):
-                before = memory_hash(game)
+                before = internals.memory_hash(game)
                 assert_same_frame(game.observe(*WITHOUT_TERMINAL, DESCRIPTIONS), frame, f"at step {step}")
-                assert memory_hash(game) == before, f"looking changed the game at step {step}"
+                assert internals.memory_hash(game) == before, f"looking changed the game at step {step}"
         if done[0]:
             break
 
@@ -116,7 +117,7 @@ def test_observing_into_given_arrays():
         array.fill(7)
     assert game.observe("glyphs", out=out["glyphs"])["glyphs"] is out["glyphs"]
     assert game.observe("glyphs", "message", out=out)["message"] is out["message"]
-    assert_same_frame(out, frame)
+    assert_same_frame(out, only(frame, out))
     with pytest.raises(TypeError, match="glyphs"):
         game.observe("glyphs", out=out["message"])
 

@@ -3,11 +3,11 @@
 import itertools
 import re
 
+import internals
 import key_logs
 import pytest
 
-from nlewrap._native import lib
-from nlewrap.prompt import PromptKind, _parse_prompt
+from nlewrap.prompt import PromptKind
 
 KEYS = ("tty_chars", "tty_cursor", "misc", "inv_letters", "inv_strs", "program_state")
 LOGS = [name for name in key_logs.GAMES if "bot" not in name or name.endswith("22")]
@@ -95,11 +95,11 @@ def test_every_kind_survives_a_restore_and_looking_changes_nothing():
                 continue
             counts[prompt.kind] += 1
             other.restore(game.snapshot())
-            lib.nw_env_move_to_lane(other._core.handle, key % 2)
-            before = lib.nw_env_memory_hash(other._core.handle)
+            internals.move_to_lane(other, key % 2)
+            before = internals.memory_hash(other)
             assert (other.prompt, other.messages) == (prompt, game.messages)
             assert (other.action_mask() == game.action_mask()).all()
-            assert lib.nw_env_memory_hash(other._core.handle) == before
+            assert internals.memory_hash(other) == before
     assert all(counts.values()), counts
 
 
@@ -110,8 +110,8 @@ def test_a_cached_prompt_equals_one_parsed_afresh(monkeypatch):
         game, _ = log.start(("blstats",))
         return [game.prompt for _ in itertools.takewhile(lambda key: not game.step(key)[1], log.keys[:MOST_KEYS])]
 
-    _parse_prompt.cache_clear()
+    internals.prompt_cache().cache_clear()
     cached = prompts()
-    assert _parse_prompt.cache_info().hits > 0
-    monkeypatch.setattr("nlewrap.prompt._parse_prompt", _parse_prompt.__wrapped__)
+    assert internals.prompt_cache().cache_info().hits > 0
+    internals.turn_off_prompt_cache(monkeypatch)
     assert cached == prompts()

@@ -1,13 +1,12 @@
 """Prompts, messages and action masks, as an agent meets them."""
 
 import gymnasium as gym
+import internals
 import numpy as np
 import pytest
 
 import nlewrap
-from nlewrap._config import NETHACKOPTIONS
-from nlewrap._native import lib
-from nlewrap.nethack import C, M
+from nlewrap.nethack import NETHACKOPTIONS, C, M
 
 ESC = "\x1b"
 PRAY, WISH = chr(M("p")), chr(C("w"))
@@ -187,7 +186,7 @@ def test_before_reset_and_after_close():
 
 def test_after_a_fault():
     game = start("e")
-    lib.nw_env_inject(game._core.handle, lib.NW_INJECT_ABORT)
+    internals.inject(game, "abort")
     with pytest.raises(nlewrap.EngineError):
         game.step(0)
     assert (game.prompt, game.messages) == (None, [])

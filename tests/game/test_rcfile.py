@@ -6,14 +6,14 @@ import re
 import gymnasium as gym
 import hypothesis
 import hypothesis.strategies as st
+import internals
 import pytest
 from oracle import NleGame, assert_same_frame
 from random_play import ESCAPE, TO_FIRST_TURN, go_to_level, press, random_keys, wish
 
 import nlewrap
 from nlewrap import Seeds
-from nlewrap._config import NETHACKOPTIONS
-from nlewrap._native import ENGINE_FOLDER
+from nlewrap.nethack import NETHACKOPTIONS
 
 HERO = "val-dwa-law-fem"
 
@@ -188,7 +188,7 @@ def has_a_castle_for_an_oracle(data_files):
 
 
 def test_a_level_is_replaced_for_one_game_only(tmp_path):
-    archive = (ENGINE_FOLDER / "nhdat").read_bytes()
+    archive = (internals.ENGINE_FOLDER / "nhdat").read_bytes()
     begin, end = map(int, re.search(rb"castle\.lev +(\d+)\n\S+ +(\d+)", archive).groups())
     (tmp_path / "level").write_bytes(archive[begin:end])
     assert has_a_castle_for_an_oracle({"oracle.lev": archive[begin:end]})
@@ -197,7 +197,7 @@ def test_a_level_is_replaced_for_one_game_only(tmp_path):
 
 
 def test_the_whole_archive_is_replaced():
-    archive = (ENGINE_FOLDER / "nhdat").read_bytes()
+    archive = (internals.ENGINE_FOLDER / "nhdat").read_bytes()
     names = {b"oracle.lev": b"castle.lev", b"castle.lev": b"oracle.lev"}
     assert has_a_castle_for_an_oracle({"nhdat": re.sub(b"|".join(names), lambda name: names[name[0]], archive)})
     assert not has_a_castle_for_an_oracle({"nhdat": archive})

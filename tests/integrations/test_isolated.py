@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import loopback
+import needs
 import pytest
 
 import nlewrap
@@ -20,9 +21,9 @@ NEEDS = {"ray": ["ray"], "rllib": ["ray", "tree", "torch"]}
 def test_with_only_loopback(name, tmp_path):
     for module in NEEDS[name]:
         if importlib.util.find_spec(module) is None:
-            pytest.skip(f"{module} is not installed")
+            needs.unavailable(f"{module} is not installed")
     if reason := loopback.why_unavailable():
-        pytest.skip(reason)
+        needs.unavailable(reason)
     checks = HERE / "isolated" / f"{name}_checks.py"
     # Ray's workers import from here too.
     path = os.pathsep.join(map(str, [Path(nlewrap.__file__).parents[1], HERE, checks.parent]))

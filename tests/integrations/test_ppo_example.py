@@ -5,10 +5,11 @@ import runpy
 import sys
 from pathlib import Path
 
+import needs
 import pytest
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("matplotlib")
+torch = needs.module("torch")
+needs.module("matplotlib")
 
 SCRIPT = str(Path(__file__).parents[2] / "examples" / "ppo.py")
 

@@ -1,7 +1,10 @@
+# ruff: noqa: E402  (the library must be there before the imports that need it)
+import internals
+import needs
 import numpy as np
 import pytest
 
-pytest.importorskip("stable_baselines3")
+needs.module("stable_baselines3")
 
 from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play
 from snippets import run_snippet
@@ -10,7 +13,6 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import nlewrap
-from nlewrap._native import lib
 from nlewrap.integrations.sb3 import make_vec_env
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 7, "device": "cpu"}
@@ -103,7 +105,7 @@ def test_options_last_for_one_reset():
 def test_an_engine_fault_ends_one_episode():
     envs = make_vec_env(ENV_ID, 2, seed=0, **SHORT_GAMES)
     envs.reset()
-    lib.nw_env_inject(envs.vector_env._pool.cores[1].handle, lib.NW_INJECT_SEGFAULT)
+    internals.inject(envs.vector_env, "segfault", env_id=1)
     with pytest.warns(nlewrap.EngineWarning):
         _, _, dones, infos = envs.step(np.zeros(2, int))
     assert dones.tolist() == [False, True]

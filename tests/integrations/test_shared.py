@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 from gymnasium.vector import AutoresetMode
+from internals import make_envs, step_some
 from plain_loop import ENV_ID, SHORT_GAMES, assert_frames_equal, play
 
 import nlewrap
-from nlewrap.integrations._shared import make_envs, step_some
 
 MODULES = {"sb3": "stable_baselines3", "torchrl": "torch", "tianshou": "tianshou", "rllib": "ray", "ray": "ray"}
 

@@ -1,7 +1,9 @@
+# ruff: noqa: E402  (the library must be there before the imports that need it)
+import needs
 import numpy as np
 import pytest
 
-pytest.importorskip("tianshou")
+needs.module("tianshou")
 
 import gymnasium as gym
 from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play

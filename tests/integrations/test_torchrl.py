@@ -1,8 +1,10 @@
+# ruff: noqa: E402  (the library must be there before the imports that need it)
 import functools
 
+import needs
 import pytest
 
-pytest.importorskip("torchrl")
+needs.module("torchrl")
 
 import torch
 from plain_loop import ENV_ID, KEYS, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play

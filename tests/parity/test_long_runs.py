@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import child
+import needs
 
 from nlewrap.nethack import NLE_BL_DEPTH
 
@@ -32,7 +33,7 @@ def test_soak():
 
 
 def test_parity_passes_and_can_fail(tmp_path):
-    import nle  # noqa: F401  (only so that its absence is reported as such)
+    needs.nle()
 
     arguments = ["--seed", "0", "--steps", "1500", "--jobs", "1", "--replays", str(tmp_path)]
     status, report = run_benchmark("parity", arguments, "parity.GAME_STEPS = 400")

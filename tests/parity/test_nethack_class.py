@@ -2,17 +2,21 @@
 
 import bz2
 import contextlib
+import importlib
 import inspect
 import shutil
 
+import needs
 import numpy as np
 import pytest
-from nle import nethack as theirs
+from internals import TILE_FILES
 from oracle import WITHOUT_DESCRIPTIONS, seed_nle
 
 import nlewrap
 from nlewrap import nethack as ours
-from nlewrap.nethack._tiles import TILE_FILES
+
+needs.nle()
+theirs = importlib.import_module("nle.nethack")
 
 SEEDS = nlewrap.Seeds(5, 6)
 

@@ -1,16 +1,20 @@
 """`nlewrap.nethack` against live `nle.nethack`, name by name."""
 
 import enum
+import importlib
 import pickle
 
+import needs
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from nle import nethack as theirs
 
 from nlewrap import nethack as ours
+
+needs.nle()
+theirs = importlib.import_module("nle.nethack")
 
 # An import and two loop variables that `import *` leaks.
 ACCIDENTAL = {"enum", "action", "enum_class"}

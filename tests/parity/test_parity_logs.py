@@ -1,27 +1,49 @@
 """Every frame of the recorded games, against NLE run live."""
 
+import platform
+
 import key_logs
 import pytest
 from oracle import assert_plays_like_nle
 
 import nlewrap
 
+# NLE's descriptions change the game, so with them these logs' heroes die before the keys run out.
+STEPS_WITH_NLE_DESCRIPTIONS = {
+    "games/bot-11": 6143,
+    "games/bot-13": 2577,
+    "games/bot-15": 7540,
+    "games/bot-22": 2688,
+    "games/bot-23": 2568,
+    "games/tour-101": 1572,
+    "games/tour-102": 3420,
+    "games/tour-103": 1565,
+    "games/tour-104": 1952,
+    "games/tour-105": 1126,
+}
+
+
+def assert_whole_log_plays_like_nle(name, *selection, expected_steps=None):
+    log = key_logs.load(name)
+    steps = assert_plays_like_nle(log.keys, log.seeds, *selection, **log.settings)
+    # On another processor the keys play another game, which can end early.
+    assert steps == (expected_steps or len(log.keys)) if platform.machine() == "x86_64" else steps > 0
+
 
 @pytest.mark.parametrize("name", key_logs.GAMES)
 def test_all_keys_but_descriptions(name):
-    log = key_logs.load(name)
-    assert assert_plays_like_nle(log.keys, log.seeds, **log.settings) > 0
+    assert_whole_log_plays_like_nle(name)
 
 
 @pytest.mark.parametrize("name", key_logs.GAMES)
 def test_all_keys_with_nle_descriptions(name):
-    log = key_logs.load(name)
-    assert assert_plays_like_nle(log.keys, log.seeds, nlewrap.OBSERVATION_KEYS, "nle", **log.settings) > 0
+    assert_whole_log_plays_like_nle(
+        name, nlewrap.OBSERVATION_KEYS, "nle", expected_steps=STEPS_WITH_NLE_DESCRIPTIONS.get(name)
+    )
 
 
 @pytest.mark.parametrize("name", key_logs.GAMES)
 def test_without_a_terminal(name):
     """Most of the fast paths run only here."""
-    log = key_logs.load(name)
     keys = [key for key in nlewrap.OBSERVATION_KEYS if not key.startswith(("tty_", "screen_"))]
-    assert assert_plays_like_nle(log.keys, log.seeds, keys, **log.settings) > 0
+    assert_whole_log_plays_like_nle(name, keys)

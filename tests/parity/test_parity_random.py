@@ -4,21 +4,22 @@ import itertools
 
 import hypothesis
 import hypothesis.strategies as st
+import internals
 import pytest
 from oracle import WITHOUT_DESCRIPTIONS, NleGame, assert_plays_like_nle, assert_same_frame
 from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, press, random_keys, text_of
 
 import nlewrap
-from nlewrap import Seeds, _character
-from nlewrap._config import NETHACKOPTIONS
+from nlewrap import Seeds
+from nlewrap.nethack import NETHACKOPTIONS
 
 HERO = "val-dwa-law-fem"
 SELECTIONS = pytest.mark.parametrize("keys", [WITHOUT_DESCRIPTIONS, WITHOUT_TERMINAL], ids=["tty", "no-tty"])
 
 
-@pytest.mark.parametrize(("seed", "role"), list(enumerate(_character.CODES["role"])))
+@pytest.mark.parametrize(("seed", "role"), list(enumerate(internals.characters.CODES["role"])))
 def test_each_role(seed, role):
-    character = str(next(one for one in _character.POSSIBLE if one.role == role))
+    character = str(next(one for one in internals.characters.POSSIBLE if one.role == role))
     seeds = Seeds(seed, seed + 100, lgen=seed + 200 if seed % 2 else None)
     for keys in (nlewrap.OBSERVATION_KEYS, WITHOUT_TERMINAL):
         settings = {"character": character, "fix_moon_phase": seed % 3 == 0}
@@ -166,10 +167,13 @@ def test_no_options(keys):
 @SELECTIONS
 @pytest.mark.parametrize("seed", range(4))
 def test_options_changed_in_play(keys, seed):
-    script = ESCAPE * 2
-    for visit in range(12):
-        picks = random_keys(seed * 100 + visit, 6, b"abcdefghijklmnopqrs")
-        script += b"O" + b">" * ((visit + seed) % 6) + picks + b"\r" + ESCAPE * 8 + random_keys(visit, 8, MOVES)
+    """NLE's engine has no options menu. Only autopickup can be changed, with a key of its own."""
+    game = nlewrap.Game(["message"], HERO)
+    game.reset(Seeds(seed, 1))
+    assert "already set" in text_of(press(game, ESCAPE * 2 + b"O")["message"])
+    assert "Autopickup: OFF" in text_of(press(game, ESCAPE + b"@")["message"])
+    assert "Autopickup: ON" in text_of(press(game, ESCAPE + b"@")["message"])
+    script = b"".join(ESCAPE * 2 + b"O" + ESCAPE + b"@" + random_keys(seed + visit, 12, MOVES) for visit in range(12))
     assert assert_plays_like_nle(script, Seeds(seed, 1), keys, character=HERO) > 100
 
 
@@ -177,13 +181,13 @@ def test_options_changed_in_play(keys, seed):
 def test_character_table():
     """NLE's engine quietly plays someone else for a combination that it doesn't have."""
     playable = set()
-    for parts in itertools.product(*_character.CODES.values()):
-        wanted = _character.Character(*parts)
+    for parts in itertools.product(*internals.characters.CODES.values()):
+        wanted = internals.characters.Character(*parts)
         with NleGame(["tty_chars"], str(wanted)) as game:
             greeting = text_of(game.reset(Seeds(1, 1, clock=1_600_000_000))["tty_chars"][:2])
         if "welcome" in greeting and _is_greeting_of(wanted, greeting):
             playable.add(wanted)
-    assert playable == set(_character.POSSIBLE)
+    assert playable == set(internals.characters.POSSIBLE)
 
 
 def _is_greeting_of(wanted, screen):

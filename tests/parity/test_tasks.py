@@ -9,11 +9,11 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
+from internals import TASK_CLASSES as CLASSES
 from oracle import assert_same_frame, nle_env, seed_nle
 from random_play import ESCAPE, TASKS, go_to_level, wish
 
 from nlewrap import Seeds
-from nlewrap._registration import TASKS as CLASSES
 from nlewrap.env import tasks
 
 KEYS = ("glyphs", "blstats", "message", "inv_strs", "misc")

@@ -11,13 +11,14 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import internals
 import key_logs
+import needs
 import numpy as np
 import oracle
 import pytest
 
 import nlewrap
-from nlewrap._native import lib
 from nlewrap.env import tasks
 
 KEYS = ("glyphs", "blstats")
@@ -38,6 +39,7 @@ def channel(path, wanted):
 
 def frames(path):
     """What NLE's converter makes of a file: the screen and the score before each key."""
+    needs.nle()
     from nle.dataset import Converter
 
     count = len(channel(path, KEY)) + 1
@@ -114,6 +116,7 @@ def test_an_episode_is_recorded_as_nle_records_it(tmp_path, task, limit, wizard)
 @key_logs.as_recorded
 @pytest.mark.parametrize("name", ["games/keyboard-205", "games/tour-103", "games/tour-105"])
 def test_a_game_is_recorded_as_nle_records_it(tmp_path, name):
+    needs.nle()
     from nle.nethack import Nethack
 
     log = key_logs.load(name)
@@ -162,6 +165,7 @@ def test_bad_arguments_are_named_and_lose_nothing(tmp_path):
 
 
 def test_nle_dataset_reads_a_shared_folder(tmp_path):
+    needs.nle()
     import nle.dataset as nld
 
     arguments = {"save_ttyrec_every": 2, "savedir": tmp_path / "run", "observation_keys": KEYS}
@@ -208,7 +212,7 @@ def test_recording_changes_nothing(tmp_path, keys):
     assert len(xlog(tmp_path)) == 3
 
 
-@pytest.mark.parametrize("keys", [b"i", b"e", b"#", b"_", b";", b"O", b"\x04", b"E- ", b"20", b"m", b"\xf1", b"\xf1y"])
+@pytest.mark.parametrize("keys", [b"i", b"e", b"#", b"_", b";", b"D", b"\x04", b"E- ", b"20", b"m", b"\xf1", b"\xf1y"])
 @pytest.mark.parametrize("options", [None, ("paranoid_confirmation:quit",)])
 def test_an_episode_cut_short_at_any_prompt_is_logged(tmp_path, keys, options):
     env = recording_env(
@@ -216,7 +220,8 @@ def test_an_episode_cut_short_at_any_prompt_is_logged(tmp_path, keys, options):
     )
     env.reset(seed=0)
     for key in b"\x1b" + keys:
-        env.step(key)
+        terminated = env.step(key)[2]
+    assert terminated or env.prompt or keys in (b"20", b"m")  # a count and a prefix ask nothing
     env.close()
     assert [line["death"] for line in xlog(tmp_path)] == ["quit"]
 
@@ -288,7 +293,7 @@ def test_a_fault_leaves_a_readable_recording(tmp_path):
     env = recording_env(tmp_path)
     env.reset(seed=0)
     env.step(1)
-    lib.nw_env_inject(env._core.handle, lib.NW_INJECT_SEGFAULT)
+    internals.inject(env, "segfault")
     with pytest.warns(nlewrap.EngineWarning):
         env.step(3)
     assert frames(*ttyrecs(tmp_path))["keypresses"].tobytes().endswith(b"kj")

@@ -1,7 +1,6 @@
 """Replay files, as docs/snapshots.md specifies them."""
 
 import base64
-import dataclasses
 import hashlib
 import json
 import os
@@ -12,19 +11,17 @@ import zlib
 from pathlib import Path
 
 import gymnasium as gym
+import internals
 import key_logs
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import assert_same_frame
+from oracle import assert_same_frame, only
 from vector_reference import FEW_KEYS, SCORE, make_vec
 
 import nlewrap
-from nlewrap import Replay, Seeds, Snapshot, _replay_file
-from nlewrap._config import Config
-from nlewrap._native import ENGINE_FOLDER
-from nlewrap._rules import LIMITS, Rules
+from nlewrap import Replay, Seeds, Snapshot
 
 ALL_KEYS = nlewrap.OBSERVATION_KEYS
 VERSION_1 = Path(__file__).parents[1] / "data" / "version-1-x86_64.replay"
@@ -86,9 +83,9 @@ def test_frames_regenerate_any_keys(recorded_with, tmp_path):
     assert tuple(next(iter(replay)).obs) == recorded_with
     for keys in (ALL_KEYS, ["inv_strs"]):
         for step, (frame, (obs, key, reward)) in enumerate(zip(list(replay.frames(keys)), expected, strict=True)):
-            assert_same_frame(frame.obs, obs, f"at step {step}")
+            assert_same_frame(frame.obs, only(obs, keys), f"at step {step}")
             assert (frame.key, frame.reward) == (key, reward)
-    assert_same_frame(recorded.restore(replay.snapshot(45)), expected[45][0])
+    assert_same_frame(recorded.restore(replay.snapshot(45)), only(expected[45][0], recorded_with))
 
 
 @key_logs.as_recorded
@@ -115,8 +112,8 @@ def test_version_1_opens_for_good():
 
 
 def test_the_format_has_every_setting():
-    assert {field.name for field in dataclasses.fields(Config)} == {*_replay_file.GAME_FACTS, "fast_paths"}
-    assert {field.name for field in dataclasses.fields(Rules)} == {*_replay_file.TASK_FACTS, *LIMITS}
+    settings, stored = internals.settings_and_stored_settings()
+    assert settings == stored
 
 
 def test_the_digest_leaves_out_when_the_engine_was_built(tmp_path):
@@ -159,7 +156,7 @@ def test_an_autoreset_goes_back_to_the_envs_own_wishes():
 
 
 def test_data_files_need_trust(tmp_path):
-    game = nlewrap.Game(FEW_KEYS, data_files={"nhdat": ENGINE_FOLDER / "nhdat"})
+    game = nlewrap.Game(FEW_KEYS, data_files={"nhdat": internals.ENGINE_FOLDER / "nhdat"})
     frame = {key: array.copy() for key, array in game.reset(Seeds(1, 2)).items()}
     game.snapshot().save(tmp_path / "episode")
     with pytest.raises(ValueError, match="allow_data_files"):

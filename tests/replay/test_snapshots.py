@@ -8,6 +8,7 @@ import pickle
 
 import child
 import gymnasium as gym
+import internals
 import key_logs
 import numpy as np
 import pytest
@@ -18,7 +19,6 @@ from vector_reference import FEW_KEYS, SCORE, Reference, make_vec, row
 
 import nlewrap
 from nlewrap import Seeds, Snapshot
-from nlewrap._native import lib
 from nlewrap.nethack import NLE_BL_DEPTH
 
 ALL_KEYS = nlewrap.OBSERVATION_KEYS
@@ -28,7 +28,7 @@ TAIL = 250  # keys compared frame by frame; the rest of a log is compared by whe
 def press(game, keys):
     """Stops at the end of the game, which on another processor can come early."""
     for key in keys:
-        if game.killer is not None or game._core.result.terminated:
+        if game.killer is not None or internals.has_ended(game):
             break
         game.step(key)
 
@@ -70,7 +70,7 @@ def test_another_game_on_any_lane_plays_on_identically(name, thousandths, lane):
     log, _, last_frame = waypoints(name)
     original, rest = game_at(name, thousandths / 1000)
     other, frame = log.start()
-    lib.nw_env_move_to_lane(other._core.handle, lane)
+    internals.move_to_lane(other, lane)
     assert_same_frame(other.restore(original.snapshot()), original.observe(ALL_KEYS), "on restoring")
     for key in rest[:TAIL]:
         for game in (original, other):
@@ -155,8 +155,8 @@ def test_with_forty_levels():
     assert len(visit(game, [*range(2, 45), *range(24, 45)])) >= 40
     snapshot = game.snapshot()
     assert snapshot.nbytes > shallow.nbytes + 40 * 10_000
-    assert lib.nw_snapshot_size(snapshot._handle, False) <= 768 * 1024
-    lib.nw_env_move_to_lane(other._core.handle, 2)
+    assert internals.snapshot_size(snapshot) <= 768 * 1024
+    internals.move_to_lane(other, 2)
     for _ in range(2):  # going back to a level rewrites its file, which the snapshot must not see
         game.restore(snapshot)
         other.restore(snapshot)
@@ -167,7 +167,7 @@ def test_with_forty_levels():
 
 @pytest.mark.parametrize("name", [name for name in key_logs.GAMES if "bot" in name])
 def test_size(name):
-    assert max(lib.nw_snapshot_size(one._handle, False) for one in waypoints(name)[1]) <= 768 * 1024
+    assert max(internals.snapshot_size(one) for one in waypoints(name)[1]) <= 768 * 1024
 
 
 def rollout(env, steps, seed=0):
@@ -243,10 +243,10 @@ def test_another_configuration_is_refused_by_name(env_id, arguments, name):
     env = gym.make(env_id, **{"observation_keys": FEW_KEYS, **arguments})
     source.reset(seed=0)
     env.reset(seed=1)
-    before = lib.nw_env_memory_hash(env.unwrapped._core.handle)
+    before = internals.memory_hash(env)
     with pytest.raises(ValueError, match=name):
         env.reset(options={"snapshot": source.unwrapped.snapshot()})
-    assert lib.nw_env_memory_hash(env.unwrapped._core.handle) == before
+    assert internals.memory_hash(env) == before
 
 
 def test_other_observation_keys_are_no_other_configuration():
@@ -260,7 +260,7 @@ def test_new_seeds_give_the_same_state_another_future():
     game = nlewrap.Game(character="val-dwa-law-fem")
     game.reset(Seeds(1, 2))
     press(game, b"  hjkl")
-    snapshot, frame = game.snapshot(), game.observe(FEW_KEYS)
+    snapshot, frame = game.snapshot(), game.observe(ALL_KEYS)
     futures = []
     for seeds in (None, Seeds(7, 7), Seeds(8, 8), Seeds(7, 7)):
         assert_same_frame(frame, game.restore(snapshot, seeds))

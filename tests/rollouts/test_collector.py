@@ -9,6 +9,7 @@ import warnings
 import weakref
 
 import gymnasium as gym
+import internals
 import numpy as np
 import pytest
 from collecting import KEYS, TASK, Policy, assert_same_frame, check_results, make_envs, play_alone
@@ -17,9 +18,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nlewrap
-from nlewrap._native import lib
-from nlewrap.rollouts import _player
-from nlewrap.vector import _pool
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
@@ -86,7 +84,7 @@ def test_preempted_rows_go_on_in_the_next_call(share, arguments):
     policy, envs = Policy(8), make_envs(8, **arguments)
     collector = nlewrap.Collector(envs, policy)
     rollouts = [collector.collect(30, preempt_at=share) for _ in range(4)]
-    assert envs._pool.in_flight == 0
+    assert internals.in_flight(envs) == 0
     assert all((rollout.lengths == 30).sum() >= share * 8 for rollout in rollouts)
     assert check_results(rollouts, policy).tolist() == policy.positions.tolist()
     assert collector.throughput.steps == sum((rollout.traj_ids >= 0).sum() for rollout in rollouts)
@@ -95,13 +93,13 @@ def test_preempted_rows_go_on_in_the_next_call(share, arguments):
 def test_others_run_ahead_of_a_stuck_game():
     policy, envs = Policy(), make_envs()
     collector = nlewrap.Collector(envs, policy)
-    lib.nw_env_inject(envs._pool.cores[0].handle, lib.NW_INJECT_ENDLESS_LOOP)
-    old_limit = lib.nw_set_time_limit(1.0)
+    internals.inject(envs, "endless_loop", env_id=0)
+    old_limit = internals.set_time_limit(1.0)
     try:
         with pytest.warns(nlewrap.EngineWarning):
             rollout = collector.collect(20, preempt_at=0.75)
     finally:
-        lib.nw_set_time_limit(old_limit)
+        internals.set_time_limit(old_limit)
     assert rollout.lengths[0] < 20
     assert rollout.lengths[1:].tolist() == [20] * 3
     assert not rollout.obs["glyphs"][0, rollout.lengths[0] :].any()
@@ -153,7 +151,7 @@ def test_a_failing_policy_loses_nothing(failure, error, message, share):
     collector = nlewrap.Collector(envs, failing_after(50, policy, failure))
     with pytest.raises(error, match=message):
         collector.collect(100, preempt_at=share)
-    assert envs._pool.in_flight == 0
+    assert internals.in_flight(envs) == 0
     collector.policy = policy
     rollouts = [collector.collect(7), collector.collect(100)]
     assert check_results(rollouts, policy).tolist() == policy.positions.tolist()
@@ -187,17 +185,16 @@ def test_any_calls_return_each_step_once(calls, batch_size):
 def test_ctrl_c_between_playing_and_recording_loses_nothing(call, method, position, monkeypatch):
     policy, envs = Policy(), make_envs()
     collector = nlewrap.Collector(envs, policy)
-    real, handler, calls = getattr(envs._pool, method), signal.getsignal(signal.SIGINT), itertools.count()
+    handler, calls = signal.getsignal(signal.SIGINT), itertools.count()
 
-    def interrupted(*arguments, **named):
-        real(*arguments, **named)
+    def interrupt():
         if next(calls) == position:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(envs._pool, method, interrupted)
+    internals.after_pool_call(monkeypatch, envs, method, interrupt)
     with pytest.raises(KeyboardInterrupt):
         call(collector)
-    assert envs._pool.in_flight == 0
+    assert internals.in_flight(envs) == 0
     assert signal.getsignal(signal.SIGINT) is handler
     rollout = collector.collect(int(policy.positions.max()) + 1)
     assert check_results([rollout], policy).tolist() == policy.positions.tolist()
@@ -238,7 +235,7 @@ def test_collecting_off_the_main_thread():
 def test_an_engine_fault_is_a_truncation():
     envs = make_envs()
     collector = nlewrap.Collector(envs, Policy())
-    lib.nw_env_inject(envs._pool.cores[2].handle, lib.NW_INJECT_SEGFAULT)
+    internals.inject(envs, "segfault", env_id=2)
     with warnings.catch_warnings(), pytest.raises(nlewrap.EngineWarning, match="env 2"):
         warnings.simplefilter("error")
         collector.collect(2)
@@ -252,7 +249,7 @@ def test_an_engine_fault_is_a_truncation():
 
 def test_a_job_that_restarts_instead_of_stepping_is_no_step(monkeypatch):
     """That follows a fault in a reset, which can't be injected. Next-step resets make the same outcomes."""
-    monkeypatch.setattr(_player, "SAME_STEP", _pool.NEXT_STEP)
+    internals.collect_with_next_step_resets(monkeypatch)
     collector = nlewrap.Collector(make_envs(1, max_episode_steps=3), lambda obs, ids: [8])
     with pytest.warns(nlewrap.EngineWarning, match="failed to start"):
         rollout = collector.collect(5)
@@ -355,8 +352,8 @@ def test_other_envs_are_refused():
         (lambda c: c.episodes(1, 3), TypeError, "reward_fn"),
         (lambda c: c.episodes(1, len, executor=4), TypeError, "executor"),
         (lambda c: c.reset(-1), ValueError, "seed"),
-        (lambda c: nlewrap.Collector(c._envs, None), TypeError, "policy"),
-        (lambda c: nlewrap.Collector(c._envs, len, max_pending=0), ValueError, "max_pending"),
+        (lambda c: nlewrap.Collector(internals.collector_envs(c), None), TypeError, "policy"),
+        (lambda c: nlewrap.Collector(internals.collector_envs(c), len, max_pending=0), ValueError, "max_pending"),
     ],
 )
 def test_bad_arguments_lose_nothing(call, error, message):

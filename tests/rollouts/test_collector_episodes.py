@@ -8,12 +8,12 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from multiprocessing import get_context
 
 import gymnasium as gym
+import internals
 import numpy as np
 import pytest
 from collecting import SETTINGS, TASK, Policy, assert_same_frame, check_results, make_envs
 
 import nlewrap
-from nlewrap._native import lib
 
 
 def plain_episodes(n):
@@ -28,7 +28,7 @@ def test_episodes_are_the_first_to_start(arguments):
     for n in (1, 0, 2, 13, 1, 6):
         results.append(collector.episodes(n))
         assert sorted(episode.traj_id for episode in results[-1]) == list(range(returned, returned + n))
-        assert envs._pool.in_flight == 0
+        assert internals.in_flight(envs) == 0
         returned += n
     check_results(results, policy)
     assert collector.throughput.steps == policy.positions.sum()
@@ -79,7 +79,7 @@ def test_seeds_and_actions_play_an_episode_again():
 def test_a_faulted_episode_is_truncated_and_pickles():
     envs = make_envs()
     collector = nlewrap.Collector(envs, Policy())
-    lib.nw_env_inject(envs._pool.cores[0].handle, lib.NW_INJECT_ABORT)
+    internals.inject(envs, "abort", env_id=0)
     with pytest.warns(nlewrap.EngineWarning, match="env 0"):
         (episode,) = pickle.loads(pickle.dumps(collector.episodes(1)))
     assert (episode.terminated.tolist(), episode.truncated.tolist()) == ([False], [True])

@@ -8,19 +8,18 @@ from pathlib import Path
 
 import nlewrap
 
-_PATH = os.pathsep.join([str(Path(nlewrap.__file__).parents[1]), str(Path(__file__).parent), *sys.path])
-
 
 def run(*parts, stdin=b""):
     script = "\n".join(map(textwrap.dedent, parts))
     no_core_dumps = "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONFAULTHANDLER"}
+    path = os.pathsep.join([str(Path(nlewrap.__file__).parents[1]), str(Path(__file__).parent), *sys.path])
     return subprocess.run(
         [sys.executable, "-c", no_core_dumps + script],
         input=stdin,
         capture_output=True,
         timeout=120,
-        env=environment | {"PYTHONPATH": _PATH},
+        env=environment | {"PYTHONPATH": path},
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 import nlewrap
-from nlewrap._config import NETHACKOPTIONS
+from nlewrap.nethack import NETHACKOPTIONS
 
 FOLDER = Path(__file__).parents[1] / "data" / "logs"
 GAMES = sorted(f"games/{path.name.removesuffix('.json.gz')}" for path in (FOLDER / "games").iterdir())

@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import needs
 import numpy as np
 
 import nlewrap
@@ -26,6 +27,7 @@ void freedynamicdata(void) {}
 
 @functools.cache
 def _shim():
+    needs.tool("cc")
     os.environ["TZ"] = "UTC"
     time.tzset()
     with tempfile.TemporaryDirectory() as folder:
@@ -47,6 +49,7 @@ class NleGame:
     """NLE's raw interface, shaped like `nlewrap.Game`."""
 
     def __init__(self, keys, character="@", symbol_sets=False, **settings):
+        needs.nle()
         from nle.nethack import Nethack
         from nle.nethack.nethack import HACKDIR
 
@@ -72,14 +75,23 @@ class NleGame:
 
 def nle_env(task, **arguments):
     """NLE's own env class for a task such as "NetHackScore", with no wrappers."""
+    needs.nle()
     from nle.env import base, tasks
 
     return base.NLE(**arguments) if task == "NetHack" else getattr(tasks, task)(**arguments)
 
 
+def only(frame, keys):
+    return {key: frame[key] for key in keys}
+
+
 def assert_same_frame(ours, theirs, where=""):
+    """Both must have the same keys, and under each the same shape, type and bytes."""
+    assert ours.keys() == theirs.keys(), f"only one frame has {sorted(ours.keys() ^ theirs.keys())} {where}"
     for key, array in ours.items():
         expected = theirs[key]
+        assert array.shape == expected.shape, f"{key} has the shape {array.shape}, not {expected.shape} {where}"
+        assert array.dtype == expected.dtype, f"{key} has the type {array.dtype}, not {expected.dtype} {where}"
         if array.tobytes() != expected.tobytes():
             places = np.argwhere(array != expected)
             first = tuple(places[0].tolist())

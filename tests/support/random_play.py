@@ -3,7 +3,6 @@
 import random
 
 import nlewrap
-from nlewrap._native import lib
 
 ESCAPE = b"\x1b"
 TO_FIRST_TURN = b" " * 5 + ESCAPE  # past the choice of character and the greeting
@@ -42,7 +41,3 @@ def press(game, keys):
 
 def text_of(array):
     return array.tobytes().rstrip(b"\0").decode("utf-8", "replace")
-
-
-def memory_hash(game):
-    return lib.nw_env_memory_hash(game._core.handle)

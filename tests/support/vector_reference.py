@@ -4,11 +4,10 @@ import contextlib
 import time
 
 import gymnasium as gym
+import internals
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from oracle import assert_same_frame
-
-from nlewrap._native import lib
 
 SCORE = "nlewrap/NetHackScore-v0"
 FEW_KEYS = ("glyphs", "blstats", "message")
@@ -31,28 +30,15 @@ def info_row(info, index):
     }
 
 
-def inject(envs, env_id, injection):
-    lib.nw_env_inject(envs.unwrapped._pool.cores[env_id].handle, injection)
-
-
-@contextlib.contextmanager
-def time_limit(seconds):
-    before = lib.nw_set_time_limit(seconds)
-    try:
-        yield
-    finally:
-        lib.nw_set_time_limit(before)
-
-
 @contextlib.contextmanager
 def stuck(envs, env_id):
     """The env's next step goes on until the block ends, and then faults."""
-    inject(envs, env_id, lib.NW_INJECT_ENDLESS_LOOP)
-    with time_limit(100):
+    internals.inject(envs, "endless_loop", env_id)
+    with internals.time_limit(100):
         try:
             yield
         finally:
-            lib.nw_set_time_limit(0.05)
+            internals.set_time_limit(0.05)
             time.sleep(0.6)  # for the watchdog to see the short limit
 
 

@@ -3,16 +3,16 @@
 import copy
 import time
 
+import internals
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import assert_same_frame
-from vector_reference import FEW_KEYS, MODES, Reference, inject, make_vec, row, stuck
+from vector_reference import FEW_KEYS, MODES, Reference, make_vec, row, stuck
 
 import nlewrap
-from nlewrap._native import lib
 
 
 def exchange(envs, reference, rounds, rng, timeout=60):
@@ -123,6 +123,12 @@ def test_a_timeout_of_zero_polls():
         except TimeoutError:
             time.sleep(0.001)
     reference.check(batch, batch[4]["env_id"])
+    with stuck(envs, 0):
+        envs.send([1, 1])
+        with pytest.raises(TimeoutError):
+            envs.recv(0)
+    with pytest.warns(nlewrap.EngineWarning, match="endless loop"):
+        envs.recv()
 
 
 def test_calls_out_of_order_lose_nothing():
@@ -196,7 +202,7 @@ def test_envs_can_be_started_one_by_one():
 def test_a_copy_made_just_after_a_fault_resets_as_the_original_does():
     envs = make_vec(2)
     envs.reset(seed=0)
-    inject(envs, 1, lib.NW_INJECT_ABORT)
+    internals.inject(envs, "abort", env_id=1)
     with pytest.warns(nlewrap.EngineWarning):
         envs.step([1, 1])
     twin = copy.deepcopy(envs)

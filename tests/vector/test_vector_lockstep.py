@@ -4,6 +4,7 @@ import copy
 import pickle
 
 import gymnasium as gym
+import internals
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
@@ -13,7 +14,6 @@ from oracle import assert_same_frame
 from vector_reference import FEW_KEYS, MODES, SCORE, Reference, info_row, make_vec, row
 
 import nlewrap
-from nlewrap._registration import TASKS
 from nlewrap.env.tasks import NetHackScore
 from nlewrap.vector import NetHackVectorEnv
 
@@ -67,7 +67,7 @@ def test_every_key_matches_across_episodes(mode, threads, arrays):
 
 @pytest.mark.parametrize("threads", [2, 4])
 def test_uneven_work_changes_no_game(threads):
-    """Half of the games only press Enter, and the halves swap. Idle threads take games over, which changes lanes."""
+    """Half of the games only press Enter, and the halves swap. Idle threads take games over, if they are quick."""
     vector = {"num_threads": threads, "copy": False}
     envs, reference = started(40, vector=vector, observation_keys=ALL_KEYS, max_episode_steps=50)
     rng, first_half = np.random.default_rng(0), np.arange(40) < 20
@@ -79,6 +79,18 @@ def test_uneven_work_changes_no_game(threads):
     assert reference.episodes >= 40
 
 
+def test_changing_lanes_between_steps_changes_no_game():
+    """Whether a thread takes a game over is up to the scheduler, so here each game is moved before every step."""
+    envs, reference = started(4, vector={"copy": False}, observation_keys=ALL_KEYS, max_episode_steps=20)
+    for step, actions in enumerate(np.random.default_rng(0).integers(envs.single_action_space.n, size=(50, 4))):
+        for env_id in range(4):
+            for lane in (step % 3, (step + 1) % 3):
+                internals.move_to_lane(envs, lane, env_id)
+        reference.step_all(actions)
+        reference.check(envs.step(actions))
+    assert reference.episodes >= 8
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_games_that_end_by_themselves(mode):
     # The keys to quit, and to say yes.
@@ -87,7 +99,7 @@ def test_games_that_end_by_themselves(mode):
     assert play(envs, reference, 150)[1] >= 5
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", internals.TASK_CLASSES)
 def test_every_task(task):
     envs, reference = started(3, env_id=f"nlewrap/{task}-v0", max_episode_steps=40)
     play(envs, reference, 90)

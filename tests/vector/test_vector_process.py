@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import child
 import numpy as np
@@ -102,8 +102,13 @@ def test_close_from_another_thread_ends_its_calls():
 def test_two_threads_are_told_not_to_share():
     envs = make_vec(2)
     envs.reset(seed=0)
-    with envs._pool, pytest.raises(nlewrap.CallOrderError, match="another thread"):
-        envs.step([0, 0])
+    with pytest.warns(nlewrap.EngineWarning, match="endless loop"), ThreadPoolExecutor(2) as threads, stuck(envs, 0):
+        # Whichever call comes first stays in its step, so the other is the first to end.
+        calls = [threads.submit(envs.step, [1, 1]) for _ in range(2)]
+        (refused,), (admitted,) = wait(calls, 60, FIRST_COMPLETED)
+    with pytest.raises(nlewrap.CallOrderError, match="another thread"):
+        refused.result()
+    assert admitted.result()[3].tolist() == [True, False]
 
 
 def test_vector_envs_on_different_threads_keep_apart():

@@ -3,7 +3,9 @@
 import re
 
 import gymnasium as gym
+import internals
 import key_logs
+import needs
 import numpy as np
 import oracle
 import pytest
@@ -13,7 +15,6 @@ from hypothesis import strategies as st
 
 import nlewrap
 from nlewrap.env import tasks
-from nlewrap.views import _screen, _tiles
 
 ID = "nlewrap/NetHackScore-v0"
 SEEDS = nlewrap.Seeds(3, 4)
@@ -32,6 +33,7 @@ def without_styles(text):
     ],
 )
 def test_each_mode_equals_nles(mode, keys, capsys, monkeypatch):
+    needs.nle()
     from nle import nethack
 
     if mode == "full":  # which NLE can't draw on NumPy 2, where its unsigned colours overflow
@@ -54,28 +56,31 @@ def test_each_mode_equals_nles(mode, keys, capsys, monkeypatch):
 
 
 def test_every_tile_equals_nles():
+    needs.nle()
     from nle import nethack
 
-    theirs, ours = nethack.Nethack(ttyrec=None), _tiles.load()
+    theirs, ours = nethack.Nethack(ttyrec=None), internals.tiles.load()
     theirs.setup_tiles()
     expected = np.zeros((16 * len(ours), 16, 3), np.uint8)
     theirs.get_tileset(expected)
     theirs.close()
     assert np.array_equal(ours.reshape(expected.shape), expected)
-    assert _tiles.numbers(np.arange(nethack.MAX_GLYPH)).max() < len(ours)
+    assert internals.tiles.numbers(np.arange(nethack.MAX_GLYPH)).max() < len(ours)
 
 
 @key_logs.as_recorded
 @pytest.mark.parametrize("name", ["games/bot-11", "games/bot-22", "games/tour-101"])
 def test_the_composed_screen_agrees_with_the_terminal(name):
     log = key_logs.load(name)
-    game, obs = log.start((*_screen.TERMINAL_KEYS, "misc"))
+    game, obs = log.start((*internals.screen.TERMINAL_KEYS, "misc"))
     compared = agreed = 0
     for step, key in enumerate(log.keys[:-50]):
         game.step(key)
         if step % 20 == 0 and not obs["misc"].any():
-            real = _screen.as_text(obs["tty_chars"]).split("\n")
-            made = _screen.as_text(_screen.Screen.of(game.observe(_screen.COMPOSED_KEYS)).chars).split("\n")
+            real = internals.screen.as_text(obs["tty_chars"]).split("\n")
+            made = internals.screen.as_text(
+                internals.screen.Screen.of(game.observe(internals.screen.COMPOSED_KEYS)).chars
+            ).split("\n")
             compared += 1
             attributes = real[22][real[22].find("St:") :].strip()  # which the edge of the screen can cut off
             agreed += real[1:22] == made[1:22] and made[22].startswith(attributes) and made[23] == real[23]
@@ -85,7 +90,7 @@ def test_the_composed_screen_agrees_with_the_terminal(name):
 
 @pytest.mark.parametrize(("value", "shown"), [(18, "18"), (19, "18/01"), (117, "18/99"), (118, "18/**"), (125, "25")])
 def test_strength_is_written_as_nethack_writes_it(value, shown):
-    assert _screen._strength(value) == shown
+    assert internals.strength_text(value) == shown
 
 
 def test_human_prints_only_when_asked_and_needs_no_terminal(capsys):
@@ -101,10 +106,10 @@ def test_human_prints_only_when_asked_and_needs_no_terminal(capsys):
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(st.binary(min_size=1, max_size=256))
 def test_no_byte_of_the_game_is_a_control_code(name):
-    obs = nlewrap.allocate(_screen.COMPOSED_KEYS)
+    obs = nlewrap.allocate(internals.screen.COMPOSED_KEYS)
     obs["message"][: len(name)] = list(name)
     obs["chars"].reshape(-1)[: len(name)] = list(name)
-    assert all(chr(char).isprintable() for char in _screen.Screen.of(obs).chars.reshape(-1).tolist())
+    assert all(chr(char).isprintable() for char in internals.screen.Screen.of(obs).chars.reshape(-1).tolist())
 
 
 @pytest.mark.parametrize("mode", ["human", "full"])
@@ -125,9 +130,9 @@ def test_a_name_with_control_codes_is_printed_as_text(mode, keys, capsys):
 def test_rendering_changes_nothing(mode):
     env = tasks.NetHackScore(render_mode=mode, observation_keys=("glyphs",))
     env.reset(seed=0)
-    before = nlewrap._native.lib.nw_env_memory_hash(env._core.handle)
+    before = internals.memory_hash(env)
     env.render()
-    assert nlewrap._native.lib.nw_env_memory_hash(env._core.handle) == before
+    assert internals.memory_hash(env) == before
 
 
 def test_no_mode_a_bad_mode_and_no_episode():

@@ -4,6 +4,7 @@ import copy
 import re
 
 import gymnasium as gym
+import internals
 import key_logs
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from gymnasium.utils.env_checker import check_env
 
 import nlewrap
 from nlewrap import nethack
-from nlewrap._native import lib
 from nlewrap.views.language import LanguageWrapper
 from nlewrap.views.text import text_view
 
@@ -54,9 +54,9 @@ def test_view_matches_the_arrays_and_changes_nothing(name):
         if game.step(key)[1] | selected.step(key)[1]:
             break
         if step % 37 == 0:
-            before = lib.nw_env_memory_hash(game._core.handle)
+            before = internals.memory_hash(game)
             view = text_view(game, with_map=True)
-            assert lib.nw_env_memory_hash(game._core.handle) == before
+            assert internals.memory_hash(game) == before
             assert view == text_view(selected, with_map=True)
             check_view(game, view)
             views.add(view)
@@ -115,10 +115,10 @@ def test_bad_actions_press_nothing():
         (full, far, "is on page"),
         (typing, "x" * 81, "at most 80"),
     ]:
-        before = lib.nw_env_memory_hash(game.unwrapped._core.handle)
+        before = internals.memory_hash(game)
         with pytest.raises(ValueError, match=complaint):
             game.step(action)
-        assert lib.nw_env_memory_hash(game.unwrapped._core.handle) == before
+        assert internals.memory_hash(game) == before
     with pytest.raises(TypeError, match="single"):
         text_view(gym.make_vec("nlewrap/NetHackScore-v0", 1))
     with pytest.raises(nlewrap.ResetNeededError):

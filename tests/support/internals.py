@@ -1,0 +1,137 @@
+"""All that the tests and benchmarks use of nlewrap's private names, so that a change there is followed here alone.
+
+A `game` is a `Game` or an env, wrapped or not. With `env_id` it is that env of a vector env.
+"""
+
+import contextlib
+import dataclasses
+
+from nlewrap import _character, _config, _native, _registration, _replay_file, _rules, prompt
+from nlewrap._native import check, ffi, lib
+from nlewrap.cli import _play, _timeline, _workloads
+from nlewrap.integrations import _shared
+from nlewrap.nethack import _tiles as _tile_files
+from nlewrap.rollouts import _player
+from nlewrap.vector import _pool
+from nlewrap.views import _screen, _tiles
+
+ENGINE_FOLDER = _native.ENGINE_FOLDER
+FAST_PATHS = _config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
+TASK_CLASSES = _registration.TASKS  # by name, such as "NetHackScore"
+TILE_FILES = _tile_files.TILE_FILES
+
+# Private modules and names that have tests of their own.
+characters = _character
+play_command = _play
+screen = _screen
+tiles = _tiles
+workloads = _workloads
+Timeline = _timeline.Timeline
+make_envs = _shared.make_envs
+step_some = _shared.step_some
+strength_text = _screen._strength
+
+
+def _core(game, env_id=None):
+    game = getattr(game, "unwrapped", game)
+    return game._core if env_id is None else game._pool.cores[env_id]
+
+
+def inject(game, kind, env_id=None):
+    """Makes the game fail on its next key.
+
+    `kind` is "segfault", "abort", "exit", "stack_overflow", "full_heap" or "endless_loop". On a level with two
+    shopkeepers it can also be "second_bill", "lost_shopkeeper" or "repaired_shops".
+    """
+    lib.nw_env_inject(_core(game, env_id).handle, getattr(lib, f"NW_INJECT_{kind.upper()}"))
+
+
+def memory_hash(game, env_id=None):
+    return lib.nw_env_memory_hash(_core(game, env_id).handle)
+
+
+def move_to_lane(game, lane, env_id=None):
+    """Moves the game to another copy of the engine, as happens when another thread steps it."""
+    check(lib.nw_env_move_to_lane(_core(game, env_id).handle, lane))
+
+
+def has_ended(game):
+    return bool(_core(game).result.terminated)
+
+
+def fast_paths(game):
+    """The bits of the fast paths that the game was given."""
+    return _core(game).setup.config.fast_paths
+
+
+def set_time_limit(seconds):
+    """Sets the processor time after which a key counts as an endless loop. Returns the old limit."""
+    return lib.nw_set_time_limit(seconds)
+
+
+@contextlib.contextmanager
+def time_limit(seconds):
+    before = set_time_limit(seconds)
+    try:
+        yield
+    finally:
+        set_time_limit(before)
+
+
+def snapshot_size(snapshot):
+    """In bytes, without the levels that the hero has left."""
+    return lib.nw_snapshot_size(snapshot._handle, False)
+
+
+def in_flight(envs):
+    return envs.unwrapped._pool.in_flight
+
+
+def read_memory(address, size):
+    return bytes(ffi.buffer(ffi.cast("char *", address), size))
+
+
+def pipe_keys(monkeypatch, keys):
+    """Makes the play command read these keys."""
+    monkeypatch.setattr(_play, "_piped_keys", lambda: iter(keys))
+
+
+def timeline_frame(timeline):
+    return timeline.core.arrays
+
+
+def timeline_faulted(timeline):
+    return timeline.core.result.faulted
+
+
+def prompt_cache():
+    return prompt._parse_prompt
+
+
+def turn_off_prompt_cache(monkeypatch):
+    monkeypatch.setattr(prompt, "_parse_prompt", prompt._parse_prompt.__wrapped__)
+
+
+def settings_and_stored_settings():
+    """The names of a game's and a task's settings, and the names that a replay stores or leaves out on purpose."""
+    settings = [{field.name for field in dataclasses.fields(kind)} for kind in (_config.Config, _rules.Rules)]
+    return settings, [{*_replay_file.GAME_FACTS, "fast_paths"}, {*_replay_file.TASK_FACTS, *_rules.LIMITS}]
+
+
+def collector_envs(collector):
+    return collector._envs
+
+
+def after_pool_call(monkeypatch, envs, method, callback):
+    """Calls `callback` after each time that the collector sends actions ("send") or registers arrays ("aim")."""
+    real = getattr(envs._pool, method)
+
+    def followed(*arguments, **named):
+        real(*arguments, **named)
+        callback()
+
+    monkeypatch.setattr(envs._pool, method, followed)
+
+
+def collect_with_next_step_resets(monkeypatch):
+    monkeypatch.setattr(_player, "SAME_STEP", _pool.NEXT_STEP)
