@@ -18,6 +18,16 @@ _ERRORS: dict[int, tuple[type[Exception], str]] = {
         f"can't map another game: a process can have {lib.NW_MAX_GAMES:,} open at once, and each needs "
         "16 MiB of addresses, from a 48-bit address space",
     ),
+    lib.NW_ADDRESS_LIMIT: (
+        MemoryError,
+        "can't map another game: each needs 16 MiB of addresses, though little of that is ever used, and this "
+        "process is at its limit. Raise `ulimit -v` (RLIMIT_AS) and `ulimit -d`, or open fewer games",
+    ),
+    lib.NW_NO_EXECUTABLE_MEMORY: (
+        PermissionError,
+        "nlewrap loads NetHack itself, and this process may not make memory executable. Run it without "
+        "PR_SET_MDWE, systemd's MemoryDenyWriteExecute= or an SELinux policy that denies execmem",
+    ),
     lib.NW_NO_THREADS: (RuntimeError, "the system refused to start a worker thread"),
     lib.NW_BUSY: (CallOrderError, "another thread is using this game; give each thread its own"),
     lib.NW_NOT_STARTED: (ResetNeededError, "no episode has begun: call reset() first"),

@@ -9,6 +9,7 @@
 
 #include <sys/mman.h>
 
+#include "base/limits.h"
 #include "base/lock.h"
 
 enum { BYTE_3_VALUES = 127, BYTE_4_VALUES = 40, REGION_COUNT = NW_MAX_GAMES + 2 * NW_MAX_THREADS };
@@ -32,6 +33,7 @@ static size_t index_of(const char *base) {
 
 char *nw_region_map(size_t start, size_t end) {
     char *base = NULL;
+    bool refused = false;
     nw_lock_process();
     for (size_t index = first_free; index < REGION_COUNT && !base; index++) {
         if (taken[index])
@@ -40,7 +42,7 @@ char *nw_region_map(size_t start, size_t end) {
         char *wanted = base_of(index) + start;
         char *got = mmap(wanted, end - start, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (got == MAP_FAILED)
+        if ((refused = got == MAP_FAILED))
             break;
         if (got != wanted) {
             munmap(got, end - start);
@@ -51,6 +53,8 @@ char *nw_region_map(size_t start, size_t end) {
         base = base_of(index);
     }
     nw_unlock_process();
+    if (!base && !refused)
+        nw_note_mapping_failure(NW_NO_ADDRESSES);
     return base;
 }
 

@@ -1,5 +1,5 @@
 /* The process lock, which guards the few process-wide tables. It is held briefly, and across a
- * fork. */
+ * fork. Code that runs on a game's stack never takes it, because a fault would leave it held. */
 #pragma once
 
 void nw_lock_process(void);

@@ -22,3 +22,12 @@ void nw_fault(const char *format, ...) {
     game->status = NW_GAME_FAULTED;
     nw_leave_stack(game);
 }
+
+void nw_enter_libc(nw_game *game, size_t stack) {
+    uintptr_t height = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)nw_slot_of(game);
+    if (height < NW_GUARD_SIZE + stack)
+        nw_fault("stack overflow");
+    game->host.in_libc = true;
+}
+
+void nw_leave_libc(nw_game *game) { game->host.in_libc = false; }

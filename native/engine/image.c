@@ -125,7 +125,7 @@ void nw_image_restore(nw_game *game, const nw_image *image) {
 }
 
 void nw_game_rebase(nw_game *game, nw_lane *lane) {
-    game->host.lane = lane;
+    nw_lane_assign(game, lane);
     if (game->status == NW_GAME_EMPTY || game->status == NW_GAME_FAULTED)
         return;
     move by = move_between(game, game->code, game, lane->code);

@@ -1,10 +1,12 @@
 #include "engine/lane.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/address.h"
+#include "base/limits.h"
 #include "base/lock.h"
 #include "engine/heap.h"
 
@@ -14,55 +16,123 @@ enum { DATA_START = 4 << 20, MAPPED_SIZE = DATA_START + (512 << 10) };
 
 static nw_lane *_Atomic lanes[NW_MAX_THREADS];
 
+/* ---- A lane's life ----
+ *
+ * A lane keeps its addresses for good, and has memory only while a thread or a game holds it. The
+ * static functions here need the process lock. */
+
+static char *base_of(const nw_lane *lane) {
+    return lane->code + nw_library.writable_start - DATA_START;
+}
+
 static nw_lane *lane_new(void) {
     nw_lane *lane = aligned_alloc(NW_CACHE_LINE, sizeof *lane);
-    char *pristine = aligned_alloc(NW_CACHE_LINE, nw_library.static_line_count * NW_CACHE_LINE);
-    char *base = lane && pristine ? nw_region_map(0, MAPPED_SIZE) : NULL;
-    if (base) {
-        madvise(base, DATA_START, MADV_HUGEPAGE);
-        *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .code = base + DATA_START - nw_library.writable_start,
-                          .pristine = pristine};
+    char *base = lane ? nw_region_map(0, MAPPED_SIZE) : NULL;
+    if (!base) {
+        free(lane);
+        return NULL;
+    }
+    madvise(base, DATA_START, MADV_HUGEPAGE);
+    *lane = (nw_lane){.lock = PTHREAD_MUTEX_INITIALIZER,
+                      .code = base + DATA_START - nw_library.writable_start};
+    return lane;
+}
+
+static void unload(nw_lane *lane) {
+    madvise(base_of(lane), MAPPED_SIZE, MADV_DONTNEED);
+    free(lane->pristine);
+    nw_release(lane->patterns);
+    lane->pristine = NULL;
+    lane->patterns = NULL;
+}
+
+static bool is_loaded(const nw_lane *lane) { return lane->pristine; }
+
+static void keep_pristine_statics(nw_lane *lane) {
+    static const char zeros[NW_CACHE_LINE];
+    for (size_t i = 0; i < nw_library.static_line_count; i++) {
+        char *copy = lane->pristine + i * NW_CACHE_LINE;
+        memcpy(copy, lane->code + nw_library.static_lines[i], NW_CACHE_LINE);
+        lane->begin_as_zeros[i / 64] |= (uint64_t)!memcmp(copy, zeros, NW_CACHE_LINE) << i % 64;
+    }
+}
+
+static bool load(nw_lane *lane) {
+    char *base = base_of(lane);
+    lane->pristine = aligned_alloc(NW_CACHE_LINE, nw_library.static_line_count * NW_CACHE_LINE);
+    if (lane->pristine && !mprotect(base, DATA_START, PROT_READ | PROT_WRITE)) {
         nw_library_link(lane->code);
-        for (size_t i = 0; i < nw_library.static_line_count; i++) {
-            static const char zeros[NW_CACHE_LINE];
-            memcpy(pristine + i * NW_CACHE_LINE, lane->code + nw_library.static_lines[i],
-                   NW_CACHE_LINE);
-            lane->begin_as_zeros[i / 64] |=
-                (uint64_t)!memcmp(pristine + i * NW_CACHE_LINE, zeros, NW_CACHE_LINE) << i % 64;
-        }
+        keep_pristine_statics(lane);
         __builtin___clear_cache(lane->code, base + DATA_START);
         if (!mprotect(base, DATA_START, PROT_READ | PROT_EXEC))
-            return lane;
-        nw_region_unmap(base, 0, MAPPED_SIZE);
+            return true;
+        if (errno == EACCES || errno == EPERM)
+            nw_note_mapping_failure(NW_NO_EXECUTABLE_MEMORY);
     }
-    free(lane);
-    free(pristine);
-    return NULL;
+    unload(lane);
+    return false;
+}
+
+/* NULL if it can't be mapped or loaded. Lanes are made in order, so that the list has no gaps. */
+static nw_lane *loaded_lane(size_t index) {
+    for (size_t i = 0; i <= index; i++)
+        if (!lanes[i] && !(lanes[i] = lane_new()))
+            return NULL;
+    return is_loaded(lanes[index]) || load(lanes[index]) ? lanes[index] : NULL;
+}
+
+static void unload_if_unused(nw_lane *lane) {
+    if (!lane->users && !lane->games && is_loaded(lane))
+        unload(lane);
 }
 
 nw_lane *nw_lane_take(void) {
     nw_lane *quietest = NULL;
-    size_t count = 0;
+    size_t unloaded = NW_MAX_THREADS;
     nw_lock_process();
-    for (; count < NW_MAX_THREADS && lanes[count]; count++)
-        if (!quietest || lanes[count]->users < quietest->users)
-            quietest = lanes[count];
-    if ((!quietest || quietest->users) && count < NW_MAX_THREADS) {
-        nw_lane *added = lane_new();
-        if (added)
-            lanes[count] = quietest = added;
+    for (size_t i = 0; i < NW_MAX_THREADS; i++)
+        if (!lanes[i] || !is_loaded(lanes[i]))
+            unloaded = NW_MIN(unloaded, i);
+        else if (!quietest || lanes[i]->users < quietest->users)
+            quietest = lanes[i];
+    if ((!quietest || quietest->users) && unloaded < NW_MAX_THREADS) {
+        nw_lane *added = loaded_lane(unloaded);
+        quietest = added ? added : quietest;
     }
-    if (quietest)
+    if (quietest) {
         quietest->users++;
+        nw_note_mapping_failure(NW_OK); /* a shared lane is slower, but plays the same games */
+    }
     nw_unlock_process();
     return quietest;
+}
+
+nw_lane *nw_lane_take_at(size_t index) {
+    nw_lock_process();
+    nw_lane *lane = index < NW_MAX_THREADS ? loaded_lane(index) : NULL;
+    if (lane)
+        lane->users++;
+    nw_unlock_process();
+    return lane;
 }
 
 void nw_lane_give_back(nw_lane *lane) {
     nw_lock_process();
     lane->users--;
+    unload_if_unused(lane);
     nw_unlock_process();
+}
+
+void nw_lane_assign(nw_game *game, nw_lane *lane) {
+    nw_lane *old = game->host.lane;
+    game->host.lane = lane;
+    if (lane)
+        lane->games++;
+    if (old && --old->games == 0) {
+        nw_lock_process();
+        unload_if_unused(old);
+        nw_unlock_process();
+    }
 }
 
 nw_lane *nw_lane_at(size_t index) { return index < NW_MAX_THREADS ? lanes[index] : NULL; }
@@ -77,6 +147,7 @@ void nw_lanes_after_fork(void) {
                          "another thread was running it when the process forked");
             }
             lane->resident = NULL;
+            lane->patterns = NULL; /* libc may have one locked, so they can't even be freed */
             memset(lane->written, 0xff, sizeof lane->written);
             lane->runs = 0;
             pthread_mutex_init(&lane->lock, NULL);
@@ -88,7 +159,7 @@ void nw_lanes_after_fork(void) {
 
 /* ---- Switching games ----
  *
- * The engine reaches its exported variables through pointers, which we aim at the game. The
+ * The engine reaches its exported variables through pointers, which we point at the game. The
  * unexported ones are fixed in the lane, and are swapped. A game never writes to most of them, so
  * it remembers which lines it has written, and only those move. */
 

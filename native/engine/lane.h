@@ -17,19 +17,27 @@ typedef struct nw_lane {
                                           resident */
     char *pristine;                    /* the static lines as linked, packed */
     uint64_t begin_as_zeros[NW_STATIC_WORDS];
-    int users;
+    nw_shared *patterns; /* the rc files' patterns as compiled for this lane, or NULL */
+    int users;           /* threads and queues, under the process lock */
+    atomic_int games;
 
     /* For the watchdog. */
     _Atomic uint64_t runs; /* odd while the engine runs */
     _Atomic uint64_t overdue_run;
-    pid_t thread;
-    clockid_t thread_clock;
+    _Atomic pid_t thread;
+    _Atomic clockid_t thread_clock;
 } nw_lane;
 
-/* A lane that nobody else uses, while there can be more. NULL if none can be mapped. */
+/* A lane that nobody else uses, while there can be more. NULL if there can be none, and then
+ * nw_mapping_failure says why. */
 nw_lane *nw_lane_take(void);
+/* The same for one lane in particular. */
+nw_lane *nw_lane_take_at(size_t index);
 void nw_lane_give_back(nw_lane *lane);
-/* Lanes are never freed. Returns NULL past the last. */
+/* Makes `lane`, which must be taken, the game's lane, or leaves it none. The game is not moved. A
+ * lane's memory is freed when its last user and its last game have left. */
+void nw_lane_assign(nw_game *game, nw_lane *lane);
+/* The structs are never freed. Returns NULL past the last. */
 nw_lane *nw_lane_at(size_t index);
 
 /* Start to fetch what a step of the game nearly always touches: the parts at fixed places, and once

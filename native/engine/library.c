@@ -378,6 +378,12 @@ static void redirect_movable_arrays(void) {
     }
 }
 
+const char *nw_library_shortage(void) {
+    return nw_mapping_failure() == NW_ADDRESS_LIMIT
+               ? "this process is at its limit of addresses. Raise `ulimit -v` and `ulimit -d`"
+               : "out of memory";
+}
+
 const char *nw_library_load(const void *bytes, size_t size,
                             const nw_binding *const *binding_lists) {
     file = bytes;
@@ -389,12 +395,12 @@ const char *nw_library_load(const void *bytes, size_t size,
     image = calloc(MAX_LIBRARY_SIZE, 1);
     locations = calloc(symbol_count, sizeof *locations);
     if (!image || !locations)
-        return "out of memory";
+        return nw_library_shortage();
     copy_segments();
     if (!locate_symbols(binding_lists) || !copy_tables())
         return WRONG_LIBRARY;
     if (!list_static_lines() || !file_relocations())
-        return "out of memory";
+        return nw_library_shortage();
     bypass_plt();
     redirect_movable_arrays();
     free(locations);

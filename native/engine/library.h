@@ -49,6 +49,8 @@ extern nw_pristine_tables nw_pristine;
 
 /* Returns NULL, or what is wrong. */
 const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists);
+/* What is wrong when an allocation has failed while loading. */
+const char *nw_library_shortage(void);
 /* Copies the library to `code` and links it there. */
 void nw_library_link(char *code);
 /* Gives a game, whose statics are allocated, the first values of the engine's variables. */

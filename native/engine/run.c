@@ -33,6 +33,7 @@ static void on_thread_exit(void *unused) {
     free(this_thread.signal_stack);
     if (this_thread.lane)
         nw_lane_give_back(this_thread.lane);
+    this_thread = (thread_state){0}; /* a later destructor may still use a game */
 }
 
 static void prepare_thread(thread_state *thread) {
@@ -74,15 +75,14 @@ static inline void run(nw_game *game, void *context) {
     if (NW_UNLIKELY(!thread->id))
         prepare_thread(thread);
     nw_lane_admit(game);
-    lane->thread = thread->id;
-    lane->thread_clock = thread->clock;
+    atomic_store_explicit(&lane->thread, thread->id, memory_order_release);
+    atomic_store_explicit(&lane->thread_clock, thread->clock, memory_order_release);
     uint64_t runs = atomic_load_explicit(&lane->runs, memory_order_relaxed);
     atomic_store_explicit(&lane->runs, runs + 1, memory_order_release);
     nw_running_game = game;
     nw_switch(&game->host.stack_pointer, context);
     nw_running_game = NULL;
     atomic_store_explicit(&lane->runs, runs + 2, memory_order_release);
-    game->host.in_libc = 0;
 }
 
 void nw_resume(nw_game *game) { run(game, game->stack_pointer); }

@@ -102,7 +102,7 @@ static void on_signal(int number, siginfo_t *info, void *interrupted) {
         else if (!game->host.in_libc &&
                  is_on_stack_of(game, interrupted)) /* otherwise it will come again */
             abandon(game, interrupted, watched->meaning);
-    } else if (game &&
+    } else if (game && !game->host.in_libc &&
                (info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid()))) {
         /* The second case is a fault that a handler installed after ours has seen first and raised
          * again. */

@@ -28,25 +28,30 @@ static void *watch(void *unused) {
             uint64_t run = lane->runs;
             if (run % 2 == 0)
                 continue;
+            pid_t thread = lane->thread;
             double now = nw_seconds(lane->thread_clock);
+            if (run != lane->runs) /* the thread and its clock may be those of a later run */
+                continue;
             if (run != seen[i].run) {
                 seen[i].run = run;
                 seen[i].first_seen = now;
             } else if (now - seen[i].first_seen > time_limit) {
                 lane->overdue_run = run;
-                syscall(SYS_tgkill, getpid(), lane->thread, NW_WATCHDOG_SIGNAL);
+                syscall(SYS_tgkill, getpid(), thread, NW_WATCHDOG_SIGNAL);
             }
         }
     }
     return unused;
 }
 
-void nw_watchdog_start(void) {
+bool nw_watchdog_start(void) {
     pthread_t thread;
     if (atomic_exchange(&watched_process, getpid()) == getpid())
-        return;
-    if (nw_start_thread(&thread, watch, NULL))
+        return true;
+    if (nw_start_thread(&thread, watch, NULL)) {
         watched_process = 0;
-    else
-        pthread_detach(thread);
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
 }

@@ -9,7 +9,7 @@
 nw_status nw_env_new(const nw_config *config, const nw_task *task, nw_env **env) {
     nw_env *made = aligned_alloc(NW_CACHE_LINE, sizeof *made);
     if (!made)
-        return NW_NO_MEMORY;
+        return nw_mapping_failure();
     *made = (nw_env){.task = *task};
     nw_status status = nw_game_new(config, &made->game);
     if (status == NW_OK)

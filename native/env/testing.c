@@ -4,11 +4,12 @@
 void nw_env_inject(nw_env *env, nw_injection injection) { env->game->host.injection = injection; }
 
 nw_status nw_env_move_to_lane(nw_env *env, int index) {
-    while (!nw_lane_at(index))
-        if (index >= NW_MAX_THREADS || !nw_lane_take())
-            return NW_NO_ADDRESSES;
-    nw_game_enter(env->game, nw_lane_at(index));
+    nw_lane *lane = nw_lane_take_at(index);
+    if (!lane)
+        return nw_mapping_failure();
+    nw_game_enter(env->game, lane);
     nw_game_leave(env->game);
+    nw_lane_give_back(lane);
     return NW_OK;
 }
 

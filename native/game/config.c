@@ -12,7 +12,7 @@ nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *m
                         int32_t *rc_line) {
     nw_config *made = calloc(1, sizeof *made);
     if (!made)
-        return NW_NO_MEMORY;
+        return nw_mapping_failure();
     made->settings = *settings;
     nw_game *trial;
     nw_status status = nw_game_new(made, &trial);

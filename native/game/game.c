@@ -4,25 +4,30 @@
 
 #include "base/address.h"
 #include "base/context.h"
+#include "base/limits.h"
 #include "engine/fault.h"
 #include "engine/heap.h"
 #include "engine/run.h"
 #include "engine/signals.h"
+#include "engine/watchdog.h"
 #include "observe/terminal.h"
 #include "observe/ttyrec.h"
 
 /* ---- Slots and lanes ---- */
 
 nw_status nw_game_new(const nw_config *config, nw_game **game) {
+    if (!nw_watchdog_start())
+        return nw_is_at_address_limit() ? NW_ADDRESS_LIMIT : NW_NO_THREADS;
     nw_lane *lane = nw_thread_lane();
     char *slot = lane ? nw_region_map(NW_GUARD_SIZE, NW_REGION_SIZE) : NULL;
     if (!slot)
-        return NW_NO_ADDRESSES;
+        return nw_mapping_failure();
     /* Where huge pages are the default, one would take several times the memory that a game uses.
      */
     madvise(slot + NW_GUARD_SIZE, NW_REGION_SIZE - NW_GUARD_SIZE, MADV_NOHUGEPAGE);
     *game = (nw_game *)(slot + NW_STACK_TOP);
-    (*game)->host = (nw_host){.lane = lane, .config = config, .wizkit = ""};
+    (*game)->host = (nw_host){.config = config, .wizkit = ""};
+    nw_lane_assign(*game, lane);
     return NW_OK;
 }
 
@@ -30,6 +35,7 @@ void nw_game_free(nw_game *game) {
     nw_game_enter(game, game->host.lane);
     nw_game_clear(game);
     nw_game_leave(game);
+    nw_lane_assign(game, NULL);
     nw_ttyrec_drop(game);
     nw_region_unmap(nw_slot_of(game), NW_GUARD_SIZE, NW_REGION_SIZE);
 }

@@ -12,6 +12,7 @@
 #include "fastpaths/text.h"
 #include "host/files.h"
 #include "host/options.h"
+#include "host/patterns.h"
 #include "host/repairs.h"
 #include "host/system.h"
 #include "observe/terminal.h"
@@ -47,21 +48,14 @@ static const nw_binding game_bindings[] = {
 const char *nw_load(const void *library, size_t library_size, const void *archive,
                     size_t archive_size) {
     static const nw_binding *const binding_lists[] = {
-        nw_heap_bindings,
-        nw_file_bindings,
-        nw_system_bindings,
-        nw_option_bindings,
-        nw_lane_bindings,
-        nw_port_bindings,
-        nw_terminal_bindings,
-        nw_status_line_bindings,
-        nw_glyph_buffer_bindings,
-        nw_overview_bindings,
-        nw_monster_path_bindings,
-        nw_text_bindings,
-        nw_repair_bindings,
-        game_bindings,
-        NULL,
+        nw_heap_bindings,        nw_file_bindings,
+        nw_system_bindings,      nw_option_bindings,
+        nw_pattern_bindings,     nw_lane_bindings,
+        nw_port_bindings,        nw_terminal_bindings,
+        nw_status_line_bindings, nw_glyph_buffer_bindings,
+        nw_overview_bindings,    nw_monster_path_bindings,
+        nw_text_bindings,        nw_repair_bindings,
+        game_bindings,           NULL,
     };
     if (nw_library.archive)
         return NULL;
@@ -70,7 +64,7 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
         return problem;
     char *kept = malloc(archive_size);
     if (!kept || !nw_system_start())
-        return "out of memory";
+        return nw_library_shortage();
     nw_library.archive = memcpy(kept, archive, archive_size);
     nw_library.archive_size = archive_size;
     nw_prepare_process();

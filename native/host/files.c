@@ -68,10 +68,6 @@ static bool is_installed(const char *name) {
 
 static nw_stream find_source(nw_game *game, const char *path, bool create) {
     const char *name = base_name(path);
-    /* NLE installs no symbol sets. Options may load ours, but the menu in a game must find none, as
-     * there. */
-    if (game->program_state.in_move_loop && !strcmp(name, "symbols"))
-        return nowhere;
     int index = find_data_file(game, name);
     if (index >= 0 && !create)
         return (nw_stream){NW_DATA_FILE, index, 0};
@@ -309,14 +305,14 @@ static int stream_scan(nw_stream *stream, const char *format, ...) {
         return matched;
     va_list arguments;
     va_start(arguments, format);
-    game->host.in_libc++;
+    nw_enter_libc(game, NW_LIBC_STACK);
     FILE *real = fmemopen((void *)left.bytes, NW_MIN(left.size, NH_LINE_SIZE), "r");
     if (real) {
         matched = vfscanf(real, format, arguments);
         stream->position += ftell(real);
         fclose(real);
     }
-    game->host.in_libc--;
+    nw_leave_libc(game);
     va_end(arguments);
     return matched;
 }

@@ -12,11 +12,20 @@ static int recurse(const volatile char *caller) {
     return always ? recurse(frame) + frame[1] : 0;
 }
 
-/* Calls what the engine would reach by that name. */
-static void call_import(const char *name) {
-    for (const nw_binding *binding = nw_system_bindings; binding->name; binding++)
-        if (!strcmp(binding->name, name))
-            ((void (*)(int))binding->address)(1);
+/* What the engine would reach by that name. */
+static const void *import(const char *name) {
+    const nw_binding *binding = nw_system_bindings;
+    while (strcmp(binding->name, name))
+        binding++;
+    return binding->address;
+}
+
+static void call_import(const char *name) { ((void (*)(int))import(name))(1); }
+
+/* Its frames are smaller than libc's, so the stack would run out in there. */
+static int recurse_through_calendar(struct tm *(*calendar)(const time_t *)) {
+    volatile int year = calendar(&(time_t){0})->tm_year;
+    return always ? recurse_through_calendar(calendar) + year : 0;
 }
 
 /* Gives the first shopkeeper a bill, and puts the hero's first item on the second's. Returns that
@@ -71,5 +80,7 @@ void nw_inject(nw_game *game) {
         break;
     case NW_INJECT_LOST_SHOPKEEPER: NH(game, tended_shop)(abandoned_shop()); break;
     case NW_INJECT_REPAIRED_SHOPS: try_shop_repairs(game); break;
+    case NW_INJECT_OVERFLOW_NEAR_LIBC: recurse_through_calendar(import("localtime")); break;
+    case NW_INJECT_FAULT_IN_LIBC: NW_IN_LIBC(game, NH(game, doname)(NULL)); break;
     }
 }

@@ -1,15 +1,10 @@
 #include "host/options.h"
 
-#include <regex.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/lock.h"
 #include "engine/fault.h"
 #include "engine/heap.h"
-
-enum { MAX_PATTERNS = 65536, MAX_REPETITION = 1000 };
 
 /* The engine cuts up the text that it parses. */
 static char *writable_copy(const char *text) { return strcpy(nw_malloc(strlen(text) + 1), text); }
@@ -50,11 +45,8 @@ static bool is_harmless(const char *complaint) {
 
 /* Left to itself, the engine would print the complaint and play on without the option. */
 static void on_option_error(const char *complaint) {
-    nw_game *game = nw_current();
-    if (game->program_state.in_move_loop) {
-        NH(game, config_erradd)(complaint);
-    } else if (!is_harmless(complaint)) {
-        game->host.bad_option = true;
+    if (!is_harmless(complaint)) {
+        nw_current()->host.bad_option = true;
         nw_fault("%s", complaint);
     }
 }
@@ -75,78 +67,6 @@ static void print_raw(const char *format, ...) {
 static int spawns_monsters(void) { return nw_current()->spawn_monsters; }
 static const char *recording_name(void) { return ""; }
 
-/* ---- Patterns ----
- *
- * A compiled pattern lives in libc's heap, where no snapshot can follow. So each distinct one is
- * compiled once and kept, and the game holds a pointer to it. */
-
-typedef struct pattern {
-    struct pattern *next;
-    regex_t compiled;
-    int error;
-    char text[];
-} pattern;
-
-static pattern *patterns;
-static size_t pattern_count;
-
-/* Back-references and large counted repeats can take libc without bound, where the watchdog can't
- * stop it. */
-static bool is_tame(const char *text) {
-    double repetition = 1;
-    for (const char *at = text; *at; at++) {
-        if (*at == '\\' && at[1] && *++at >= '1' && *at <= '9')
-            return false;
-        if (*at == '{') {
-            char *rest;
-            long least = strtol(at + 1, &rest, 10),
-                 most = *rest == ',' ? strtol(rest + 1, NULL, 10) : 0;
-            repetition *= (double)NW_MAX(NW_MAX(least, most), 1);
-        } else if (*at == '+' && at > text && (at[-1] == ')' || at[-1] == '+')) {
-            repetition *= 2;
-        }
-    }
-    return repetition <= MAX_REPETITION;
-}
-
-static const pattern *find_or_compile(const char *text, int flags) {
-    for (const pattern *known = patterns; known; known = known->next)
-        if (!strcmp(known->text, text))
-            return known;
-    pattern *added = pattern_count < MAX_PATTERNS ? malloc(sizeof *added + strlen(text) + 1) : NULL;
-    if (added) {
-        added->error = is_tame(text) ? regcomp(&added->compiled, text, flags) : REG_ESIZE;
-        strcpy(added->text, text);
-        added->next = patterns;
-        patterns = added;
-        pattern_count++;
-    }
-    return added;
-}
-
-static int pattern_compile(const pattern **handle, const char *text, int flags) {
-    NW_IN_LIBC(nw_current(), nw_lock_process(); *handle = find_or_compile(text, flags);
-               nw_unlock_process());
-    return *handle ? (*handle)->error : REG_ESPACE;
-}
-
-static int pattern_match(const pattern *const *handle, const char *text) {
-    int result = REG_NOMATCH;
-    /* libc locks the pattern while it matches. Our lock keeps a fork from copying that one held. */
-    if (*handle && !(*handle)->error)
-        NW_IN_LIBC(nw_current(), nw_lock_process();
-                   result = regexec(&(*handle)->compiled, text, 0, NULL, 0); nw_unlock_process());
-    return result;
-}
-
-static size_t pattern_error(int error, const void *handle, char *text, size_t size) {
-    (void)handle;
-    NW_IN_LIBC(nw_current(), size = regerror(error, NULL, text, size));
-    return size;
-}
-
-static void pattern_free(void) {}
-
 const nw_binding nw_option_bindings[] = {
     {"nle_getenv", environment},
     {"read_config_file", read_rc_file},
@@ -154,9 +74,5 @@ const nw_binding nw_option_bindings[] = {
     {"raw_printf", print_raw},
     {"nle_spawn_monsters", spawns_monsters},
     {"nle_ttyrecname", recording_name},
-    {"regcomp", pattern_compile},
-    {"regexec", pattern_match},
-    {"regerror", pattern_error},
-    {"regfree", pattern_free},
     {0},
 };

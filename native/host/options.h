@@ -1,5 +1,4 @@
-/* How a configuration reaches the engine: its options, its rc file, and the patterns in that file.
- */
+/* How a configuration reaches the engine: its options and its rc file. */
 #pragma once
 
 #include "engine/library.h"

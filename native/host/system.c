@@ -19,13 +19,16 @@ static time_t clock_time(time_t *copy) {
 
 static struct tm *clock_calendar(const time_t *when) {
     nw_game *game = nw_current();
-    NW_IN_LIBC(game, gmtime_r(when, &game->calendar));
+    time_t moment = *when;
+    NW_IN_LIBC(game, gmtime_r(&moment, &game->calendar));
     return &game->calendar;
 }
 
 static time_t clock_from_calendar(struct tm *calendar) {
     time_t when;
-    NW_IN_LIBC(nw_current(), when = timegm(calendar));
+    struct tm copy = *calendar;
+    NW_IN_LIBC(nw_current(), when = timegm(&copy));
+    *calendar = copy;
     return when;
 }
 
@@ -34,6 +37,13 @@ static time_t clock_from_calendar(struct tm *calendar) {
 static long nothing(void) { return 0; }
 static int process_id(void) { return 1; }
 static int *error_number(void) { return &nw_current()->error_number; }
+
+/* libc looks for a translation, under a lock. */
+static const char *error_text(int error) {
+    const char *text;
+    NW_IN_LIBC(nw_current(), text = strerror(error));
+    return text;
+}
 
 static const struct passwd *user(void) {
     static const struct passwd player = {.pw_name = "player", .pw_dir = "/"};
@@ -118,6 +128,7 @@ const nw_binding nw_system_bindings[] = {
     {"sigaction", nothing},
     {"__errno_location", error_number},
     {"__ctype_b_loc", character_classes},
+    {"strerror", error_text},
     {"qsort", sort},
     {"abort", on_abort},
     {"exit", on_exit_call},
@@ -136,7 +147,7 @@ const nw_binding nw_system_bindings[] = {
     FROM_LIBC(strchr),
     FROM_LIBC(strcmp),
     FROM_LIBC(strcpy),
-    FROM_LIBC(strerror),
+
     FROM_LIBC(strlen),
     FROM_LIBC(strncat),
     FROM_LIBC(strncmp),

@@ -17,8 +17,14 @@ typedef enum {
     NW_FAULT, /* the engine failed; nw_env_fault says how */
     NW_TIMED_OUT,
     NW_FORKED, /* the pool had work in flight when the process forked */
-    NW_NO_THREADS
+    NW_NO_THREADS,
+    NW_ADDRESS_LIMIT,       /* the process is at its limit of addresses or data (setrlimit) */
+    NW_NO_EXECUTABLE_MEMORY /* the process may not make memory executable */
 } nw_status;
+
+/* Says why this thread has just failed to map or allocate something. Ask once, and before freeing.
+ */
+nw_status nw_mapping_failure(void);
 
 enum { NW_MESSAGE_SIZE = 512, NW_MAX_GAMES = 16384, NW_MAX_THREADS = 256, NW_MAX_DATA_FILES = 256 };
 

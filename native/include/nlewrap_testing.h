@@ -11,7 +11,9 @@ typedef enum {
        shopkeepers. */
     NW_INJECT_SECOND_BILL,
     NW_INJECT_LOST_SHOPKEEPER,
-    NW_INJECT_REPAIRED_SHOPS
+    NW_INJECT_REPAIRED_SHOPS,
+    NW_INJECT_OVERFLOW_NEAR_LIBC, /* every level of the recursion takes one of libc's locks */
+    NW_INJECT_FAULT_IN_LIBC       /* which ends the process */
 } nw_injection;
 
 /* Makes the game fail on its next key. */

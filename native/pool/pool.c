@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/futex.h"
+#include "base/limits.h"
 #include "engine/signals.h"
 #include "pool/worker.h"
 
@@ -17,7 +18,7 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
                       int32_t key_count, nw_pool **made) {
     nw_pool *pool = zeroed(1, sizeof *pool);
     if (!pool)
-        return NW_NO_MEMORY;
+        return nw_mapping_failure();
     uint32_t ring_size = 2u << (31 - __builtin_clz(count));
     *pool = (nw_pool){.env_count = count,
                       .key_count = key_count,
@@ -40,8 +41,9 @@ nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8
                                       (worker->queue->lane = nw_lane_take())));
     }
     if (!allocated) {
+        nw_status failure = nw_mapping_failure();
         nw_pool_free(pool);
-        return NW_NO_MEMORY;
+        return failure;
     }
     memcpy(pool->envs, envs, count * sizeof *envs);
     for (int32_t id = 0; id < count;
@@ -125,7 +127,7 @@ static nw_status start_threads(nw_pool *pool, int32_t first) {
          worker++)
         if (!worker->started &&
             !(worker->started = !nw_start_thread(&worker->thread, nw_worker_main, worker)))
-            return NW_NO_THREADS;
+            return nw_is_at_address_limit() ? NW_ADDRESS_LIMIT : NW_NO_THREADS;
     return NW_OK;
 }
 

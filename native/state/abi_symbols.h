@@ -70,7 +70,6 @@
     X(void, choose_windows, (const char *))                                            \
     X(int8_t, read_config_file, (const char *, int))                                   \
     X(int8_t, parseoptions, (char *, int, int))                                        \
-    X(void, config_erradd, (const char *))                                             \
     X(nh_data_file *, dlb_fopen, (const char *, const char *))                         \
     X(void, init_random, (void *))                                                     \
     X(int, rn2, (int))                                                                 \

@@ -45,8 +45,8 @@ typedef struct {
     struct nw_ttyrec *ttyrec; /* where terminal output is recorded, or NULL */
     int key;
     nw_injection injection;
-    volatile int in_libc; /* the watchdog waits, since jumping out could leave a lock held */
-    uint64_t generation;  /* counts resets and restores */
+    volatile bool in_libc; /* see nw_enter_libc */
+    uint64_t generation;   /* counts resets and restores */
     bool looking;
     bool stop_at_boot;
     bool bad_option;
