@@ -67,7 +67,10 @@ def test_every_key_matches_across_episodes(mode, threads, arrays):
 
 @pytest.mark.parametrize("threads", [2, 4])
 def test_uneven_work_changes_no_game(threads):
-    """Half of the games only press Enter, and the halves swap. Idle threads take games over, if they are quick."""
+    """Half of the games only press Enter, and the halves swap. Idle threads take games over, if they are quick.
+
+    That is up to the scheduler. test_a_stuck_game_holds_up_no_other is where games must change lanes.
+    """
     vector = {"num_threads": threads, "copy": False}
     envs, reference = started(40, vector=vector, observation_keys=ALL_KEYS, max_episode_steps=50)
     rng, first_half = np.random.default_rng(0), np.arange(40) < 20
@@ -77,18 +80,6 @@ def test_uneven_work_changes_no_game(threads):
         reference.step_all(actions)
         reference.check(batch)
     assert reference.episodes >= 40
-
-
-def test_changing_lanes_between_steps_changes_no_game():
-    """Whether a thread takes a game over is up to the scheduler, so here each game is moved before every step."""
-    envs, reference = started(4, vector={"copy": False}, observation_keys=ALL_KEYS, max_episode_steps=20)
-    for step, actions in enumerate(np.random.default_rng(0).integers(envs.single_action_space.n, size=(50, 4))):
-        for env_id in range(4):
-            for lane in (step % 3, (step + 1) % 3):
-                internals.move_to_lane(envs, lane, env_id)
-        reference.step_all(actions)
-        reference.check(envs.step(actions))
-    assert reference.episodes >= 8
 
 
 @pytest.mark.parametrize("mode", MODES)
