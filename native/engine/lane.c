@@ -287,12 +287,12 @@ void nw_lane_evict(nw_game *game) {
 /* The level generator's random states are half of the statics, and only three functions use them.
  * So they are swapped around those, and only for a game with an `lgen` seed. */
 
-static void lend_level_rngs(const nw_game *game) {
+static void load_level_rngs(const nw_game *game) {
     if (game->level_rngs)
         memcpy(game->code + NH_LEVEL_RNGS_ADDRESS, game->level_rngs, NH_LEVEL_RNGS_SIZE);
 }
 
-static void take_level_rngs(const nw_game *game) {
+static void save_level_rngs(const nw_game *game) {
     if (game->level_rngs)
         memcpy(game->level_rngs, game->code + NH_LEVEL_RNGS_ADDRESS, NH_LEVEL_RNGS_SIZE);
 }
@@ -300,23 +300,23 @@ static void take_level_rngs(const nw_game *game) {
 void nw_seed_level_rngs(nw_game *game) {
     if (game->seeds.lgen_given && !game->level_rngs)
         game->level_rngs = nw_heap_reserve(game, NH_LEVEL_RNGS_SIZE);
-    lend_level_rngs(game);
+    load_level_rngs(game);
     NH(game, nle_init_lgen_rng)();
-    take_level_rngs(game);
+    save_level_rngs(game);
 }
 
 static void swap_to_level_rng(int dungeon) {
     nw_game *game = nw_current();
-    lend_level_rngs(game);
+    load_level_rngs(game);
     NH(game, nle_swap_to_lgen)(dungeon);
-    take_level_rngs(game);
+    save_level_rngs(game);
 }
 
 static void swap_to_core_rng(int dungeon) {
     nw_game *game = nw_current();
-    lend_level_rngs(game);
+    load_level_rngs(game);
     NH(game, nle_swap_to_core)(dungeon);
-    take_level_rngs(game);
+    save_level_rngs(game);
 }
 
 const nw_binding nw_lane_bindings[] = {

@@ -17,9 +17,9 @@ enum {
     MAX_LIBRARY_SIZE = 4 << 20
 };
 
-typedef enum { IN_LANE, IN_GAME, IN_PROCESS } home;
+typedef enum { IN_LANE, IN_GAME, IN_PROCESS } address_space;
 typedef struct {
-    home home;
+    address_space space;
     intptr_t offset;
 } location;
 
@@ -48,8 +48,7 @@ nw_pristine_tables nw_pristine;
 static const char WRONG_LIBRARY[] = "the engine is not the one of nle 1.3.0 for this processor";
 
 /* What loading leaves behind. */
-static char
-    *image; /* as mapped, with every pointer that depends on neither lane nor game filled in */
+static char *image; /* as mapped, with the pointers that depend on neither lane nor game */
 static variable variables[MAX_VARIABLES];
 static size_t variable_count;
 static pointer_list lane_to_lane, game_to_lane, game_to_game, statics_to_game;
@@ -144,7 +143,7 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
     for (size_t limit = 1; limit <= largest; limit *= 2)
         for (size_t i = 1; i < symbol_count; i++) {
             size_t size = symbols[i].st_size;
-            if (locations[i].home != IN_LANE || size < smallest || size > limit ||
+            if (locations[i].space != IN_LANE || size < smallest || size > limit ||
                 !is_writable_variable(i))
                 continue;
             next = NW_ROUND_UP(next, NW_MIN(limit, 32));
@@ -229,21 +228,21 @@ static void append(pointer_list *list, size_t place, intptr_t target) {
 }
 
 /* Sorts a relocation by where its word lives and by where it points. */
-static void file_relocation(const Elf64_Rela *relocation) {
+static void sort_relocation(const Elf64_Rela *relocation) {
     location target = ELF64_R_TYPE(relocation->r_info) == RELATIVE_RELOCATION
                           ? (location){IN_LANE, 0}
                           : locations[ELF64_R_SYM(relocation->r_info)];
     target.offset += relocation->r_addend;
     size_t place = relocation->r_offset;
     const variable *holder = variable_at(place);
-    if (target.home == IN_PROCESS) {
+    if (target.space == IN_PROCESS) {
         memcpy(image + place, &target.offset, sizeof target.offset);
     } else if (holder) {
-        append(target.home == IN_LANE ? &game_to_lane : &game_to_game,
+        append(target.space == IN_LANE ? &game_to_lane : &game_to_game,
                holder->offset_in_game + place - holder->address, target.offset);
-        if (target.home == IN_LANE) /* the code reads the option table's first name where it was */
+        if (target.space == IN_LANE) /* the code reads the option table's first name where it was */
             append(&lane_to_lane, place, target.offset);
-    } else if (target.home == IN_LANE) {
+    } else if (target.space == IN_LANE) {
         append(&lane_to_lane, place, target.offset);
     } else {
         for (size_t i = 0; i < nw_library.static_line_count; i++)
@@ -256,7 +255,7 @@ static void file_relocation(const Elf64_Rela *relocation) {
     }
 }
 
-static bool file_relocations(void) {
+static bool sort_relocations(void) {
     const Elf64_Shdr *tables[] = {section(".rela.dyn"), section(".rela.plt")};
     size_t most = (tables[0]->sh_size + tables[1]->sh_size) / sizeof(Elf64_Rela);
     pointer_list *lists[] = {&lane_to_lane, &game_to_lane, &game_to_game, &statics_to_game};
@@ -265,7 +264,7 @@ static bool file_relocations(void) {
             return false;
     for (size_t i = 0; i < NW_COUNT(tables); i++)
         for (size_t at = 0; at < tables[i]->sh_size; at += sizeof(Elf64_Rela))
-            file_relocation((const void *)(file + tables[i]->sh_offset + at));
+            sort_relocation((const void *)(file + tables[i]->sh_offset + at));
     return true;
 }
 
@@ -305,7 +304,7 @@ static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_
     if (offset >= plt->sh_size - PLT_HEADER_SIZE || offset % PLT_ENTRY_SIZE)
         return 0;
     location target = locations[ELF64_R_SYM(relocations[offset / PLT_ENTRY_SIZE].r_info)];
-    return target.home == IN_LANE ? target.offset : 0;
+    return target.space == IN_LANE ? target.offset : 0;
 }
 
 /* The engine calls even its own functions through the PLT. This makes those calls direct. On x86-64
@@ -399,7 +398,7 @@ const char *nw_library_load(const void *bytes, size_t size,
     copy_segments();
     if (!locate_symbols(binding_lists) || !copy_tables())
         return WRONG_LIBRARY;
-    if (!list_static_lines() || !file_relocations())
+    if (!list_static_lines() || !sort_relocations())
         return nw_library_shortage();
     bypass_plt();
     redirect_movable_arrays();

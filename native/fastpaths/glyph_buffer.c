@@ -6,7 +6,6 @@
  * buffer. */
 #include "fastpaths/glyph_buffer.h"
 
-#include "fastpaths/status_line.h"
 #include "observe/window_port.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_GLYPH_BUFFER; }
@@ -63,6 +62,8 @@ static void clear(void) {
         game->glyph_buffer.glyphs[cell] = NH_GLYPH_STONE;
 }
 
+/* The contract of row_refresh in the engine's display.c: the row is already blank, so stone is left
+ * out. */
 static void redraw_row(int first_x, int last_x, int y) {
     nw_game *game = nw_current();
     if (!is_replaced(game)) {
@@ -75,30 +76,27 @@ static void redraw_row(int first_x, int last_x, int y) {
                                 NH_GLYPH_NONE);
 }
 
-static void flush(int cursor_to_hero) {
-    enum { HOLD_OR_RELEASE = -1 };
-    nw_game *game = nw_current();
-    nw_glyph_buffer *buffer = &game->glyph_buffer;
-    if (!is_replaced(game)) {
-        NH(game, flush_screen)(cursor_to_hero);
-        return;
-    }
-    buffer->held ^= cursor_to_hero == HOLD_OR_RELEASE;
-    if (buffer->held || buffer->flushing)
-        return;
-    buffer->flushing = true;
+static void draw_pending(nw_game *game, nw_glyph_buffer *buffer) {
+    buffer->drawing = true;
     NW_EACH_CELL (cell, &buffer->pending)
         nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), buffer->glyphs[cell],
                             NH_GLYPH_NONE);
     nw_cells_clear(&buffer->pending);
-    if (cursor_to_hero)
-        game->windowprocs.move_cursor(game->WIN_MAP, game->u.x, game->u.y);
-    game->windowprocs.display(game->WIN_MAP, false);
-    buffer->flushing = false;
-    if (game->context.status_changed || game->context.status_erased)
-        nw_status_line_update();
-    else if (game->iflags.time_changed)
-        nw_status_line_update_time();
+    buffer->drawing = false;
+}
+
+/* Draws our cells, and leaves the cursor and the status line to the engine's own flush, which finds
+ * none of its own to draw. */
+static void flush(int mode) {
+    enum { HOLD_OR_RELEASE = -1 };
+    nw_game *game = nw_current();
+    nw_glyph_buffer *buffer = &game->glyph_buffer;
+    if (NW_UNLIKELY(buffer->drawing)) /* a complaint of the engine's, about a cell that we draw */
+        return;
+    buffer->held ^= mode == HOLD_OR_RELEASE;
+    if (is_replaced(game) && !buffer->held)
+        draw_pending(game, buffer);
+    NH(game, flush_screen)(mode);
 }
 
 const nw_binding nw_glyph_buffer_bindings[] = {

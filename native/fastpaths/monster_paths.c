@@ -15,7 +15,7 @@ static bool is_rock(int type) { return type < NH_POOL; }
  * of them, only rock, other monsters, the rules for diagonals and the hero are left. One pass shows
  * that and a second lists them. A set of squares is nine bits, column by column. */
 
-enum { CENTRE = 1 << 4, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
+enum { MIDDLE = 4, CENTRE = 1 << MIDDLE, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
 
 static int column_of(nh_coord centre, int square) { return centre.x + square / 3 - 1; }
 static int row_of(nh_coord centre, int square) { return centre.y + square % 3 - 1; }
@@ -60,18 +60,19 @@ static bool is_hero_notable(nw_game *game, nh_monster *monster) {
 
 /* Returns the set of open neighbours, or -1 if one needs a closer look. */
 static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
-    const uint64_t plain_ground = ((1ULL << NH_ALTAR) - (1ULL << NH_DOOR)) | 1ULL << NH_ICE;
     nh_coord at = monster->at;
     if (at.x < 2 || at.x > NH_COLS - 2 || at.y < 1 || at.y > NH_ROWS - 2 || game->had_regions)
         return -1;
     unsigned open = 0, doors = 0, piles = 0, occupied = 0, unusual = 0;
 #pragma GCC unroll 9
     for (int i = 0; i < 9; i++) {
-        int x = column_of(at, i), y = row_of(at, i), type = game->level.cells[x][y].type & 63;
-        open |= (unsigned)(plain_ground >> type & 1) << i;
+        int x = column_of(at, i), y = row_of(at, i);
+        int type = game->level.cells[x][y].type & NH_CELL_TYPE_BITS;
+        bool is_plain = NH_PLAIN_GROUND >> type & 1;
+        open |= (unsigned)is_plain << i;
         doors |= (unsigned)(type == NH_DOOR) << i;
-        unusual |= !(plain_ground >> type & 1) & !is_rock(type);
-        if (i != 4) {
+        unusual |= !is_plain & !is_rock(type);
+        if (i != MIDDLE) {
             occupied |= (unsigned)(game->level.monsters[x][y] != NULL) << i;
             piles |= (unsigned)(game->level.objects[x][y] != NULL) << i;
         }
@@ -93,6 +94,12 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
     return unusual || is_hero_notable(game, monster) ? -1 : (int)open;
 }
 
+/* Whether a step is to a corner, between two squares that are not open. */
+static bool is_hemmed_in(unsigned open, int square) {
+    unsigned in_its_row = 1u << (3 + square % 3), in_its_column = 1u << (square / 3 * 3 + 1);
+    return CORNERS & 1u << square && !(open & (in_its_row | in_its_column));
+}
+
 static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long allowed) {
     nw_game *game = nw_current();
     int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed)
@@ -103,17 +110,16 @@ static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long al
     nh_coord from = monster->at;
     int count = 0;
     bool sees = monster->looks & NH_MONSTER_CAN_SEE;
+    long forbidden = (allowed & NH_AVOIDS_HEROS_LINE) | (~allowed & NH_MAY_ATTACK_HERO);
     NW_EACH_BIT (i, open) {
         int x = column_of(from, i), y = row_of(from, i), dx = x - game->u.x, dy = y - game->u.y;
         bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
-        bool hemmed_in = i % 2 == 0 && !(open >> (3 + i % 3) & 1) && !(open >> (i / 3 * 3 + 1) & 1);
-        if (hemmed_in && NH(game, bad_rock)(monster->kind, from.x, y) &&
+        if (is_hemmed_in(open, i) && NH(game, bad_rock)(monster->kind, from.x, y) &&
             NH(game, bad_rock)(monster->kind, x, from.y) && NH(game, cant_squeeze_thru)(monster))
             continue;
         steps[count] = (nh_coord){x, y};
         notes[count] = (in_line ? NH_AVOIDS_HEROS_LINE : 0) | (!dx && !dy ? NH_MAY_ATTACK_HERO : 0);
-        count += !(notes[count] &
-                   (allowed ^ NH_MAY_ATTACK_HERO)); /* one bit forbids and the other permits */
+        count += !(notes[count] & forbidden);
     }
     return count;
 }
@@ -136,6 +142,14 @@ typedef struct {
     uint16_t tried[2 * REACH + 1]; /* a bit for each square around the goal */
 } search;
 
+/* Returns whether the square, given from the goal, had not been tried before. */
+static bool mark_tried(search *state, int dx, int dy) {
+    uint16_t *column = &state->tried[dx + REACH], bit = 1 << (dy + REACH);
+    bool is_new = !(*column & bit);
+    *column |= bit;
+    return is_new;
+}
+
 static int is_passable(const nw_game *game, int x, int y) {
     const nh_cell *cell = &game->level.cells[x][y];
     if (is_rock(cell->type) || (cell->type == NH_DOOR && cell->flags & NH_DOOR_SHUT))
@@ -150,12 +164,12 @@ static int leads_to_goal(const nw_game *game, search *state, int dx, int dy) {
     if (!dx && !dy)
         return YES;
     for (int i = 0; i < 9; i++) {
-        int next_dx = dx + i / 3 - 1, next_dy = dy + i % 3 - 1, x = state->goal.x + next_dx,
-            y = state->goal.y + next_dy;
-        if (next_dx * next_dx + next_dy * next_dy >= dx * dx + dy * dy || x < 1 || x >= NH_COLS ||
-            y < 0 || y >= NH_ROWS || state->tried[next_dx + REACH] >> (next_dy + REACH) & 1)
+        int next_dx = dx + i / 3 - 1, next_dy = dy + i % 3 - 1;
+        int x = state->goal.x + next_dx, y = state->goal.y + next_dy;
+        bool is_nearer = next_dx * next_dx + next_dy * next_dy < dx * dx + dy * dy;
+        if (!is_nearer || x < 1 || x >= NH_COLS || y < 0 || y >= NH_ROWS ||
+            !mark_tried(state, next_dx, next_dy))
             continue;
-        state->tried[next_dx + REACH] |= 1 << (next_dy + REACH);
         int answer = is_passable(game, x, y);
         if (answer == YES)
             answer = leads_to_goal(game, state, next_dx, next_dy);

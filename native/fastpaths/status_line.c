@@ -19,15 +19,25 @@ static bool is_replaced(const nw_game *game) {
 }
 
 static int64_t conditions(const nw_game *game) {
-    int sickness = nh_has_intrinsic(game, NH_SICK) ? game->u.sickness & 3 : 0;
+    int sickness = nh_has_intrinsic(game, NH_SICK) ? game->u.sickness : 0;
     const nh_monster *steed = game->u.steed;
     bool flying = (nh_has(game, NH_FLYING) || (steed && steed->kind->flags1 & NH_FLIES)) &&
                   !nh_is_blocked(game, NH_FLYING);
-    return nh_has_intrinsic(game, NH_STONED) | nh_has_intrinsic(game, NH_SLIMED) << 1 |
-           nh_has_intrinsic(game, NH_STRANGLED) << 2 | sickness << 3 | nh_is_blind(game) << 5 |
-           nh_has(game, NH_DEAF) << 6 | nh_has_intrinsic(game, NH_STUNNED) << 7 |
-           nh_has_intrinsic(game, NH_CONFUSED) << 8 | nh_is_hallucinating(game) << 9 |
-           nh_is_levitating(game) << 10 | flying << 11 | !!steed << 12;
+    int64_t bits = 0;
+    bits |= nh_has_intrinsic(game, NH_STONED) << NH_SHOWS_STONED;
+    bits |= nh_has_intrinsic(game, NH_SLIMED) << NH_SHOWS_SLIMED;
+    bits |= nh_has_intrinsic(game, NH_STRANGLED) << NH_SHOWS_STRANGLED;
+    bits |= !!(sickness & NH_FOOD_POISONING) << NH_SHOWS_FOOD_POISONING;
+    bits |= !!(sickness & NH_ILLNESS) << NH_SHOWS_ILLNESS;
+    bits |= nh_is_blind(game) << NH_SHOWS_BLIND;
+    bits |= nh_has(game, NH_DEAF) << NH_SHOWS_DEAF;
+    bits |= nh_has_intrinsic(game, NH_STUNNED) << NH_SHOWS_STUNNED;
+    bits |= nh_has_intrinsic(game, NH_CONFUSED) << NH_SHOWS_CONFUSED;
+    bits |= nh_is_hallucinating(game) << NH_SHOWS_HALLUCINATING;
+    bits |= nh_is_levitating(game) << NH_SHOWS_LEVITATING;
+    bits |= flying << NH_SHOWS_FLYING;
+    bits |= !!steed << NH_SHOWS_RIDING;
+    return bits;
 }
 
 static void update_names(nw_game *game, nw_status_memo *memo) {
@@ -40,41 +50,43 @@ static void update_names(nw_game *game, nw_status_memo *memo) {
         char name[NH_LINE_SIZE] = {0};
         NH(game, describe_level)(name);
         memo->where = game->u.where;
-        memo->place_name =
-            nw_hash_words(0, name, 32) >> 24; /* too short to be taken for an address */
+        memcpy(memo->place, name, sizeof memo->place);
     }
 }
 
-/* Turns blstats into what the line shows. Entries that it does not show carry its other parts
- * instead. */
-static void as_shown(nw_game *game, int64_t *stats) {
+static void lay_out(nw_game *game, const int64_t *stats, nw_status_line *line) {
     bool polymorphed = nh_is_polymorphed(game);
     update_names(game, &game->status_memo);
-    stats[NW_STAT_X] = polymorphed ? game->u.form : (intptr_t)game->status_memo.rank;
-    stats[NW_STAT_Y] = game->context.glyph_salt;
-    stats[NW_STAT_DEPTH] = game->status_memo.place_name;
-    stats[NW_STAT_DUNGEON] = game->currentgraphics;
-    stats[NW_STAT_DUNGEON_LEVEL] = 0;
-    stats[NW_STAT_GOLD] = NW_MIN(NW_MAX(stats[NW_STAT_GOLD], 0), MOST_GOLD_SHOWN);
-    stats[NW_STAT_SCORE] *= !!game->flags.show_score;
-    stats[NW_STAT_TIME] *= !!game->flags.show_time;
-    stats[NW_STAT_LEVEL] *= !polymorphed;
-    stats[NW_STAT_EXPERIENCE] *= game->flags.show_experience && !polymorphed;
+    line->rank = polymorphed ? NULL : game->status_memo.rank;
+    line->form = game->u.form;
+    line->glyph_salt = game->context.glyph_salt;
+    line->graphics = game->currentgraphics;
+    line->unused = 0;
+    memcpy(line->place, game->status_memo.place, sizeof line->place);
+
+    int64_t *shown = memcpy(line->stats, stats, sizeof line->stats);
+    shown[NW_STAT_X] = shown[NW_STAT_Y] = 0;
+    shown[NW_STAT_DEPTH] = shown[NW_STAT_DUNGEON] = shown[NW_STAT_DUNGEON_LEVEL] = 0;
+    shown[NW_STAT_GOLD] = NW_MIN(NW_MAX(stats[NW_STAT_GOLD], 0), MOST_GOLD_SHOWN);
+    shown[NW_STAT_SCORE] *= !!game->flags.show_score;
+    shown[NW_STAT_TIME] *= !!game->flags.show_time;
+    shown[NW_STAT_LEVEL] *= !polymorphed;
+    shown[NW_STAT_EXPERIENCE] *= game->flags.show_experience && !polymorphed;
 }
 
 static void compare_and_flush(nw_game *game) {
     nw_status_memo *memo = &game->status_memo;
-    int64_t stats[NW_STAT_COUNT], shown[NW_STAT_COUNT];
+    int64_t stats[NW_STAT_COUNT];
+    nw_status_line line;
     nw_status_read(game, stats);
     stats[NW_STAT_CONDITION] = conditions(game);
-    memcpy(shown, stats, sizeof shown);
-    as_shown(game, shown);
-    bool time_changed = shown[NW_STAT_TIME] != memo->shown[NW_STAT_TIME];
-    memo->shown[NW_STAT_TIME] = shown[NW_STAT_TIME];
+    lay_out(game, stats, &line);
+    bool time_changed = line.stats[NW_STAT_TIME] != memo->shown.stats[NW_STAT_TIME];
+    memo->shown.stats[NW_STAT_TIME] = line.stats[NW_STAT_TIME];
     bool more_changed =
-        memo->outdated || game->context.status_erased || memcmp(shown, memo->shown, sizeof shown);
+        memo->outdated || game->context.status_erased || memcmp(&line, &memo->shown, sizeof line);
     if (more_changed) {
-        memcpy(memo->shown, shown, sizeof shown);
+        memo->shown = line;
         memo->outdated = false;
     } else if (!time_changed) {
         return;
@@ -87,22 +99,35 @@ static void compare_and_flush(nw_game *game) {
     }
 }
 
-void nw_status_line_update(void) {
-    nw_game *game = nw_current();
-    if (!is_replaced(game)) {
-        NH(game, bot)();
-        return;
-    }
-    if (game->u.hp != -1 && game->youmonst.kind && game->iflags.status_updates)
-        compare_and_flush(game);
-    game->context.status_changed = game->context.status_erased = game->iflags.time_changed = false;
+/* When there is a line to show is for the engine's bot(), in botl.c, to say. Saving sets the hit
+ * points to -1. */
+static bool has_line(const nw_game *game) {
+    return game->iflags.status_updates && game->youmonst.kind && game->u.hp != -1;
 }
 
-void nw_status_line_update_time(void) {
+/* With updates off, the engine's routine draws nothing and only marks the line as up to date. */
+static void mark_up_to_date(nw_game *game) {
+    int8_t updates = game->iflags.status_updates;
+    game->iflags.status_updates = false;
+    NH(game, bot)();
+    game->iflags.status_updates = updates;
+}
+
+static void update(void) {
+    nw_game *game = nw_current();
+    if (is_replaced(game) && has_line(game)) {
+        compare_and_flush(game);
+        mark_up_to_date(game);
+    } else {
+        NH(game, bot)();
+    }
+}
+
+static void update_time(void) {
     nw_game *game = nw_current();
     bool shows_time = game->flags.show_time && game->iflags.status_updates;
     if (shows_time)
-        game->status_memo.shown[NW_STAT_TIME] = game->moves;
+        game->status_memo.shown.stats[NW_STAT_TIME] = game->moves;
     if (shows_time && game->silent && is_replaced(game)) {
         nw_status_read(game, game->frame.blstats);
         nw_port_leave_cursor(game, 0, STATUS_ROW);
@@ -112,5 +137,4 @@ void nw_status_line_update_time(void) {
     }
 }
 
-const nw_binding nw_status_line_bindings[] = {
-    {"bot", nw_status_line_update}, {"timebot", nw_status_line_update_time}, {0}};
+const nw_binding nw_status_line_bindings[] = {{"bot", update}, {"timebot", update_time}, {0}};

@@ -17,7 +17,7 @@ typedef struct {
     size_t size;
 } contents;
 
-/* Standard input, output and error: always empty, and deaf to writes. */
+/* Standard input, output and error. Writes are dropped, and only the host's key can be read. */
 static const nw_stream nowhere = {NW_CLOSED, 0, 0};
 static const nw_stream *const standard_stream = &nowhere;
 
@@ -256,7 +256,15 @@ static size_t stream_write(const void *bytes, size_t size, size_t count, nw_stre
     return count;
 }
 
+static int take_key(nw_game *game) {
+    int key = game->host.key;
+    game->host.key = EOF;
+    return key;
+}
+
 static int stream_get_byte(nw_stream *stream) {
+    if (stream == standard_stream)
+        return take_key(nw_current());
     unsigned char byte;
     return read_stream(stream, &byte, 1) ? byte : EOF;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/run.h"
 #include "observe/look.h"
+#include "observe/look_key.h"
 
 /* One update adds at most a text for each cell, and the cache is emptied before it would overflow.
  */

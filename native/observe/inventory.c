@@ -9,6 +9,8 @@
 #include "observe/map.h"
 #include "state/hero.h"
 
+/* The engine has this only as a macro, obj_to_glyph in display.h, whose draws we must make in the
+ * same order. */
 static int item_glyph(nw_game *game, const nh_object *item) {
     if (!nh_is_hallucinating(game))
         return item->kind == NH_STATUE   ? NH_GLYPH_STATUE + item->monster

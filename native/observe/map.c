@@ -1,5 +1,6 @@
 /* glyphs, chars, colors and specials. A cell is worked out when it is drawn, since a pile's mark,
- * for one, depends on what lay there at that moment. */
+ * for one, depends on what lay there at that moment. Their values are NLE's observation format,
+ * which its winrl.cc defines. */
 #include "observe/map.h"
 
 #include "engine/library.h"
@@ -24,13 +25,14 @@ void nw_map_clear(nw_game *game) {
     nw_cells_clear(&frame->drawn);
 }
 
-/* As NLE does it: at once, and with every effect that it has on the game. */
-static void describe_like_nle(nw_game *game, int x, int y, char *text) {
-    char sentence[NH_LINE_SIZE];
-    const char *match = "unknown";
-    bool found = NH(game, do_screen_description)((nh_coord){x, y}, true, 0, sentence, &match, NULL);
-    memset(text, 0, NW_TEXT_SIZE);
-    memcpy(text, match, found ? strnlen(match, NW_TEXT_SIZE) : 0);
+void nw_map_describe(nw_game *game, int x, int y, char text[NW_TEXT_SIZE]) {
+    char sentence[4 * NH_LINE_SIZE];
+    const char *match = "";
+    if (!NH(game, do_screen_description)((nh_coord){x, y}, true, 0, sentence, &match, NULL))
+        match = "";
+    size_t length = strnlen(match, NW_TEXT_SIZE);
+    memcpy(text, match, length);
+    memset(text + length, 0, NW_TEXT_SIZE - length);
 }
 
 void nw_map_draw(nw_game *game, int x, int y, int glyph) {
@@ -50,6 +52,6 @@ void nw_map_draw(nw_game *game, int x, int y, int glyph) {
                             (*game->u.shops ? NW_DRAWN_IN_SHOP : 0);
     nw_cells_add(&frame->drawn, cell);
     nw_cells_add(&game->host.changes.map, cell);
-    if (frame->nle_descriptions)
-        describe_like_nle(game, x, y, frame->nle_descriptions[cell]);
+    if (frame->nle_descriptions) /* NLE's are made at once, with every effect on the game */
+        nw_map_describe(game, x, y, frame->nle_descriptions[cell]);
 }

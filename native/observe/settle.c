@@ -1,4 +1,5 @@
-/* The small fields, which are read off the engine whenever it waits for a key. */
+/* The small fields, which are read off the engine whenever it waits for a key. What each entry
+ * holds, and when it lags, is NLE's observation format, which its winrl.cc defines. */
 #include "observe/settle.h"
 
 #include "observe/inventory.h"

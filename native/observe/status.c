@@ -1,5 +1,6 @@
 /* blstats. The window port reads it when the engine flushes the status line, so it can lag, as
- * NLE's does. */
+ * NLE's does. The entries and their limits are NLE's observation format, which its winrl.cc
+ * defines. */
 #include "observe/status.h"
 
 #include "engine/library.h"

@@ -9,8 +9,6 @@
 #include "observe/status.h"
 #include "observe/terminal.h"
 
-enum { ESCAPE = 033, UNREAD = 1, READ = 2 };
-
 static void wait_for(nw_game *game, nw_wait what) {
     game->port.waits = what;
     nw_yield(game);
@@ -26,12 +24,7 @@ static int get_key(void) {
     wait_for(game, NW_WAITS_FOR_KEY);
     if (NW_UNLIKELY(game->host.injection))
         nw_inject(game);
-    /* Any key shows that the player has read the top line and wants to see messages again. */
-    if (game->WIN_MESSAGE >= 0 && game->wins[game->WIN_MESSAGE])
-        game->wins[game->WIN_MESSAGE]->flags &= ~NH_WINDOW_STOPPED;
-    if (game->ttyDisplay && game->ttyDisplay->top_line == UNREAD)
-        game->ttyDisplay->top_line = READ;
-    return game->host.key ? game->host.key : ESCAPE;
+    return NH(game, tty_nhgetch)(); /* which finds the key on its standard input */
 }
 
 static int ask(const char *question, const char *choices, int preset) {
@@ -164,7 +157,7 @@ static void choose_port(void) {
 
 const nw_binding nw_port_bindings[] = {
     {"choose_windows", choose_port},
-    {"tty_nhgetch", get_key}, /* it would read the process's input */
+    {"tty_nhgetch", get_key},
     {"tty_getlin", nw_ask_for_line},
     {"tty_get_ext_cmd", nw_ask_for_command},
     {"tty_display_nhwindow", nw_display_window},

@@ -1,6 +1,5 @@
 /* Our window port. It keeps the frame, takes keys from the host, and leaves menus, messages and the
- * pacing of
- * --More-- to the engine's own terminal port, as NLE does. */
+ * pacing of --More-- to the engine's own terminal port, as NLE does. */
 #pragma once
 
 #include "engine/library.h"

@@ -41,12 +41,24 @@ enum {
 
 enum {
     NH_LENSES = 207,
+    NH_LEASH = 211,
+    NH_FIGURINE = 216,
     NH_CORPSE = 240,
     NH_SLIME_MOLD = 260,
+    NH_NOVEL = 381,
     NH_STATUE = 448,
     NH_EYES_OF_THE_OVERWORLD = 26
 };
 enum { NH_TOOL_CLASS = 6 };
+/* The turns that a new wax candle burns for. One with fewer left is "partly used". */
+enum { NH_LONGEST_CANDLE = 400 };
+/* The main dungeon's levels down to this one are described alike in every game. Which of the others
+ * are special differs. */
+enum { NH_LAST_PLAIN_LEVEL = 10 };
+/* Distances, squared. */
+enum { NH_ADJACENT = 2, NH_TELEPATHY_RANGE = 64 };
+/* In a property's `extrinsic`. It marks monster detection that is showing its map. */
+enum { NH_SPECIAL_SOURCE = 0x20000000 };
 /* A cell's type; those before NH_POOL are rock. */
 enum {
     NH_POOL = 16,
@@ -57,6 +69,11 @@ enum {
     NH_ICE = 32,
     NH_LOWERED_DRAWBRIDGE = 33,
 };
+/* Sets of types have a bit for each. Plain ground is what any walker crosses without a thought. */
+enum { NH_CELL_TYPE_BITS = 0x3f };
+#define NH_PLAIN_GROUND (((1ULL << NH_ALTAR) - (1ULL << NH_DOOR)) | 1ULL << NH_ICE)
+/* The part of a cell's `flags` that is not about light or direction. */
+enum { NH_CELL_FLAG_BITS = 0x1f };
 /* A door's flags: closed or locked; any but broken. */
 enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };
 /* A level's features. */
@@ -91,6 +108,23 @@ enum { NH_FLIES = 0x1, NH_WALKS_THROUGH_WALLS = 0x8, NH_TUNNELS = 0x20, NH_EYELE
 enum { NH_DISPLACES = 0x400 };
 enum { NH_DISGUISE_KIND = 7, NH_DISGUISED_AS_FURNITURE = 1 };
 enum { NH_STATUS_RESET = -2, NH_STATUS_FLUSH = -1, NH_STATUS_LEVEL = 13, NH_STATUS_CONDITION = 22 };
+/* The bits of the status line's conditions. */
+enum {
+    NH_SHOWS_STONED,
+    NH_SHOWS_SLIMED,
+    NH_SHOWS_STRANGLED,
+    NH_SHOWS_FOOD_POISONING,
+    NH_SHOWS_ILLNESS,
+    NH_SHOWS_BLIND,
+    NH_SHOWS_DEAF,
+    NH_SHOWS_STUNNED,
+    NH_SHOWS_CONFUSED,
+    NH_SHOWS_HALLUCINATING,
+    NH_SHOWS_LEVITATING,
+    NH_SHOWS_FLYING,
+    NH_SHOWS_RIDING
+};
+enum { NH_PLACE_NAME_SIZE = 32 };
 enum { NH_STR, NH_INT, NH_WIS, NH_DEX, NH_CON, NH_CHA };
 
 enum {

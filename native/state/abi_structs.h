@@ -62,7 +62,7 @@ typedef union {
     SIZE(40);
     AT(2, int16_t appearance);
     AT(8, const char *called);
-    AT(16, uint8_t flags); /* bit 0: identified */
+    AT(16, uint8_t flags);
     AT(20, uint8_t property);
     AT(21, uint8_t class);
     AT(22, int8_t delay);
@@ -71,6 +71,13 @@ typedef union {
     AT(26, uint16_t weight);
     AT(28, int16_t cost);
 } nh_object_kind;
+/* In its `flags`. */
+enum { NH_IDENTIFIED = 1 << 0 };
+
+/* What has become of a kind of monster in this game. */
+typedef struct {
+    uint8_t born, died, flags;
+} nh_monster_record;
 
 typedef union {
     SIZE(16);
@@ -112,6 +119,8 @@ typedef union nh_object {
     AT(80, long worn);
     AT(88, const char **extra); /* its first member is the object's name */
 } nh_object;
+/* In `knowledge`. */
+enum { NH_UNPAID = 1 << 2, NH_FULLY_KNOWN = 1 << 4 };
 
 typedef union {
     SIZE(24);
@@ -128,6 +137,7 @@ typedef union {
     SIZE(56);
     AT(0, const char *name);
     AT(24, nh_shop *shop);
+    AT(48, int32_t disguise_detail); /* such as the kind of monster whose statue it mimics */
 } nh_monster_extra;
 
 typedef union nh_monster {
@@ -144,11 +154,14 @@ typedef union nh_monster {
     AT(53, int8_t tameness);
     AT(60, uint8_t looks);  /* sex, invisibility, hiding */
     AT(65, uint8_t manner); /* peaceful, trapped, leashed, shopkeeper, priest */
+    AT(66, uint8_t tail);
     AT(120, long worn);
     AT(136, nh_monster_extra *extra);
 } nh_monster;
 /* In `looks`. */
-enum { NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };
+enum { NH_MONSTER_INVISIBLE = 1 << 1, NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };
+/* In `tail`: the number of a long worm's tail, or 0. */
+enum { NH_TAIL_NUMBER_BITS = 0x3e };
 /* In `manner`. */
 enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2, NH_MONSTER_SHOPKEEPER = 1 << 4 };
 
@@ -170,7 +183,7 @@ typedef union {
     AT(76, int32_t nutrition);
     AT(80, uint32_t hunger_state);
     AT(88, nh_property properties[68]);
-    AT(1724, uint8_t sickness); /* bit 0: food poisoning, bit 1: illness */
+    AT(1724, uint8_t sickness);
     AT(1752, int32_t own_form);
     AT(1756, int32_t form);
     AT(1760, int32_t form_hp);
@@ -188,10 +201,14 @@ typedef union {
     AT(2128, nh_monster *stuck_to);
     AT(2136, nh_monster *steed);
 } nh_hero;
+/* In `sickness`. */
+enum { NH_FOOD_POISONING = 1, NH_ILLNESS = 2 };
+/* In `situation`. */
 enum { NH_SWALLOWED = 1, NH_UNDERWATER = 2, NH_HIDING = 4 };
 
 typedef union {
     SIZE(160);
+    AT(9, int8_t wizard);
     AT(12, int8_t female);
     AT(28, int8_t show_experience);
     AT(29, int8_t show_score);
@@ -211,21 +228,22 @@ typedef union {
     AT(115, int8_t status_updates);
     AT(120, long highlight_turns);
     AT(145, int8_t time_changed);
+    AT(146, int8_t shows_weights);
     AT(331, int8_t dark_gray);
     AT(360, uint8_t saved_situation);
 } nh_interface_flags;
 
 typedef union {
     SIZE(328);
+    AT(0, uint32_t next_id);
     AT(24, int32_t glyph_salt);
-    AT(59, int8_t status_changed);
+
     AT(60, int8_t status_erased);
 } nh_context;
 
 typedef union {
     SIZE(44);
     AT(0, int32_t game_over);
-    AT(8, int32_t hung_up);
     AT(16, int32_t worth_saving);
     AT(20, int32_t panicking);
     AT(24, int32_t exiting);

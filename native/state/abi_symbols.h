@@ -5,43 +5,43 @@
 
 /* The exported variables that we touch, as (type, symbol, dimensions). The loader places them in
  * the game's memory in this order. Describing a cell may write to the small ones only. */
-#define NH_SMALL_VARIABLES(X)                  \
-    X(nh_hero, u, )                            \
-    X(nh_flags, flags, )                       \
-    X(nh_interface_flags, iflags, )            \
-    X(nh_context, context, )                   \
-    X(nh_program_state, program_state, )       \
-    X(nh_monster, youmonst, )                  \
-    X(nh_special_levels, dungeon_topology, )   \
-    X(nh_window_procs, windowprocs, )          \
-    X(long, moves, )                           \
-    X(nh_object *, invent, )                   \
-    X(nh_object *, ublindf, )                  \
-    X(nh_object *, uarm, )                     \
-    X(nh_object *, uarmc, )                    \
-    X(nh_object *, uarmh, )                    \
-    X(nh_object *, uarmu, )                    \
-    X(nh_trap *, ftrap, )                      \
-    X(nh_display *, ttyDisplay, )              \
-    X(uint8_t **, viz_array, )                 \
-    X(int8_t *, viz_rmin, )                    \
-    X(int8_t *, viz_rmax, )                    \
-    X(int32_t, WIN_MESSAGE, )                  \
-    X(int32_t, WIN_MAP, )                      \
-    X(int32_t, n_dgns, )                       \
-    X(int32_t, currentgraphics, )              \
-    X(nh_stairs, dnstair, )                    \
-    X(nh_stairs, sstairs, )                    \
-    X(int8_t, xwaitingforspace, )              \
-    X(int8_t, has_strong_rngseed, )            \
-    X(nh_window *, wins, [20])                 \
-    X(char, toplines, [300])                   \
-    X(nh_role, urole, )                        \
-    X(nh_dungeon, dungeons, [16])              \
-    X(nh_terminal_size, tc_gbl_data, )         \
-    X(char *, fqn_prefix, [10])                \
-    X(char, plname, [32])                      \
-    X(uint8_t, mvitals, [NH_MONSTER_KINDS][3]) \
+#define NH_SMALL_VARIABLES(X)                         \
+    X(nh_hero, u, )                                   \
+    X(nh_flags, flags, )                              \
+    X(nh_interface_flags, iflags, )                   \
+    X(nh_context, context, )                          \
+    X(nh_program_state, program_state, )              \
+    X(nh_monster, youmonst, )                         \
+    X(nh_special_levels, dungeon_topology, )          \
+    X(nh_window_procs, windowprocs, )                 \
+    X(long, moves, )                                  \
+    X(nh_object *, invent, )                          \
+    X(nh_object *, ublindf, )                         \
+    X(nh_object *, uarm, )                            \
+    X(nh_object *, uarmc, )                           \
+    X(nh_object *, uarmh, )                           \
+    X(nh_object *, uarmu, )                           \
+    X(nh_trap *, ftrap, )                             \
+    X(nh_display *, ttyDisplay, )                     \
+    X(uint8_t **, viz_array, )                        \
+    X(int8_t *, viz_rmin, )                           \
+    X(int8_t *, viz_rmax, )                           \
+    X(int32_t, WIN_MESSAGE, )                         \
+    X(int32_t, WIN_MAP, )                             \
+    X(int32_t, n_dgns, )                              \
+    X(int32_t, currentgraphics, )                     \
+    X(nh_stairs, dnstair, )                           \
+    X(nh_stairs, sstairs, )                           \
+    X(int8_t, xwaitingforspace, )                     \
+    X(int8_t, has_strong_rngseed, )                   \
+    X(nh_window *, wins, [20])                        \
+    X(char, toplines, [300])                          \
+    X(nh_role, urole, )                               \
+    X(nh_dungeon, dungeons, [16])                     \
+    X(nh_terminal_size, tc_gbl_data, )                \
+    X(char *, fqn_prefix, [10])                       \
+    X(char, plname, [32])                             \
+    X(nh_monster_record, mvitals, [NH_MONSTER_KINDS]) \
     X(nh_rng, rnglist, [2])
 
 #define NH_LARGE_VARIABLES(X)                         \
@@ -78,6 +78,7 @@
     X(void, nle_swap_to_lgen, (int))                                                   \
     X(void, nle_swap_to_core, (int))                                                   \
     X(void, formatkiller, (char *, unsigned, int, int))                                \
+    X(int, tty_nhgetch, (void))                                                        \
     X(void, tty_player_selection, (void))                                              \
     X(void, tty_clear_nhwindow, (int))                                                 \
     X(void, tty_display_nhwindow, (int, int))                                          \

@@ -43,7 +43,7 @@ typedef struct {
     const nw_config *config;
     const char *wizkit;
     struct nw_ttyrec *ttyrec; /* where terminal output is recorded, or NULL */
-    int key;
+    int key;                  /* until the engine has read it, and then EOF */
     nw_injection injection;
     volatile bool in_libc; /* see nw_enter_libc */
     uint64_t generation;   /* counts resets and restores */
@@ -116,8 +116,8 @@ _Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_DESCRIPTIONS_
 
 struct nw_config {
     nw_settings settings;
-    struct nw_image
-        *booted; /* a game that has read its options and drawn no random number, or NULL */
+    /* A game that has read its options and drawn no random number, or NULL. */
+    struct nw_image *booted;
 };
 
 /* The game on whose stack we are. A thread-local pointer would go stale when a game changes

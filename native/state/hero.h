@@ -1,4 +1,5 @@
-/* Questions about the hero that the engine answers with macros, and so does not export. */
+/* Questions about the hero that the engine answers with macros, and so does not export. The answers
+ * must agree with those of NetHack's youprop.h and display.h. */
 #pragma once
 
 #include "state/game.h"
@@ -39,6 +40,20 @@ static inline bool nh_is_blind(const nw_game *game) {
 
 static inline bool nh_is_next_to(const nw_game *game, int x, int y) {
     return (unsigned)(x - game->u.x + 1) <= 2 && (unsigned)(y - game->u.y + 1) <= 2;
+}
+
+static inline bool nh_is_hero_at(const nw_game *game, int x, int y) {
+    return game->u.x == x && game->u.y == y;
+}
+
+/* Whether the hero sees no more than what is beside them. */
+static inline bool nh_is_cut_off(const nw_game *game) {
+    return game->u.situation & (NH_SWALLOWED | NH_UNDERWATER);
+}
+
+static inline bool nh_is_object_glyph(int glyph) {
+    return glyph >= NH_GLYPH_STATUE || (glyph >= NH_GLYPH_OBJECT && glyph < NH_GLYPH_TERRAIN) ||
+           (glyph >= NH_GLYPH_BODY && glyph < NH_GLYPH_RIDDEN);
 }
 
 static inline int nh_depth(const nw_game *game, nh_level_id level) {

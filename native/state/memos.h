@@ -3,15 +3,25 @@
 
 #include "state/frame.h"
 
-/* The status line as the engine last saw it. */
+/* All that the status line shows. It is compared whole, so it has no padding. */
+typedef struct {
+    int64_t stats[NW_STAT_COUNT]; /* as blstats, with 0 for each that is not shown */
+    const char *rank;             /* NULL while polymorphed */
+    int32_t form;
+    int32_t glyph_salt, graphics; /* these two decide how the sign for gold is written */
+    int32_t unused;
+    char place[NH_PLACE_NAME_SIZE];
+} nw_status_line;
+
 typedef struct {
     bool outdated;
+    /* The rank and the place's name, with what each was worked out from. */
     int8_t female;
-    int32_t level;
     nh_level_id where;
+    int32_t level;
     const char *rank;
-    uint64_t place_name;
-    int64_t shown[NW_STAT_COUNT];
+    char place[NH_PLACE_NAME_SIZE];
+    nw_status_line shown; /* as the engine last saw it */
 } nw_status_memo;
 
 /* What the dungeon overview was last worked out from. */
@@ -22,7 +32,7 @@ typedef struct {
 } nw_overview_memo;
 
 typedef struct {
-    bool flushing, held;
+    bool drawing, held;
     nw_cells pending;
     uint16_t glyphs[NW_MAP_CELLS];
 } nw_glyph_buffer;

@@ -3,11 +3,11 @@
 import platform
 
 import child
+import internals
 import pytest
 from random_play import TO_FIRST_TURN, press, text_of
 
 import nlewrap
-from nlewrap._native import lib
 
 PRELUDE = """
 import gc, os, re, resource
@@ -135,7 +135,7 @@ def test_a_game_and_its_patterns_outlive_the_lanes_that_it_has_left(tmp_path):
     press(game, TO_FIRST_TURN)
     snapshots = []
     for lane in (40, 41, 40, 42):  # no thread has these, so each is freed as the game leaves
-        assert lib.nw_env_move_to_lane(game._core.handle, lane) == lib.NW_OK
+        internals.move_to_lane(game, lane)
         snapshots.append(game.snapshot())
         game.restore(snapshots[0])
         assert text_of(press(game, b")")["message"]) == ""

@@ -7,8 +7,7 @@ import pytest
 
 START = """
 import threading, time
-import nlewrap
-from nlewrap._native import lib
+import internals, nlewrap
 game = nlewrap.Game()
 game.reset()
 """
@@ -28,7 +27,7 @@ thread.join()
 
 def test_a_stack_that_runs_out_around_libc():
     script = """
-        lib.nw_env_inject(game._core.handle, lib.NW_INJECT_OVERFLOW_NEAR_LIBC)
+        internals.inject(game, "overflow_near_libc")
         try:
             game.step(32)
         except nlewrap.EngineError as error:
@@ -39,7 +38,7 @@ def test_a_stack_that_runs_out_around_libc():
 
 def test_a_fault_inside_libc_goes_to_the_processs_own_handler():
     script = """
-        lib.nw_env_inject(game._core.handle, lib.NW_INJECT_FAULT_IN_LIBC)
+        internals.inject(game, "fault_in_libc")
         game.step(32)
     """
     done = child.run("import faulthandler; faulthandler.enable()", START, script)
