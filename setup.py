@@ -8,4 +8,8 @@ native = runpy.run_path("setup_native.py")
 native["check_platform"]()
 native["copy_engine"]()
 
-setup(cffi_modules=["setup_native.py:ffi_builder"], options={"bdist_wheel": {"py_limited_api": "cp310"}})
+setup(
+    cffi_modules=["setup_native.py:ffi_builder"],
+    cmdclass={"build_py": native["BuildPyWithSource"]},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+)

@@ -5,22 +5,27 @@
 
 import os
 import platform
+import re
 import shlex
 import shutil
+import struct
 import sys
 from importlib import metadata
 from pathlib import Path
 
 from cffi import FFI
+from setuptools.command.build_py import build_py
 
 NATIVE = Path("native")
 INCLUDE = NATIVE / "include"
 ENGINE = Path("nlewrap", "_engine")
 NLE_VERSION = "1.3.0"
+LIBRARY = "nle/libnethack.so"
+BUILD_SCRIPTS = ("pyproject.toml", "setup.py", "setup_native.py")
 
 # Where each file is in the wheel, and the name that it gets here.
 ENGINE_FILES = {
-    "nle/libnethack.so": "libnethack.bin",  # not .so: we load it ourselves, and wheel tools must not patch it
+    LIBRARY: "libnethack.bin",  # not .so: we load it ourselves, and wheel tools must not patch it
     "nle/nethackdir/nhdat": "nhdat",
     "nle/nethackdir/dat/symbols": "symbols",
     "nle/nethackdir/dat/license": "license",
@@ -44,23 +49,77 @@ def check_platform() -> None:
         )
 
 
+def code_section(library: bytes) -> bytes:
+    """The ``.text`` section of a 64-bit ELF file, or nothing if the file is not one."""
+    try:
+        (table,) = struct.unpack_from("<Q", library, 40)
+        entry_size, count, names_index = struct.unpack_from("<3H", library, 58)
+        sections = [struct.unpack_from("<I20xQQ", library, table + index * entry_size) for index in range(count)]
+        _, names, _ = sections[names_index]
+    except (struct.error, IndexError, OverflowError):
+        return b""
+    return b"".join(
+        library[at : at + size] for name, at, size in sections if library.startswith(b".text\0", names + name)
+    )
+
+
+def fingerprint(library: bytes) -> int:
+    """The hash that native/engine/library.c checks at import."""
+    code, value = code_section(library), 0xCBF29CE484222325
+    for (word,) in struct.iter_unpack("<Q", code[: len(code) // 8 * 8]):
+        value = (value ^ word) * 0x9E3779B97F4A7C15 % 2**64
+        value ^= value >> 32
+    return value
+
+
+def check_engine(library: bytes, processor: str) -> None:
+    """Stops the build if the import would refuse this library."""
+    abi = (NATIVE / "state" / "abi.h").read_text(encoding="utf-8")
+    expected = int(dict(re.findall(r'NH_PROCESSOR "(\w+)"\s+#define NH_FINGERPRINT (0x[0-9a-f]+)', abi))[processor], 16)
+    if (found := fingerprint(library)) != expected:
+        raise SystemExit(
+            f"This nle's engine is not the one published for {processor}: its fingerprint is {found:016x}, and "
+            f"nlewrap needs {expected:016x}. One compiled from source differs. Install the wheel: "
+            f"pip install --force-reinstall --only-binary nle nle=={NLE_VERSION}"
+        )
+
+
 def copy_engine() -> None:
     wheel = metadata.distribution("nle")
     if wheel.version != NLE_VERSION:
         raise SystemExit(f"nlewrap takes its engine from nle {NLE_VERSION}, but found {wheel.version}.")
+    check_engine(Path(str(wheel.locate_file(LIBRARY))).read_bytes(), platform.machine())
     for source, name in ENGINE_FILES.items():
         (ENGINE / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(str(wheel.locate_file(source)), ENGINE / name)
 
 
-def ffi_builder() -> FFI:
-    added = shlex.split(os.environ.get("NLEWRAP_CFLAGS", ""))
+class BuildPyWithSource(build_py):
+    """Puts the extension's source in the wheel, as the licence asks of whoever passes on a binary."""
+
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            folder = Path(self.build_lib, "nlewrap", "_source")
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(NATIVE, folder / NATIVE)
+            for script in BUILD_SCRIPTS:
+                shutil.copyfile(script, folder / script)
+
+
+def compiler_flags(processor: str) -> list[str]:
     flags = ["-std=gnu11", "-O3", "-g1", "-Wall", "-Wextra", "-fvisibility=hidden", "-fno-stack-protector"]
     flags += ["-Werror=implicit-function-declaration"]  # a missing include would cut a pointer to an int
     # The engine's structs are declared as unions, and rewards must round as Python's do.
     flags += ["-fno-strict-aliasing", "-ffp-contract=off"]
-    if platform.machine() == "x86_64":
-        flags += ["-fcf-protection=none", "-fno-plt"]  # a shadow stack would not survive our stack switches
+    if processor == "x86_64":
+        return [*flags, "-fcf-protection=none", "-fno-plt"]  # a shadow stack would not survive our stack switches
+    # A signed return address is valid only on the stack that it was signed on, and a game's stack moves.
+    return [*flags, "-mbranch-protection=none"]
+
+
+def ffi_builder() -> FFI:
+    added = shlex.split(os.environ.get("NLEWRAP_CFLAGS", ""))
     builder = FFI()
     headers = [INCLUDE / "nlewrap.h", *sorted(INCLUDE.glob("nlewrap_*.h"))]
     builder.cdef("".join(header.read_text(encoding="utf-8") for header in headers))
@@ -73,7 +132,7 @@ def ffi_builder() -> FFI:
         define_macros=[("_GNU_SOURCE", "1"), ("Py_LIMITED_API", "0x030A0000")],
         py_limited_api=True,
         libraries=["m", "pthread"],
-        extra_compile_args=flags + added,
+        extra_compile_args=compiler_flags(platform.machine()) + added,
         extra_link_args=added,
     )
     return builder
