@@ -73,7 +73,10 @@ static void heap_free(void *memory) {
     game->heap.free_blocks[block->size_class] = (char *)block - game->heap_bytes;
 }
 
-static void *heap_calloc(size_t count, size_t size) { return nw_malloc(count * size); }
+static void *heap_calloc(size_t count, size_t size) {
+    size_t total;
+    return nw_malloc(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+}
 
 static void *heap_realloc(void *memory, size_t size) {
     void *moved = nw_malloc(size);
