@@ -2,6 +2,8 @@
 #
 #   make bench ARGS="--json"     measures the speed, beside NLE's
 #   make test ARGS="-k seeds"    runs the tests, on up to 8 cores; JOBS=0 runs them in one process
+#   make test-portable           tests the build that aarch64 gets, with none of the tricks for x86-64
+#   make test-tsan               runs the threads under GCC's ThreadSanitizer
 #   make lint                    checks style and types
 
 PYTHON ?= python3
@@ -12,7 +14,7 @@ JOBS ?= auto
 # These tests need the training libraries. .ci/trainers runs them.
 WITHOUT_TRAINERS := $(addprefix --ignore=,$(filter-out %/test_shared.py,$(wildcard tests/integrations/test_*.py)))
 
-.PHONY: build bench test lint clean
+.PHONY: build bench test test-portable test-tsan lint clean
 
 build: $(EXTENSION)
 
@@ -21,6 +23,20 @@ bench: build
 
 test: build
 	$(BIN)/python -m pytest --numprocesses=$(JOBS) --maxprocesses=8 --dist=worksteal $(WITHOUT_TRAINERS) $(ARGS)
+
+PYTEST := $(abspath $(BIN))/python -m pytest
+REBUILT := tests/native/rebuilt $(abspath $(BIN))/python
+
+test-portable: $(VENV)/installed
+	$(REBUILT) -DNW_PORTABLE $(PYTEST) -m "not slow" $(ARGS) tests/native/test_threads.py \
+		tests/engine/test_fast_paths.py tests/engine/test_faults.py tests/game/test_looking.py tests/parity/test_parity_logs.py
+
+# The sanitizer's record of calls can't follow a switch of stacks, so it is off and a report names only the innermost
+# line. Its shadow memory needs the addresses that randomisation would give away.
+test-tsan: $(VENV)/installed
+	$(REBUILT) "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -O1 -g" setarch --addr-no-randomize \
+		env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \
+		$(PYTEST) --capture=sys $(ARGS) tests/native/test_threads.py
 
 lint: build
 	$(BIN)/ruff check .

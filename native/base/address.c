@@ -12,7 +12,12 @@
 #include "base/limits.h"
 #include "base/lock.h"
 
-enum { BYTE_3_VALUES = 127, BYTE_4_VALUES = 40, REGION_COUNT = NW_MAX_GAMES + 2 * NW_MAX_THREADS };
+enum { BYTE_3_VALUES = 127, BYTE_4_VALUES = 40 };
+#ifdef __SANITIZE_THREAD__ /* which keeps most addresses for itself */
+enum { FIRST_BYTE_5 = 0x55, REGION_COUNT = BYTE_3_VALUES * BYTE_4_VALUES };
+#else
+enum { FIRST_BYTE_5 = 0x2b, REGION_COUNT = NW_MAX_GAMES + 2 * NW_MAX_THREADS };
+#endif
 
 static bool taken[REGION_COUNT];
 static size_t first_free;
@@ -20,13 +25,13 @@ static size_t first_free;
 static char *base_of(size_t index) {
     uintptr_t byte_3 = 0x80 + index % BYTE_3_VALUES;
     uintptr_t byte_4 = 0xd7 + index / BYTE_3_VALUES % BYTE_4_VALUES;
-    uintptr_t byte_5 = 0x2b + index / BYTE_3_VALUES / BYTE_4_VALUES;
+    uintptr_t byte_5 = FIRST_BYTE_5 + index / BYTE_3_VALUES / BYTE_4_VALUES;
     return (char *)(byte_5 << 40 | byte_4 << 32 | byte_3 << 24);
 }
 
 static size_t index_of(const char *base) {
     uintptr_t address = (uintptr_t)base;
-    return (((address >> 40) - 0x2b) * BYTE_4_VALUES + (address >> 32 & 0xff) - 0xd7) *
+    return (((address >> 40) - FIRST_BYTE_5) * BYTE_4_VALUES + (address >> 32 & 0xff) - 0xd7) *
                BYTE_3_VALUES +
            (address >> 24 & 0xff) - 0x80;
 }

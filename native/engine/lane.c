@@ -227,7 +227,9 @@ void nw_prefetch_game(const nw_game *game) {
     prefetch(&game->glyph_buffer, NW_CACHE_LINE);
 }
 
-void nw_prefetch_rest(const nw_game *game) {
+/* Another thread may have taken the game and be writing what this reads, which only spoils a hint.
+ */
+__attribute__((no_sanitize("thread"))) void nw_prefetch_rest(const nw_game *game) {
     for (size_t word = 0; word < NW_STATIC_WORDS; word++)
         NW_EACH_BIT (i, game->written_statics[word])
             prefetch((const line *)game->statics + 64 * word + i, 1);
