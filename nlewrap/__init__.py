@@ -1,6 +1,8 @@
 """Real NetHack for reinforcement learning. Importing this registers the Gymnasium ids."""
 
-from nlewrap import _registration
+from nlewrap import _old_pickles, _registration
+from nlewrap import env as env
+from nlewrap import nethack as nethack
 from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
 from nlewrap.game import Game
 from nlewrap.observations import OBSERVATION_KEYS, allocate
@@ -39,4 +41,5 @@ __all__ = [
 ]
 __version__ = "0.1.0"
 
+_old_pickles.install()
 _registration.register()

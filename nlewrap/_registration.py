@@ -12,7 +12,7 @@ TASKS: dict[str, type[NLE]] = {"NetHack": NLE} | {
 }
 
 for _name, _task in TASKS.items():
-    # `gym.make` keeps max_episode_steps for its TimeLimit wrapper, and a limit in the env would undercut it.
+    # `gym.make` keeps max_episode_steps for a TimeLimit wrapper, from which the env takes it over.
     _make = functools.partial(_task, max_episode_steps=None)
     _make.metadata = _task.metadata  # type: ignore[attr-defined]
     globals()[_name] = _make

@@ -1,13 +1,8 @@
 """The errors and warnings that are particular to nlewrap."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import gymnasium.error
-
-if TYPE_CHECKING:
-    from nlewrap.replay import Replay
 
 __all__ = ["CallOrderError", "EngineError", "EngineWarning", "ResetNeededError"]
 
@@ -15,16 +10,17 @@ __all__ = ["CallOrderError", "EngineError", "EngineWarning", "ResetNeededError"]
 class EngineError(RuntimeError):
     """NetHack itself failed. That game is over, and the process and its other games are not affected.
 
-    `replay` plays the episode up to the fault, or is None if no episode had begun.
+    Attributes:
+        replay: An `nlewrap.Replay` of the episode up to the fault, or None if no episode had begun.
     """
 
-    def __init__(self, message: str, replay: Replay | None = None) -> None:
+    def __init__(self, message: str, replay: Any = None) -> None:
         super().__init__(message)
         self.replay = replay
 
 
 class EngineWarning(RuntimeWarning):
-    """An environment truncated an episode because NetHack itself failed."""
+    """An environment truncated or skipped an episode because NetHack itself failed."""
 
 
 class CallOrderError(RuntimeError, gymnasium.error.Error):

@@ -7,8 +7,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from nlewrap._checks import integer
-from nlewrap._native import ffi, lib
+from nlewrap._native import lib
+from nlewrap._util.checks import integer
+from nlewrap.pickles import _Versioned
 
 __all__ = ["Seeds"]
 
@@ -17,7 +18,7 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
 @dataclass(frozen=True)
-class Seeds:
+class Seeds(_Versioned):
     """The same seeds, configuration and keys give the same game.
 
     Attributes:
@@ -28,6 +29,10 @@ class Seeds:
             among other things. By default it is derived from `core`.
         reseed: NetHack's guard against manipulating the generators: it restarts them at each new level. Here
             it restarts them from these seeds.
+
+    Raises:
+        TypeError: If a seed or the clock is not an integer.
+        ValueError: If a seed is outside 0 to 2**64 - 1, or the clock is outside the years 1970 to 9999.
     """
 
     core: int
@@ -47,13 +52,16 @@ class Seeds:
             reseed=bool(self.reseed),
         )
 
-    def _to_native(self) -> Any:
-        values = self.core, self.disp, self.lgen or 0, self.clock, self.lgen is not None, self.reseed
-        return ffi.new("nw_seeds *", values)
+    def _to_native(self) -> dict[str, Any]:
+        """The fields of an `nw_seeds`."""
+        return {**vars(self), "lgen": self.lgen or 0, "has_lgen": self.lgen is not None}
 
     @classmethod
     def _from_native(cls, seeds: Any) -> Seeds:
-        return cls(seeds.core, seeds.disp, seeds.lgen if seeds.has_lgen else None, seeds.clock, seeds.reseed)
+        made = object.__new__(cls)  # they need no checks, which would cost a vector env more than a step
+        lgen = seeds.lgen if seeds.has_lgen else None
+        vars(made).update(core=seeds.core, disp=seeds.disp, lgen=lgen, clock=seeds.clock, reseed=seeds.reseed)
+        return made
 
 
 def _checked(seeds: Any) -> Seeds | None:

@@ -8,17 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from nlewrap.pickles import _Versioned
+
 __all__ = ["ThroughputMeter"]
 
 _MARKS_PER_WINDOW = 64
 _TIME, _STEPS, _TURNS = range(3)
 
 
-class ThroughputMeter:
+class ThroughputMeter(_Versioned):
     """Counts steps, game turns and episodes, and gives rates for the whole run and the last `window` seconds.
 
     Every figure is as of the latest `update`, so figures agree with each other and hold still once a run is
     over. A rate is 0.0 until time has passed. A copied or unpickled meter carries on from its `elapsed`.
+
+    Args:
+        window: The seconds that the recent rates cover.
+        clock: Gives the time in seconds.
+
+    Raises:
+        ValueError: If `window` is not a positive, finite number.
     """
 
     def __init__(self, window: float = 5.0, clock: Callable[[], float] = time.perf_counter) -> None:
@@ -102,7 +111,7 @@ class ThroughputMeter:
         return self._recent_rate(_TURNS, self._turns)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        super().__setstate__(state)
         self._marks = self._marks.copy()  # `copy.copy` passes the original's own.
         if self._origin is not None:
             # Another process's clock may count from another zero.

@@ -1,212 +1,262 @@
 #include "env/env.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
-#include "engine/run.h"
+#include "env/seeds.h"
 #include "observe/descriptions.h"
 #include "observe/publish.h"
 
-nw_status nw_env_new(const nw_config *config, const nw_task *task, nw_env **env) {
-    nw_env *made = aligned_alloc(NW_CACHE_LINE, sizeof *made);
-    if (!made)
-        return nw_mapping_failure();
-    *made = (nw_env){.task = *task};
-    nw_status status = nw_game_new(config, &made->game);
-    if (status == NW_OK)
-        *env = made;
-    else
-        free(made);
+/* ---- Taking an env ---- */
+
+nw_status nw_env_take(nw_env *env) {
+    return atomic_exchange_explicit(&env->busy, true, memory_order_acquire) ? NW_BUSY : NW_OK;
+}
+
+void nw_env_release(nw_env *env) { atomic_store_explicit(&env->busy, false, memory_order_release); }
+
+nw_status nw_env_take_game(nw_env *env) {
+    nw_status status = nw_env_take(env);
+    if (NW_UNLIKELY(status == NW_OK && env->game->status == NW_GAME_EMPTY)) {
+        nw_env_release(env);
+        return NW_NOT_STARTED;
+    }
     return status;
 }
 
-void nw_env_free(nw_env *env) {
-    nw_journal_clear(&env->episode.journal);
-    nw_game_free(env->game);
-    free(env);
-}
-
-bool nw_env_open(nw_env *env) {
-    if (atomic_exchange_explicit(&env->busy, true, memory_order_acquire))
-        return false;
-    nw_game_enter_any(env->game);
-    return true;
+nw_status nw_env_open_game(nw_env *env) {
+    nw_status status = nw_env_take_game(env);
+    if (status == NW_OK)
+        nw_game_enter_any(env->game);
+    return status;
 }
 
 void nw_env_close(nw_env *env) {
     nw_game_leave(env->game);
-    atomic_store_explicit(&env->busy, false, memory_order_release);
+    nw_env_release(env);
 }
 
-nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    env->task = *task;
-    nw_env_close(env);
-    return NW_OK;
-}
+/* ---- How the episode stands ---- */
 
-/* ---- Seeds ----
- *
- * These derivations are part of what `reset(seed=...)` promises, so they must never change. */
-
-static uint64_t scramble(uint64_t value) {
-    return nw_hash(nw_hash(nw_hash(0x6e6c6577726170ULL, value), 1), 2);
-}
-
-/* Some moment from 2000 to 2036. The engine cuts the time to 32 bits in places. */
-int64_t nw_clock_for(uint64_t core) { return 946684800 + (int64_t)(scramble(~core) % 1167696000); }
-
-static nw_seeds draw_seeds(nw_env *env) {
-    uint64_t draw = scramble(env->episode.stream += 0x9e3779b97f4a7c15ULL);
-    uint64_t core = env->seed_pool_size ? env->seed_pool[draw % env->seed_pool_size] : draw >> 1;
-    return (nw_seeds){.core = core, .disp = scramble(core) >> 1, .clock = nw_clock_for(core)};
-}
-
-void nw_env_seed_stream(nw_env *env, uint64_t seed) { env->episode.stream = scramble(seed); }
-
-void nw_env_resume_stream(nw_env *env, uint64_t stream) { env->episode.stream = stream; }
-
-void nw_env_set_seed_pool(nw_env *env, const uint64_t *pool, size_t count) {
-    env->seed_pool = pool;
-    env->seed_pool_size = count;
-}
-
-void nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
-    env->next_seeds = *seeds;
-    env->has_next_seeds = true;
-}
-
-void nw_env_set_wizkit(nw_env *env, const char *wizkit) { env->game->host.wizkit = wizkit; }
-
-/* ---- Episodes ---- */
-
-void nw_env_report(nw_env *env) {
+static void report_frame(nw_env *env) {
     nw_result *result = &env->episode.result;
     const int64_t *stats = env->game->frame.blstats;
     result->turns_taken = (int32_t)(stats[NW_STAT_TIME] - result->turns);
     result->score = stats[NW_STAT_SCORE];
     result->turns = stats[NW_STAT_TIME];
     result->depth = (int32_t)stats[NW_STAT_DEPTH];
-    result->episode_return = env->episode.counters.episode_return;
     result->episode_length = env->episode.counters.steps;
 }
 
-nw_status nw_env_start_episode(nw_env *env) {
+static void truncate_episode(nw_result *result) {
+    result->truncated = true;
+    if (result->end_status == NW_RUNNING)
+        result->end_status = NW_ABORTED;
+}
+
+/* The only place where a limit ends an episode that native code judges. */
+static void apply_limits(nw_env *env) {
+    nw_result *result = &env->episode.result;
+    const nw_counters *counters = &env->episode.counters;
+    bool out_of_steps = counters->steps >= env->limits.max_episode_steps;
+    bool stuck = counters->idle_steps >= env->limits.no_progress_timeout;
+    result->over = result->terminated || result->truncated;
+    if (NW_UNLIKELY(out_of_steps || stuck) && !env->task.judged_in_python) {
+        truncate_episode(result);
+        result->over |= stuck || !env->limits.may_overrun;
+    }
+}
+
+void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict) {
+    nw_result *result = &env->episode.result;
+    if (result->faulted)
+        return;
+    result->end_status = verdict->end_status;
+    result->terminated = verdict->terminated || env->game->status == NW_GAME_ENDED;
+    result->truncated = verdict->truncated;
+    /* This limit is a wrapper's, which no subclass can waive. */
+    bool overrunning =
+        env->limits.may_overrun && env->episode.counters.steps >= env->limits.max_episode_steps;
+    if (overrunning)
+        truncate_episode(result);
+    result->over = result->terminated || (result->truncated && !overrunning);
+}
+
+/* ---- Inputs ---- */
+
+bool nw_env_note_payment(nw_env *env, double reward) {
     nw_episode *episode = &env->episode;
-    nw_seeds seeds = env->has_next_seeds ? env->next_seeds : draw_seeds(env);
+    nw_payment payment = {(int64_t)episode->keys.size - 1, reward};
+    if (!nw_journal_add(&episode->payments, &payment, sizeof payment))
+        return false;
+    episode->result.reward = reward;
+    episode->result.episode_return = episode->return_before + reward;
+    return true;
+}
+
+bool nw_env_note_task(nw_env *env, const nw_task *task) {
+    nw_episode *episode = &env->episode;
+    nw_change change = {.position = episode->keys.size, .task = *task};
+    if (!nw_tasks_equal(task, &episode->task) &&
+        !nw_journal_add(&episode->changes, &change, sizeof change))
+        return false;
+    episode->task = *task;
+    return true;
+}
+
+bool nw_env_note_reseed(nw_env *env, const nw_seeds *seeds) {
+    nw_episode *episode = &env->episode;
+    nw_change change = {.position = episode->keys.size, .is_reseed = true, .seeds = *seeds};
+    if (!nw_journal_add(&episode->changes, &change, sizeof change))
+        return false;
+    nw_game_reseed(env->game, seeds);
+    episode->latest_seeds = *seeds;
+    episode->latest_seeds.clock = env->game->clock;
+    return true;
+}
+
+/* ---- Starting ---- */
+
+static void seed_stream(nw_env *env, const nw_start *start) {
+    if (start->has_stream_seed) {
+        env->episode.stream = nw_stream_for(start->stream_seed);
+        env->unseeded_in = 0;
+    }
+}
+
+static nw_seeds next_seeds(nw_env *env, const nw_start *start) {
+    bool had_next_seeds = env->has_next_seeds;
     env->has_next_seeds = false;
-    episode->first_seeds = episode->latest_seeds = seeds;
-    episode->first_frozen_steps = episode->counters.frozen_steps;
-    nw_journal_clear(&episode->journal);
-    nw_game_start(env->game, &seeds);
-    nw_task_start(&env->task, env->game, &episode->counters);
-    nw_game_conclude(env->game);
-    episode->result = (nw_result){.turns = env->game->frame.blstats[NW_STAT_TIME]};
-    nw_task_judge(&env->task, env->game, &episode->counters, &episode->result);
-    nw_env_report(env);
-    return !episode->result.faulted ? NW_OK : env->game->host.bad_option ? NW_BAD_OPTION : NW_FAULT;
+    /* Otherwise every child of a fork would play the same "random" games. */
+    if (env->unseeded_in && env->unseeded_in != getpid()) {
+        env->episode.stream = nw_random_stream();
+        env->unseeded_in = getpid();
+    }
+    return start->has_seeds ? start->seeds
+           : had_next_seeds
+               ? env->next_seeds
+               : nw_draw_seeds(&env->episode.stream, env->seed_pool, env->seed_pool_size);
 }
 
-nw_status nw_env_play(nw_env *env, int key) {
+static void start_new_game(nw_env *env, const nw_start *start) {
     nw_episode *episode = &env->episode;
-    if (NW_UNLIKELY(env->game->status == NW_GAME_EMPTY))
-        return NW_NOT_STARTED;
-    if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED || episode->result.faulted))
-        return NW_EPISODE_OVER;
-    if (NW_UNLIKELY(!nw_journal_add_key(&episode->journal, key)))
-        nw_game_fail(env->game, "there is no memory to record its keys");
-    nw_task_step(&env->task, env->game, key, &episode->counters, &episode->result);
-    if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED) && !env->task.caller_judges)
-        nw_game_conclude(env->game);
-    nw_env_report(env);
-    return episode->result.faulted ? NW_FAULT : NW_OK;
+    nw_game *game = env->game;
+    seed_stream(env, start);
+    if (start->has_stream_seed) /* otherwise a run of frozen steps carries over, as in NLE */
+        episode->counters.frozen_steps = 0;
+    if (start->wizkit)
+        nw_wizkit_assign(&env->wizkit, start->wizkit);
+    nw_episode_clear(episode);
+    nw_wizkit_assign(&episode->first.wizkit, env->wizkit);
+    episode->first.task = episode->task = env->task;
+    episode->first.seeds = episode->latest_seeds = next_seeds(env, start);
+    episode->first.frozen_steps = episode->counters.frozen_steps;
+
+    game->host.wizkit = nw_wizkit_text(env->wizkit);
+    nw_game_start(game, &episode->first.seeds);
+    if (NW_UNLIKELY(env->starts_to_fail)) {
+        env->starts_to_fail--;
+        nw_game_fail(game, "a test made its start fail");
+    }
+    nw_task_start(&env->task, game, &episode->counters);
+    nw_game_conclude(game);
+    episode->result = (nw_result){.turns = game->frame.blstats[NW_STAT_TIME]};
+    nw_task_judge(&env->task, game, &episode->counters, &episode->result);
+    apply_limits(env);
+    report_frame(env);
 }
 
-void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row, bool whole) {
-    nw_prepare(env->game, arrays);
-    if (whole)
-        nw_publish_whole(env->game, arrays, row);
+/* The limits are this env's, and may not be those under which the snapshot was taken. One that it
+ * has already passed truncates the next step, so that the caller sees a flag. Only a snapshot of
+ * the very step that this env would have truncated comes back truncated. */
+static void judge_restored(nw_env *env) {
+    nw_result *result = &env->episode.result, was = *result;
+    const nw_counters *counters = &env->episode.counters;
+    nw_task_judge(&env->task, env->game, counters, result);
+    if (was.terminated) { /* Python may have said so */
+        result->terminated = true;
+        result->end_status = was.end_status;
+    }
+    result->over = result->terminated || result->truncated;
+    if (was.truncated && (counters->steps == env->limits.max_episode_steps ||
+                          counters->idle_steps == env->limits.no_progress_timeout))
+        apply_limits(env);
+}
+
+static void restore(nw_env *env, const nw_start *start) {
+    nw_game *game = env->game;
+    nw_image_restore(game, start->snapshot->image);
+    nw_episode_clear(&env->episode);
+    nw_episode_copy(&env->episode, &start->snapshot->episode);
+    game->host.wizkit = nw_wizkit_text(env->episode.first.wizkit);
+    game->host.bad_option = false;
+    if (env->unseeded_in) /* the snapshot's stream holds in this process */
+        env->unseeded_in = getpid();
+    seed_stream(env, start);
+    if (!nw_env_note_task(env, &env->task) ||
+        (start->has_seeds && !nw_env_note_reseed(env, &start->seeds)))
+        nw_game_fail(game, "there is no memory to record its inputs");
+    judge_restored(env);
+}
+
+nw_status nw_env_begin(nw_env *env, const nw_start *start) {
+    env->revision++;
+    env->shown_serial = 0; /* the caller may have written to the arrays */
+    if (start->snapshot)
+        restore(env, start);
     else
-        nw_publish_changes(env->game, arrays, row);
-    nw_forget_changes(env->game);
+        start_new_game(env, start);
+    env->game->host.changes.everything = true;
+    return !env->episode.result.faulted ? NW_OK
+           : env->game->host.bad_option ? NW_BAD_OPTION
+                                        : NW_FAULT;
 }
 
-nw_status nw_env_reset(nw_env *env, const nw_arrays *arrays) {
-    if (atomic_exchange(&env->busy, true))
-        return NW_BUSY;
-    nw_lane *lane = nw_thread_lane();
-    nw_game_enter_to_replace(env->game, lane ? lane : env->game->host.lane);
-    if (arrays)
-        env->arrays = *arrays;
-    nw_status status = nw_env_start_episode(env);
-    nw_env_publish(env, &env->arrays, 0, true);
-    nw_env_close(env);
-    return status;
+/* ---- Stepping ---- */
+
+nw_status nw_env_press(nw_env *env, int key) {
+    nw_episode *episode = &env->episode;
+    nw_result *result = &episode->result;
+    env->revision++;
+    if (NW_UNLIKELY(!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1)))
+        nw_game_fail(env->game, "there is no memory to record its keys");
+    nw_task_step(&env->task, env->game, key, &episode->counters, result);
+    episode->return_before = result->episode_return;
+    result->episode_return += result->reward;
+    apply_limits(env);
+    return result->faulted ? NW_FAULT : NW_OK;
 }
 
-nw_status nw_env_step(nw_env *env, int key, const nw_arrays *instead) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    nw_status status = nw_env_is_over(env) ? NW_EPISODE_OVER : nw_env_play(env, key);
-    if (status == NW_OK || status == NW_FAULT)
-        nw_env_publish(env, instead ? instead : &env->arrays, 0, instead);
-    nw_env_close(env);
-    return status;
+void nw_env_finish_step(nw_env *env) {
+    if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED))
+        nw_game_conclude(env->game);
+    report_frame(env);
 }
 
-nw_status nw_env_conclude(nw_env *env) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    nw_game_conclude(env->game);
-    nw_env_publish(env, &env->arrays, 0, false);
-    nw_env_close(env);
-    return NW_OK;
-}
+/* ---- Frames ---- */
 
-/* ---- Looking ---- */
-
-static nw_status open_to_look(nw_env *env, bool at_descriptions) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    if (env->game->status == NW_GAME_EMPTY) {
-        nw_env_close(env);
-        return NW_NOT_STARTED;
-    }
-    /* Selected descriptions are up to date already. */
-    if (at_descriptions && !env->arrays.field[NW_FIELD_screen_descriptions]) {
+void nw_env_update_descriptions(nw_env *env) {
+    if (!env->descriptions_follow)
         nw_descriptions_outdate(env->game);
-        nw_descriptions_update(env->game);
-    }
-    return NW_OK;
+    nw_descriptions_update(env->game);
+    env->descriptions_follow = true;
 }
 
-nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays) {
-    nw_status status = open_to_look(env, arrays->field[NW_FIELD_screen_descriptions]);
-    if (status == NW_OK) {
-        nw_publish_whole(env->game, arrays, 0);
-        nw_env_close(env);
-    }
-    return status;
+void nw_env_show(nw_env *env, const nw_arrays *arrays, size_t row) {
+    if (arrays->field[NW_FIELD_screen_descriptions])
+        nw_env_update_descriptions(env);
+    nw_publish_whole(env->game, arrays, row);
 }
 
-nw_status nw_env_describe(nw_env *env, int x, int y, char *text) {
-    nw_status status = open_to_look(env, true);
-    if (status == NW_OK) {
-        memcpy(text, nw_description_of(env->game, nw_cell_at(x + 1, y)), NW_TEXT_SIZE);
-        nw_env_close(env);
-    }
-    return status;
-}
-
-const nw_result *nw_env_result(const nw_env *env) { return &env->episode.result; }
-nw_counters *nw_env_counters(nw_env *env) { return &env->episode.counters; }
-const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
-const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
-const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
-bool nw_env_in_normal_game(const nw_env *env) { return env->game->frame.in_play; }
-int32_t nw_env_how_done(const nw_env *env) { return env->game->ending.how; }
-
-nw_character nw_env_character(const nw_env *env) {
-    const nh_flags *flags = &env->game->flags;
-    return (nw_character){flags->role, flags->race, flags->gender, flags->alignment};
+void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row) {
+    uint64_t serial = arrays ? arrays->serial : 0;
+    if (arrays && arrays->field[NW_FIELD_screen_descriptions])
+        nw_env_update_descriptions(env);
+    else
+        env->descriptions_follow = false;
+    if (serial && serial == env->shown_serial)
+        nw_publish_changes(env->game, arrays, row);
+    else if (arrays)
+        nw_publish_whole(env->game, arrays, row);
+    env->shown_serial = serial;
+    nw_forget_changes(env->game);
 }

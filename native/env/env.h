@@ -1,49 +1,60 @@
-/* An environment: a game, its task, the stream that seeds its episodes, and the arrays that show
- * it. */
+/* An environment: a game, its task and limits, and the stream that seeds its episodes.
+ *
+ * These are the parts from which the public calls and the pool's jobs are made. */
 #pragma once
 
-#include "env/journal.h"
-#include "tasks/task.h"
+#include <sys/types.h>
 
-/* What a snapshot carries besides the game. */
-typedef struct {
-    nw_result result;
-    uint64_t stream;
-    nw_seeds first_seeds, latest_seeds;
-    int64_t first_frozen_steps;
-    nw_journal journal;
-    nw_counters counters;
-} nw_episode;
+#include "env/snapshot.h"
+#include "tasks/task.h"
 
 struct nw_env {
     _Alignas(NW_CACHE_LINE) nw_game *game;
     atomic_bool busy;
-    bool has_next_seeds;
+    bool descriptions_follow; /* they have seen every change of the map */
+    uint64_t shown_serial;    /* of the arrays that got the last frame */
+    uint64_t revision;
+    nw_limits limits;
     nw_task task;
-    nw_arrays arrays;
     nw_episode episode;
+
+    /* For the next new game. */
+    bool has_next_seeds;
     nw_seeds next_seeds;
+    nw_wizkit *wizkit;
+    pid_t unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;
+    int32_t starts_to_fail;
 };
 
-static inline bool nw_env_is_over(const nw_env *env) {
-    return env->episode.result.terminated || env->episode.result.truncated;
-}
+/* ---- Taking an env for this thread. After NW_OK, give it back with the matching call. ---- */
 
-/* Takes the env for this thread and enters its game. False if another thread has it. */
-bool nw_env_open(nw_env *env);
+nw_status nw_env_take(nw_env *env);
+/* The same, but it refuses an env that has no game. */
+nw_status nw_env_take_game(nw_env *env);
+void nw_env_release(nw_env *env);
+/* Also enters the game, which must be there. */
+nw_status nw_env_open_game(nw_env *env);
 void nw_env_close(nw_env *env);
 
-/* These need the game entered, and publish nothing. */
+/* ---- The rest need the game entered. ---- */
 
-nw_status nw_env_start_episode(nw_env *env);
-nw_status nw_env_play(nw_env *env, int key);
-/* NULL if there is no memory. */
-nw_snapshot *nw_env_capture(nw_env *env);
-/* Fills in the result's figures from the frame. */
-void nw_env_report(nw_env *env);
+nw_status nw_env_begin(nw_env *env, const nw_start *start);
+/* Leaves a game that ends on NLE's empty frame, so nw_env_finish_step must follow. It does not ask
+ * whether the task or a limit has ended the episode. */
+nw_status nw_env_press(nw_env *env, int key);
+void nw_env_finish_step(nw_env *env);
 
-/* Writes the frame to row `row` of `arrays`: all of it, or what changed since it was last
- * published. */
-void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row, bool whole);
+/* These return false if there is no memory, and change nothing then. */
+bool nw_env_note_payment(nw_env *env, double reward);
+bool nw_env_note_task(nw_env *env, const nw_task *task);
+bool nw_env_note_reseed(nw_env *env, const nw_seeds *seeds);
+
+void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict);
+
+/* Writes the frame to row `row` of `arrays`, which may be NULL. Call it after each change. */
+void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row);
+/* Writes whole fields, and leaves what has changed to be published. */
+void nw_env_show(nw_env *env, const nw_arrays *arrays, size_t row);
+void nw_env_update_descriptions(nw_env *env);

@@ -1,22 +1,32 @@
-/* The inputs of an episode, which with its seeds are enough to play it again.
+/* A log that only grows, for one kind of an episode's inputs.
  *
- * All but the latest keys are in immutable pages, which snapshots share, so copying a journal takes
- * the same time however long the episode. */
+ * All but its latest bytes are in immutable pages, which snapshots share, so copying a journal
+ * takes the same time however long the episode. */
 #pragma once
 
 #include "base/core.h"
 
-enum { NW_JOURNAL_PAGE = 1024 };
+enum { NW_JOURNAL_PAGE = 488 };
 
 typedef struct {
     nw_shared *pages; /* the latest, which leads to the others */
-    size_t key_count, reseed_count, recent_count;
+    size_t size, recent_size;
     uint8_t recent[NW_JOURNAL_PAGE];
 } nw_journal;
 
-/* These two return false if there is no memory, and change nothing then. */
-bool nw_journal_add_key(nw_journal *journal, uint8_t key);
-bool nw_journal_add_reseed(nw_journal *journal, const nw_seeds *seeds);
+bool nw_journal_turn_page(nw_journal *journal);
+
+/* `size` is at most a page. Returns false if there is no memory, and changes nothing then. */
+static inline bool nw_journal_add(nw_journal *journal, const void *entry, size_t size) {
+    if (NW_UNLIKELY(journal->recent_size + size > NW_JOURNAL_PAGE) &&
+        !nw_journal_turn_page(journal))
+        return false;
+    memcpy(journal->recent + journal->recent_size, entry, size);
+    journal->recent_size += size;
+    journal->size += size;
+    return true;
+}
 
 void nw_journal_clear(nw_journal *journal);
-void nw_journal_read(const nw_journal *journal, uint8_t *keys, nw_reseed *reseeds);
+/* Copies all `size` bytes. */
+void nw_journal_read(const nw_journal *journal, void *entries);

@@ -1,10 +1,9 @@
-/* Starting and stopping an env's ttyrec, and handing its records to the caller. */
+/* Ending a game's ttyrec, and handing its records to the caller. */
+#include "env/recording.h"
+
 #include <stdlib.h>
 
-#include "env/env.h"
 #include "observe/ttyrec.h"
-
-#include "nlewrap_tape.h"
 
 /* ---- Quitting, which is how an episode that was cut short gets its line in the xlogfile ---- */
 
@@ -31,60 +30,52 @@ static void press_keys_to_quit(nw_game *game) {
     }
 }
 
-/* ---- Starting and stopping ---- */
+/* ---- Handing over ---- */
 
-void nw_tape_piece_free(nw_tape_piece *piece) {
+void nw_ttyrec_piece_free(nw_ttyrec_piece *piece) {
     free(piece->records);
     free(piece->xlog_line);
-    *piece = (nw_tape_piece){0};
+    *piece = (nw_ttyrec_piece){0};
 }
 
-static void hand_over(nw_ttyrec *ttyrec, nw_tape_piece *piece) {
-    *piece = (nw_tape_piece){.records = ttyrec->records,
-                             .size = ttyrec->size,
-                             .xlog_line = ttyrec->xlog_line,
-                             .overflowed = ttyrec->overflowed};
+static void hand_over(nw_ttyrec *ttyrec, nw_ttyrec_piece *piece) {
+    *piece = (nw_ttyrec_piece){.records = ttyrec->records,
+                               .size = ttyrec->size,
+                               .xlog_line = ttyrec->xlog_line,
+                               .overflowed = ttyrec->overflowed};
     *ttyrec = (nw_ttyrec){.with_records = ttyrec->with_records && !piece->overflowed};
 }
 
-nw_status nw_env_start_tape(nw_env *env, bool with_records) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    nw_ttyrec_drop(env->game);
-    nw_ttyrec *ttyrec = env->game->host.ttyrec = calloc(1, sizeof *ttyrec);
-    if (ttyrec)
-        ttyrec->with_records = with_records;
-    nw_env_close(env);
-    return ttyrec ? NW_OK : NW_NO_MEMORY;
-}
-
-nw_status nw_env_take_tape(nw_env *env, nw_tape_piece *piece) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    if (env->game->host.ttyrec)
-        hand_over(env->game->host.ttyrec, piece);
-    nw_env_close(env);
-    return NW_OK;
-}
-
-nw_status nw_env_stop_tape(nw_env *env, bool quit, nw_tape_piece *piece) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
-    nw_game *game = env->game;
-    if (game->host.ttyrec) {
-        nw_image *before = quit && game->status == NW_GAME_PLAYING ? nw_image_capture(game) : NULL;
-        if (before)
-            press_keys_to_quit(game);
-        if (game->status != NW_GAME_ENDED)
-            nw_ttyrec_add_score(game);
-        if (before) {
-            nw_image_restore(game, before);
-            nw_release(&before->shared);
-            game->host.changes.everything = true;
-        }
+void nw_recording_take(nw_game *game, nw_ttyrec_piece *piece) {
+    if (game->host.ttyrec)
         hand_over(game->host.ttyrec, piece);
-        nw_ttyrec_drop(game);
+}
+
+void nw_recording_stop(nw_game *game, bool quit, nw_ttyrec_piece *piece) {
+    if (!game->host.ttyrec)
+        return;
+    nw_image *before = quit && game->status == NW_GAME_PLAYING ? nw_image_capture(game) : NULL;
+    if (before)
+        press_keys_to_quit(game);
+    if (game->status != NW_GAME_ENDED)
+        nw_ttyrec_add_score(game);
+    if (before) {
+        nw_image_restore(game, before);
+        nw_release(&before->shared);
+        game->host.changes.everything = true;
     }
-    nw_env_close(env);
-    return NW_OK;
+    hand_over(game->host.ttyrec, piece);
+    nw_ttyrec_drop(game);
+}
+
+bool nw_recording_switch(nw_game *game, const nw_ttyrec_switch *change) {
+    nw_ttyrec *next = NULL;
+    if (change->record_next) {
+        if (!(next = calloc(1, sizeof *next)))
+            return false;
+        next->with_records = change->with_records;
+    }
+    nw_recording_stop(game, change->quit, change->rest);
+    game->host.ttyrec = next;
+    return true;
 }

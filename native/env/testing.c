@@ -3,6 +3,8 @@
 
 void nw_env_inject(nw_env *env, nw_injection injection) { env->game->host.injection = injection; }
 
+void nw_env_fail_starts(nw_env *env, int32_t count) { env->starts_to_fail = count; }
+
 nw_status nw_env_move_to_lane(nw_env *env, int index) {
     nw_lane *lane = nw_lane_take_at(index);
     if (!lane)

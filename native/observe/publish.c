@@ -69,11 +69,6 @@ void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row
             write_field(frame, arrays, field, row);
 }
 
-void nw_prepare(nw_game *game, const nw_arrays *arrays) {
-    if (arrays->field[NW_FIELD_screen_descriptions])
-        nw_descriptions_update(game);
-}
-
 void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) {
     nw_publish_frame(&game->frame, arrays, row);
     if (arrays->field[NW_FIELD_screen_descriptions])

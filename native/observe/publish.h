@@ -3,8 +3,7 @@
 
 #include "state/game.h"
 
-/* Works out the descriptions, if `arrays` wants them. It needs the lock of the game's lane. */
-void nw_prepare(nw_game *game, const nw_arrays *arrays);
+/* Descriptions are written as the last nw_descriptions_update found them. */
 
 /* Writes row `row` of each array whole. */
 void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row);

@@ -5,51 +5,60 @@
 #include "base/futex.h"
 #include "base/limits.h"
 #include "engine/signals.h"
+#include "pool/job.h"
 #include "pool/worker.h"
-
-enum { IDLE, CHECKED, IN_FLIGHT };
 
 static void *zeroed(size_t count, size_t size) {
     void *memory = aligned_alloc(NW_CACHE_LINE, NW_ROUND_UP(count * size, NW_CACHE_LINE));
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-nw_status nw_pool_new(nw_env **envs, int32_t count, int32_t threads, const uint8_t *keys,
-                      int32_t key_count, nw_pool **made) {
+static bool allocate_workers(nw_pool *pool, int32_t threads) {
+    size_t ring_size = (size_t)pool->ring_mask + 1;
+    if (!(pool->queues = zeroed(threads, sizeof *pool->queues)) ||
+        !(pool->workers = zeroed(threads + 1, sizeof *pool->workers)))
+        return false;
+    pool->thread_count = threads;
+    for (nw_queue *queue = pool->queues; queue < pool->queues + threads; queue++)
+        if (!(queue->jobs = calloc(ring_size, sizeof *queue->jobs)) ||
+            !(queue->lane = nw_lane_take()))
+            return false;
+    for (int32_t i = 0; i <= threads; i++) {
+        pool->workers[i].pool = pool;
+        pool->workers[i].queue = &pool->queues[i % threads];
+        if (!(pool->workers[i].finished_envs = calloc(ring_size, sizeof(int32_t))))
+            return false;
+    }
+    return true;
+}
+
+nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
+    int32_t count = settings->env_count;
     nw_pool *pool = zeroed(1, sizeof *pool);
     if (!pool)
         return nw_mapping_failure();
-    uint32_t ring_size = 2u << (31 - __builtin_clz(count));
     *pool = (nw_pool){.env_count = count,
-                      .key_count = key_count,
-                      .ring_mask = ring_size - 1,
+                      .key_count = settings->key_count,
+                      .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
+                      .finals = *settings->finals,
                       .process = getpid()};
-    bool allocated = (pool->envs = zeroed(count, sizeof *envs)) &&
-                     (pool->keys = zeroed(key_count, 1)) && (pool->states = zeroed(count, 1)) &&
-                     (pool->queue_of = zeroed(count, 1)) &&
-                     (pool->outcomes = zeroed(count, sizeof *pool->outcomes)) &&
-                     (pool->notes = calloc(count, sizeof *pool->notes)) &&
-                     (pool->queues = zeroed(threads, sizeof *pool->queues)) &&
-                     (pool->workers = zeroed(threads + 1, sizeof *pool->workers));
-    pool->thread_count = allocated ? threads : 0;
-    for (int32_t i = 0; allocated && i <= threads; i++) {
-        nw_worker *worker = &pool->workers[i];
-        worker->pool = pool;
-        worker->queue = &pool->queues[i % threads];
-        allocated = (worker->finished_envs = calloc(ring_size, sizeof(int32_t))) &&
-                    (i == threads || ((worker->queue->jobs = calloc(ring_size, sizeof(nw_job))) &&
-                                      (worker->queue->lane = nw_lane_take())));
-    }
-    if (!allocated) {
+    if (!(pool->envs = zeroed(count, sizeof *pool->envs)) ||
+        !(pool->keys = zeroed(settings->key_count, 1)) ||
+        !(pool->env_states = zeroed(count, sizeof *pool->env_states)) ||
+        !(pool->outcomes = zeroed(count, sizeof *pool->outcomes)) ||
+        !(pool->extras = calloc(count, sizeof *pool->extras)) ||
+        !allocate_workers(pool, settings->thread_count)) {
         nw_status failure = nw_mapping_failure();
         nw_pool_free(pool);
         return failure;
     }
-    memcpy(pool->envs, envs, count * sizeof *envs);
-    for (int32_t id = 0; id < count;
-         id++) /* neighbours share a thread, so that threads write far apart */
-        pool->queue_of[id] = id * threads / count;
-    memcpy(pool->keys, keys, key_count);
+    memcpy(pool->envs, settings->envs, count * sizeof *pool->envs);
+    memcpy(pool->keys, settings->keys, settings->key_count);
+    for (int32_t id = 0; id < count; id++) {
+        /* Neighbours share a thread, so that threads write far apart. */
+        pool->env_states[id].queue = id * pool->thread_count / count;
+        pool->begun_count += pool->env_states[id].begun = settings->begun[id];
+    }
     *made = pool;
     return NW_OK;
 }
@@ -60,7 +69,7 @@ static nw_status check_process(nw_pool *pool) {
         return NW_OK;
     for (int32_t i = 0; i < pool->thread_count; i++)
         pool->workers[i].started = pool->workers[i].asleep = false;
-    if (pool->in_flight)
+    if (pool->state.in_flight)
         return NW_FORKED;
     pool->process = getpid();
     return NW_OK;
@@ -88,39 +97,77 @@ void nw_pool_free(nw_pool *pool) {
     }
     for (int32_t i = 0; pool->workers && i <= pool->thread_count; i++)
         free(pool->workers[i].finished_envs);
-    for (int32_t i = 0; pool->notes && i < pool->env_count; i++)
-        if (pool->notes[i].wreck)
-            nw_snapshot_free(pool->notes[i].wreck);
-    void *blocks[] = {pool->envs,     pool->keys,     pool->states,
-                      pool->queue_of, pool->outcomes, pool->notes,
-                      pool->queues,   pool->workers,  pool};
+    /* In the child of a fork, a thread of the parent may have been half way through these. */
+    for (int32_t i = 0; pool->extras && pool->process == getpid() && i < pool->env_count; i++) {
+        nw_snapshot_free(pool->extras[i].faulted_episode);
+        if (pool->env_states[i].state == NW_ENV_SENT)
+            nw_drop_start(&pool->extras[i].start);
+    }
+    void *blocks[] = {pool->envs,   pool->keys,   pool->env_states, pool->outcomes,
+                      pool->extras, pool->queues, pool->workers,    pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
         free(blocks[i]);
 }
 
-void nw_pool_aim(nw_pool *pool, const nw_arrays *arrays, bool whole, const nw_arrays *finals,
-                 nw_autoreset autoreset) {
-    pool->arrays = *arrays;
-    pool->finals = *finals;
-    pool->whole = whole;
-    pool->autoreset = autoreset;
+/* ---- Checking ---- */
+
+static nw_status check_idle(const nw_pool *pool, int64_t id) {
+    if (id < 0 || id >= pool->env_count)
+        return NW_BAD_ENV_ID;
+    switch (pool->env_states[id].state) {
+    case NW_ENV_IDLE: return NW_OK;
+    case NW_ENV_CHECKED: return NW_REPEATED_ENV_ID;
+    default: return NW_ENV_IN_FLIGHT;
+    }
+}
+
+nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
+                             bool must_have_begun) {
+    for (int32_t i = 0; i < count; i++) {
+        nw_status status = check_idle(pool, ids[i]);
+        if (status == NW_OK && must_have_begun && !pool->env_states[ids[i]].begun)
+            status = NW_NOT_STARTED;
+        if (status != NW_OK) {
+            pool->state.culprit = i;
+            return status;
+        }
+    }
+    return NW_OK;
+}
+
+static int64_t id_at(const nw_batch *batch, int32_t position) {
+    return batch->ids ? batch->ids[position] : position;
+}
+
+static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t position) {
+    int64_t id = id_at(batch, position);
+    nw_status status = check_idle(pool, id);
+    if (status != NW_OK || batch->command != NW_STEP)
+        return status;
+    if (batch->actions[position] < 0 || batch->actions[position] >= pool->key_count)
+        return NW_BAD_ACTION;
+    if (batch->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
+        return NW_EPISODE_OVER;
+    return NW_OK;
+}
+
+/* Marks the batch's envs as checked, or none of them. */
+static nw_status check_batch(nw_pool *pool, const nw_batch *batch) {
+    if (batch->command == NW_STEP && pool->begun_count < pool->env_count)
+        return NW_NOT_STARTED;
+    for (int32_t i = 0; i < batch->count; i++) {
+        nw_status status = check_job(pool, batch, i);
+        if (NW_UNLIKELY(status != NW_OK)) {
+            for (pool->state.culprit = i; i--;)
+                pool->env_states[id_at(batch, i)].state = NW_ENV_IDLE;
+            return status;
+        }
+        pool->env_states[id_at(batch, i)].state = NW_ENV_CHECKED;
+    }
+    return NW_OK;
 }
 
 /* ---- Sending ---- */
-
-static nw_status check_job(nw_pool *pool, nw_command command, int64_t id, const int64_t *action) {
-    if (id < 0 || id >= pool->env_count)
-        return NW_BAD_ENV_ID;
-    if (pool->states[id] != IDLE)
-        return pool->states[id] == CHECKED ? NW_REPEATED_ENV_ID : NW_ENV_IN_FLIGHT;
-    if (command == NW_STEP && (*action < 0 || *action >= pool->key_count))
-        return NW_BAD_ACTION;
-    if (command == NW_STEP && pool->autoreset == NW_AUTORESET_DISABLED &&
-        nw_needs_reset(pool->envs[id]))
-        return NW_EPISODE_OVER;
-    pool->states[id] = CHECKED;
-    return NW_OK;
-}
 
 static nw_status start_threads(nw_pool *pool, int32_t first) {
     for (nw_worker *worker = pool->workers + first; worker < pool->workers + pool->thread_count;
@@ -131,31 +178,63 @@ static nw_status start_threads(nw_pool *pool, int32_t first) {
     return NW_OK;
 }
 
-nw_status nw_pool_send(nw_pool *pool, nw_command command, const int64_t *ids,
-                       const int64_t *actions, const int64_t *rows, int32_t count, bool joining) {
-    int32_t first_thread = joining ? 1 : 0;
-    nw_status status = check_process(pool);
-    if (status == NW_OK)
-        status = start_threads(pool, first_thread);
-    for (int32_t i = 0; i < count && status == NW_OK; i++)
-        if ((status = check_job(pool, command, ids ? ids[i] : i, actions ? actions + i : NULL)) !=
-            NW_OK)
-            for (pool->tally.culprit = i; i--;)
-                pool->states[ids ? ids[i] : i] = IDLE;
-    if (status != NW_OK)
-        return status;
-    if (pool->caller_serves != joining)
-        pool->caller_serves = joining;
-    for (int32_t i = 0; i < count; i++) {
-        int32_t id = ids ? ids[i] : i;
-        nw_queue *queue = &pool->queues[pool->queue_of[id]];
-        uint32_t staged = atomic_load_explicit(&queue->staged, memory_order_relaxed);
-        queue->jobs[staged & pool->ring_mask] = (nw_job){
-            id, command, command == NW_STEP ? pool->keys[actions[i]] : 0, rows ? rows[i] : id};
-        atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
-        pool->states[id] = IN_FLIGHT;
+static void stage(nw_pool *pool, nw_job job, int32_t position) {
+    nw_env_state *env = &pool->env_states[job.env];
+    nw_queue *queue = &pool->queues[env->queue];
+    uint32_t staged = atomic_load_explicit(&queue->staged, memory_order_relaxed);
+    atomic_store_explicit(&queue->jobs[staged & pool->ring_mask], job, memory_order_relaxed);
+    atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
+    env->state = NW_ENV_SENT;
+    env->position = position;
+    pool->state.in_flight++;
+}
+
+static void stage_batch(nw_pool *pool, const nw_batch *batch) {
+    for (int32_t i = 0; i < batch->count; i++) {
+        int64_t id = id_at(batch, i);
+        nw_job job = {.env = id, .row = batch->packed ? i : id, .command = batch->command};
+        if (batch->command == NW_STEP) {
+            job.key = pool->keys[batch->actions[i]];
+            job.autoreset = batch->autoreset;
+        } else if (batch->command == NW_START) {
+            nw_keep_start(&pool->extras[id].start, &batch->starts[i]);
+            pool->begun_count += !pool->env_states[id].begun;
+            pool->env_states[id].begun = true;
+        }
+        stage(pool, job, i);
     }
-    pool->in_flight += count;
+    uint64_t serial = batch->arrays->serial;
+    for (int32_t id = 0; batch->show_others && id < pool->env_count; id++)
+        if (pool->env_states[id].state == NW_ENV_IDLE &&
+            (!serial || pool->envs[id]->shown_serial != serial))
+            stage(pool, (nw_job){.env = id, .row = id, .command = NW_PUBLISH}, -1);
+}
+
+static nw_pool_phase phase_after(const nw_pool *pool, const nw_batch *batch) {
+    if (!pool->state.in_flight)
+        return NW_POOL_IDLE;
+    if (batch->joining)
+        return NW_POOL_JOINING;
+    bool starts_all = batch->command == NW_START && batch->count == pool->env_count;
+    return starts_all ? NW_POOL_SENT_RESET : NW_POOL_SENT;
+}
+
+nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
+    int32_t first_thread = batch->joining ? 1 : 0;
+    nw_status status = check_process(pool);
+    if (status != NW_OK || (status = start_threads(pool, first_thread)) != NW_OK)
+        return status;
+    if (pool->state.in_flight && (batch->joining || pool->state.phase == NW_POOL_JOINING))
+        return NW_BUSY;
+    if ((status = check_batch(pool, batch)) != NW_OK)
+        return status;
+    if (!pool->state.in_flight)
+        pool->arrays = *batch->arrays;
+    if (pool->caller_serves != batch->joining)
+        pool->caller_serves = batch->joining;
+    stage_batch(pool, batch);
+    pool->state.phase = phase_after(pool, batch);
+    pool->state.revision += batch->command != NW_OBSERVE;
     for (int32_t i = 0; i < pool->thread_count; i++)
         pool->queues[i].added = pool->queues[i].staged;
     /* Also those with no job of their own, to take some of another's. */
@@ -178,32 +257,37 @@ static void sleep_until_finished(nw_pool *pool, int32_t count, double seconds) {
     pool->caller_asleep = 0;
 }
 
-/* Takes the oldest of each worker in turn, so that no env is passed over for long. */
-static void collect(nw_pool *pool, int32_t count, int64_t *ids) {
-    nw_tally tally = {0};
+/* Takes the oldest of each worker in turn, so that no env is passed over for long. With `ids`, the
+ * outcomes are in that order, and otherwise in the order of their batch. */
+static void collect(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes) {
+    nw_pool_state *state = &pool->state;
+    state->steps = state->turns = state->ended = state->began = 0;
     for (int32_t got = 0; got < count;) {
         nw_worker *worker = &pool->workers[pool->next_to_ask];
         pool->next_to_ask = pool->next_to_ask == pool->thread_count ? 0 : pool->next_to_ask + 1;
         if (worker->received == worker->finished)
             continue;
         int32_t id = worker->finished_envs[worker->received++ & pool->ring_mask];
+        nw_env_state *env = &pool->env_states[id];
         const nw_outcome *outcome = &pool->outcomes[id].outcome;
-        tally.steps += outcome->stepped;
-        tally.turns += outcome->stepped ? outcome->result.turns_taken : 0;
-        tally.ended += outcome->result.terminated || outcome->result.truncated;
-        tally.restarted += outcome->restarted || outcome->restored;
-        pool->states[id] = IDLE;
-        pool->queue_of[id] = worker->queue - pool->queues;
+        state->steps += outcome->stepped;
+        state->turns += outcome->stepped ? outcome->result.turns_taken : 0;
+        state->ended += outcome->result.over;
+        state->began += outcome->began;
+        env->state = NW_ENV_IDLE;
+        env->queue = worker->queue - pool->queues;
         if (ids)
             ids[got] = id;
+        if (outcomes && env->position >= 0)
+            outcomes[ids ? got : env->position] = *outcome;
         got++;
     }
     pool->received += count;
-    pool->in_flight -= count;
-    pool->tally = tally;
+    state->in_flight -= count;
+    state->phase = state->in_flight ? NW_POOL_SENT : NW_POOL_IDLE;
 }
 
-nw_status nw_pool_join(nw_pool *pool, double seconds) {
+nw_status nw_pool_join(nw_pool *pool, nw_outcome *outcomes, double seconds) {
     enum { JOBS_BETWEEN_CLOCK_READS = 16 };
     nw_status status = check_process(pool);
     if (status != NW_OK)
@@ -216,7 +300,7 @@ nw_status nw_pool_join(nw_pool *pool, double seconds) {
             idle_since = 0;
         if (worked && ++jobs % JOBS_BETWEEN_CLOCK_READS)
             continue;
-        if (!worked && are_finished(pool, pool->in_flight))
+        if (!worked && are_finished(pool, pool->state.in_flight))
             break;
         double now = nw_seconds(CLOCK_MONOTONIC);
         if (now > deadline)
@@ -228,18 +312,26 @@ nw_status nw_pool_join(nw_pool *pool, double seconds) {
         if (now - idle_since < NW_SPIN_SECONDS)
             nw_spin();
         else
-            sleep_until_finished(pool, pool->in_flight, NW_PATROL_SECONDS);
+            sleep_until_finished(pool, pool->state.in_flight, NW_RECHECK_SECONDS);
     }
-    collect(pool, pool->in_flight, NULL);
+    collect(pool, pool->state.in_flight, NULL, outcomes);
     return NW_OK;
 }
 
-nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, double seconds) {
-    nw_status status = nw_pool_send(pool, NW_STEP, NULL, actions, NULL, pool->env_count, true);
-    return status == NW_OK ? nw_pool_join(pool, seconds) : status;
+nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, const nw_arrays *arrays,
+                       nw_autoreset autoreset, nw_outcome *outcomes, double seconds) {
+    nw_batch batch = {.command = NW_STEP,
+                      .count = pool->env_count,
+                      .actions = actions,
+                      .autoreset = autoreset,
+                      .arrays = arrays,
+                      .joining = true};
+    nw_status status = nw_pool_send(pool, &batch);
+    return status == NW_OK ? nw_pool_join(pool, outcomes, seconds) : status;
 }
 
-nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double seconds) {
+nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
+                          double seconds) {
     nw_status status = check_process(pool);
     if (status != NW_OK || (status = start_threads(pool, 0)) != NW_OK)
         return status;
@@ -253,19 +345,16 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, double sec
             return NW_TIMED_OUT;
         sleep_until_finished(pool, count, left);
     }
-    collect(pool, count, ids);
+    collect(pool, count, ids, outcomes);
     return NW_OK;
 }
 
-int32_t nw_pool_in_flight(const nw_pool *pool) { return pool->in_flight; }
-bool nw_pool_is_in_flight(const nw_pool *pool, int32_t id) { return pool->states[id] == IN_FLIGHT; }
-const nw_tally *nw_pool_tally(const nw_pool *pool) { return &pool->tally; }
-const nw_outcome *nw_pool_outcomes(const nw_pool *pool) { return &pool->outcomes->outcome; }
-size_t nw_outcome_stride(void) { return sizeof(nw_padded_outcome); }
-const char *nw_pool_cause(const nw_pool *pool, int32_t id) { return pool->notes[id].cause; }
+const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state; }
+bool nw_pool_has_begun(const nw_pool *pool, int32_t id) { return pool->env_states[id].begun; }
+const char *nw_pool_cause(const nw_pool *pool, int32_t id) { return pool->extras[id].cause; }
 
-nw_snapshot *nw_pool_take_wreck(nw_pool *pool, int32_t id) {
-    nw_snapshot *wreck = pool->notes[id].wreck;
-    pool->notes[id].wreck = NULL;
-    return wreck;
+nw_snapshot *nw_pool_take_faulted_episode(nw_pool *pool, int32_t id) {
+    nw_snapshot *episode = pool->extras[id].faulted_episode;
+    pool->extras[id].faulted_episode = NULL;
+    return episode;
 }

@@ -8,22 +8,27 @@
 
 #include "env/env.h"
 
+/* Besides the public commands: writes the env's frame to its row, and has no outcome. */
+enum { NW_PUBLISH = NW_OBSERVE + 1 };
+
+/* One word, because a thread reads it before it knows that the job is its own. */
 typedef struct {
-    int32_t env;
-    uint8_t command, key;
-    int64_t row;
+    _Alignas(uint64_t) uint16_t env;
+    uint16_t row;
+    uint8_t command, key, autoreset;
 } nw_job;
 
+_Static_assert(NW_MAX_GAMES <= 1 << 16, "a job can't name every env");
+
 typedef struct {
-    nw_job *jobs;
+    _Atomic nw_job *jobs;
     nw_lane *lane;
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t added;
     _Atomic uint32_t staged; /* written, but not yet announced in `added` */
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t taken;
 } nw_queue;
 
-/* A thread that runs jobs. The caller is one too while it joins, and then serves the first queue.
- */
+/* A thread that runs jobs. While the caller joins, it is one too, and serves the first queue. */
 typedef struct {
     nw_pool *pool;
     nw_queue *queue;
@@ -43,10 +48,20 @@ typedef struct {
     _Alignas(NW_CACHE_LINE) nw_outcome outcome;
 } nw_padded_outcome;
 
+/* What only some jobs need, in pages that cost nothing until one does. */
 typedef struct {
-    nw_snapshot *wreck;
+    nw_start start; /* it holds references until the job has run */
+    nw_snapshot *faulted_episode;
     char cause[NW_MESSAGE_SIZE];
-} nw_ending_note;
+} nw_job_extras;
+
+/* What the caller knows of an env. */
+typedef struct {
+    enum { NW_ENV_IDLE, NW_ENV_CHECKED, NW_ENV_SENT } state : 8;
+    bool begun;
+    uint8_t queue;
+    int32_t position; /* in its batch, or -1 if it is only being published */
+} nw_env_state;
 
 struct nw_pool {
     nw_env **envs;
@@ -55,27 +70,21 @@ struct nw_pool {
     nw_queue *queues;
     nw_worker *workers; /* the threads, then the caller */
     nw_padded_outcome *outcomes;
-    nw_ending_note *notes;
+    nw_job_extras *extras;
+    nw_arrays finals;
     atomic_bool stopping;
-    atomic_bool
-        caller_serves; /* the first queue, whose own thread would only fight it for the lane */
-    _Atomic uint32_t caller_asleep,
-        caller_wants; /* how many finished jobs, in all, it is waiting for */
+    /* The first queue's own thread then sleeps, since it would only fight for the lane. */
+    atomic_bool caller_serves;
+    _Atomic uint32_t caller_asleep;
+    _Atomic uint32_t caller_wants; /* how many finished jobs, in all, it is waiting for */
 
-    _Alignas(NW_CACHE_LINE) nw_arrays arrays, finals;
-    bool whole;
-    nw_autoreset autoreset;
+    _Alignas(NW_CACHE_LINE) nw_arrays arrays; /* written only while nothing is in flight */
 
     /* The caller's own. */
     _Alignas(NW_CACHE_LINE) uint8_t *keys;
-    uint8_t *states, *queue_of; /* for each env */
-    int32_t in_flight, next_to_ask;
+    nw_env_state *env_states;
+    int32_t begun_count, next_to_ask;
     uint32_t received;
     pid_t process;
-    nw_tally tally;
+    nw_pool_state state;
 };
-
-/* An env has no game in the copy of a pool that was made just after its fault. */
-static inline bool nw_needs_reset(const nw_env *env) {
-    return nw_env_is_over(env) || env->game->status == NW_GAME_EMPTY;
-}

@@ -1,7 +1,7 @@
 #include "pool/worker.h"
 
 #include "base/futex.h"
-#include "observe/descriptions.h"
+#include "pool/job.h"
 
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
  * the queue is longer, or has been stuck for several times as long. */
@@ -23,56 +23,15 @@ bool nw_has_queued_jobs(const nw_pool *pool) {
     return false;
 }
 
-/* ---- One job ---- */
-
-static void note_ending(nw_env *env, nw_ending_note *note) {
-    bool faulted = env->episode.result.faulted;
-    strcpy(note->cause, faulted ? env->game->fault : env->game->ending.killer);
-    if (faulted) {
-        if (note->wreck)
-            nw_snapshot_free(note->wreck);
-        note->wreck = nw_env_capture(env);
-    }
-}
-
-static void run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
-    nw_env *env = pool->envs[job.env];
-    nw_outcome outcome = {.restarted = job.command == NW_RESET ||
-                                       (job.command == NW_STEP && nw_needs_reset(env))};
-    if (outcome.restarted) {
-        nw_game_enter_to_replace(env->game, lane);
-        nw_env_start_episode(env);
-    } else {
-        nw_game_enter(env->game, lane);
-        outcome.stepped = job.command == NW_STEP;
-        if (outcome.stepped)
-            nw_env_play(env, job.key);
-        else if (pool->arrays.field[NW_FIELD_screen_descriptions])
-            nw_descriptions_outdate(
-                env->game); /* they may not be among the fields kept up to date */
-    }
-    outcome.result = env->episode.result;
-    if ((outcome.restored = job.command == NW_SHOW_RESTORED))
-        outcome.result.reward = 0; /* that was for the step before the snapshot */
-    if (NW_UNLIKELY(nw_env_is_over(env)) && job.command != NW_SHOW) {
-        note_ending(env, &pool->notes[job.env]);
-        if (pool->autoreset == NW_AUTORESET_SAME_STEP && job.command == NW_STEP) {
-            nw_env_publish(env, &pool->finals, job.env, true);
-            nw_env_start_episode(env);
-            outcome.restarted = true;
-        }
-    }
-    nw_env_publish(env, &pool->arrays, job.row,
-                   pool->whole || !outcome.stepped || outcome.restarted);
-    nw_game_leave(env->game);
-    pool->outcomes[job.env].outcome = outcome;
+static nw_job job_at(const nw_pool *pool, const nw_queue *queue, uint32_t position) {
+    return atomic_load_explicit(&queue->jobs[position & pool->ring_mask], memory_order_relaxed);
 }
 
 /* ---- Finding work ---- */
 
 static bool take(const nw_pool *pool, nw_queue *queue, nw_job *job) {
     for (uint32_t taken = queue->taken; taken != queue->added;) {
-        *job = queue->jobs[taken & pool->ring_mask];
+        *job = job_at(pool, queue, taken);
         if (atomic_compare_exchange_weak(&queue->taken, &taken, taken + 1))
             return true;
     }
@@ -116,12 +75,12 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
     uint32_t next = atomic_load_explicit(&queue->taken, memory_order_relaxed);
     uint32_t waiting = atomic_load_explicit(&queue->added, memory_order_acquire) - next;
     if (waiting > 0)
-        nw_prefetch_rest(pool->envs[queue->jobs[next & pool->ring_mask].env]->game);
+        nw_prefetch_rest(pool->envs[job_at(pool, queue, next).env]->game);
     if (waiting > 1)
-        nw_prefetch_game(pool->envs[queue->jobs[(next + 1) & pool->ring_mask].env]->game);
-    for (size_t at = 0; waiting > 2 && at < sizeof(nw_env); at += NW_CACHE_LINE)
-        __builtin_prefetch(
-            (const char *)pool->envs[queue->jobs[(next + 2) & pool->ring_mask].env] + at, 1, 2);
+        nw_prefetch_game(pool->envs[job_at(pool, queue, next + 1).env]->game);
+    for (size_t at = 0; waiting > 2 && at < offsetof(nw_env, episode.keys.recent);
+         at += NW_CACHE_LINE)
+        __builtin_prefetch((const char *)pool->envs[job_at(pool, queue, next + 2).env] + at, 1, 2);
 }
 
 bool nw_work(nw_worker *worker) {
@@ -130,7 +89,7 @@ bool nw_work(nw_worker *worker) {
     if (!take(pool, worker->queue, &job) && !steal(worker, &job))
         return false;
     prefetch_next(pool, worker->queue);
-    run_job(pool, job, worker->queue->lane);
+    nw_run_job(pool, job, worker->queue->lane);
     uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
     worker->finished_envs[finished & pool->ring_mask] = job.env;
     worker->finished = finished + 1;
@@ -161,7 +120,7 @@ void *nw_worker_main(void *untyped) {
             worker->asleep = 1;
             if (!pool->stopping && worker->queue->taken == worker->queue->added)
                 nw_sleep_on(&worker->asleep,
-                            nw_has_queued_jobs(pool) ? NW_PATROL_SECONDS : IDLE_SECONDS);
+                            nw_has_queued_jobs(pool) ? NW_RECHECK_SECONDS : IDLE_SECONDS);
             worker->asleep = 0;
         }
     }

@@ -14,4 +14,4 @@ bool nw_has_queued_jobs(const nw_pool *pool);
 /* How long an idle thread spins before it sleeps, and how often a sleeper looks for a stuck queue.
  */
 #define NW_SPIN_SECONDS 300e-6
-#define NW_PATROL_SECONDS 500e-6
+#define NW_RECHECK_SECONDS 500e-6

@@ -11,7 +11,6 @@ static void give_up(nw_game *game) { nw_game_fail(game, "its prompts did not end
 void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters) {
     /* As in NLE, a run of frozen steps carries over from one episode to the next. */
     counters->steps = counters->idle_steps = 0;
-    counters->episode_return = 0;
     if (task->kind == NW_TASK_SCOUT)
         memset(counters->explored, 0, sizeof counters->explored);
     /* Spaces would never finish a line of text, such as the name for a scroll picked up on the
@@ -50,13 +49,13 @@ static void answer_prompts(const nw_task *task, nw_game *game) {
 
 /* ---- Endings ---- */
 
-static int64_t stat(const nw_frame *frame, int which) {
+static int64_t stat_in_play(const nw_frame *frame, int which) {
     return frame->in_play ? frame->blstats[which] : 0;
 }
 
 /* NLE takes a slice of the map, which is empty on the top row and in the first column. */
 static bool is_beside_hero(const nw_frame *frame, int first_glyph, int last_glyph) {
-    int64_t hero_x = stat(frame, NW_STAT_X), hero_y = stat(frame, NW_STAT_Y);
+    int64_t hero_x = stat_in_play(frame, NW_STAT_X), hero_y = stat_in_play(frame, NW_STAT_Y);
     if (hero_x < 1 || hero_y < 1)
         return false;
     for (int64_t y = hero_y - 1; y <= NW_MIN(hero_y + 1, NH_ROWS - 1); y++)
@@ -81,18 +80,22 @@ static bool has_succeeded(const nw_task *task, const nw_frame *frame) {
 
 void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *counters,
                    nw_result *result) {
-    bool ended = game->status == NW_GAME_ENDED, judging = !task->caller_judges;
-    result->faulted = game->status == NW_GAME_FAULTED;
+    bool ended = game->status == NW_GAME_ENDED;
     bool succeeded = game->status == NW_GAME_PLAYING && has_succeeded(task, &game->frame);
-    bool out_of_time =
-        counters->steps >= task->max_steps || counters->idle_steps >= task->no_progress_timeout;
-    result->terminated = ended || (judging && succeeded && counters->steps);
-    result->truncated = result->faulted || (judging && out_of_time);
-    result->end_status = ended               ? NW_DEATH
-                         : succeeded         ? NW_SUCCESS
-                         : result->truncated ? NW_ABORTED
-                                             : NW_RUNNING;
+    result->faulted = result->truncated = game->status == NW_GAME_FAULTED;
+    result->terminated = ended || (succeeded && counters->steps && !task->judged_in_python);
+    result->end_status = ended                                  ? NW_DEATH
+                         : succeeded && !task->judged_in_python ? NW_SUCCESS
+                         : result->faulted                      ? NW_ABORTED
+                                                                : NW_RUNNING;
     result->ascended = game->ending.how == NH_ASCENDED;
+}
+
+bool nw_tasks_equal(const nw_task *a, const nw_task *b) {
+    return a->kind == b->kind && a->penalty_mode == b->penalty_mode &&
+           a->penalty_step == b->penalty_step && a->penalty_time == b->penalty_time &&
+           a->allow_all_yn_questions == b->allow_all_yn_questions &&
+           a->allow_all_modes == b->allow_all_modes && a->judged_in_python == b->judged_in_python;
 }
 
 /* ---- Rewards ----
@@ -104,8 +107,8 @@ typedef struct {
 } standing;
 
 static standing standing_of(const nw_frame *frame) {
-    return (standing){stat(frame, NW_STAT_SCORE), stat(frame, NW_STAT_TIME),
-                      stat(frame, NW_STAT_GOLD), frame->internal.nutrition};
+    return (standing){stat_in_play(frame, NW_STAT_SCORE), stat_in_play(frame, NW_STAT_TIME),
+                      stat_in_play(frame, NW_STAT_GOLD), frame->internal.nutrition};
 }
 
 static double time_penalty(const nw_task *task, int64_t turns, nw_counters *counters) {
@@ -163,9 +166,10 @@ void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *coun
         answer_prompts(task, game);
     counters->steps++;
     counters->idle_steps =
-        stat(&game->frame, NW_STAT_TIME) == before.time ? counters->idle_steps + 1 : 0;
+        stat_in_play(&game->frame, NW_STAT_TIME) == before.time ? counters->idle_steps + 1 : 0;
     nw_task_judge(task, game, counters, result);
-    result->reward =
+    /* Worked out even when Python pays instead, since it moves the counters. */
+    double earned =
         result->faulted ? 0 : reward(task, &game->frame, before, result->end_status, counters);
-    counters->episode_return += result->reward;
+    result->reward = task->judged_in_python ? 0 : earned;
 }

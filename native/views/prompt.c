@@ -291,38 +291,27 @@ static void read_prompt(const nw_game *game, nw_prompt *prompt, char *records, s
 
 /* ---- For callers ---- */
 
-/* Everything is in the game's own memory, so this leaves the lane to the threads that are playing
- * on it. */
-static nw_status take(nw_env *env) {
-    if (atomic_exchange_explicit(&env->busy, true, memory_order_acquire))
-        return NW_BUSY;
-    if (env->game->status != NW_GAME_EMPTY)
-        return NW_OK;
-    atomic_store_explicit(&env->busy, false, memory_order_release);
-    return NW_NOT_STARTED;
-}
-
-static nw_status release(nw_env *env) {
-    atomic_store_explicit(&env->busy, false, memory_order_release);
-    return NW_OK;
-}
+/* Everything is in the game's own memory, so these leave the lane to the threads that play on it.
+ */
 
 nw_status nw_env_prompt(nw_env *env, nw_prompt *prompt, char *records, size_t room) {
-    nw_status status = take(env);
+    nw_status status = nw_env_take_game(env);
     if (status != NW_OK)
         return status;
     read_prompt(env->game, prompt, records, room);
-    return release(env);
+    nw_env_release(env);
+    return NW_OK;
 }
 
 nw_status nw_env_messages(nw_env *env, char *messages, size_t *size) {
-    nw_status status = take(env);
+    nw_status status = nw_env_take_game(env);
     if (status != NW_OK)
         return status;
-    *size = NW_MIN(env->game->port.messages_size,
-                   NW_MESSAGES_SIZE); /* a fault may have left anything here */
+    /* A fault may have left anything in the size. */
+    *size = NW_MIN(env->game->port.messages_size, NW_MESSAGES_SIZE);
     memcpy(messages, env->game->messages, *size);
-    return release(env);
+    nw_env_release(env);
+    return NW_OK;
 }
 
 nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count, bool *mask) {

@@ -134,17 +134,13 @@ _Static_assert((NW_MAX_SIGHTS + 1 + 8) * LONGEST_LINE < NW_SURROUNDINGS_SIZE,
                "callers must have room for the text");
 
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size) {
-    if (!nw_env_open(env))
-        return NW_BUSY;
+    nw_status status = nw_env_open_game(env);
+    if (status != NW_OK)
+        return status;
     nw_game *game = env->game;
-    nw_status status = game->status == NW_GAME_EMPTY ? NW_NOT_STARTED : NW_OK;
     writer out = {game, game->frame.blstats[NW_STAT_X], game->frame.blstats[NW_STAT_Y], text};
-    if (status == NW_OK && game->status != NW_GAME_FAULTED && game->frame.in_play) {
-        if (!env->arrays
-                 .field[NW_FIELD_screen_descriptions]) { /* selected ones are up to date already */
-            nw_descriptions_outdate(game);
-            nw_descriptions_update(game);
-        }
+    if (game->status != NW_GAME_FAULTED && game->frame.in_play) {
+        nw_env_update_descriptions(env);
         nw_lane_admit(game); /* what is in sight is among the statics */
         put_sights(&out);
         *out.end++ = '\0';
@@ -152,5 +148,5 @@ nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size) {
     }
     *size = out.end - text;
     nw_env_close(env);
-    return status;
+    return NW_OK;
 }

@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from nlewrap._core import Core
-from nlewrap._native import lib, text
+from nlewrap._core.core import Core
 
 MIN_FPS, MAX_FPS = 0.1, 100_000
 
@@ -33,7 +32,7 @@ def ending(core: Core) -> str:
     """How the episode ended, or "" if it has not."""
     result = core.result
     if result.faulted:
-        return printable(f"NetHack failed: {text(lib.nw_env_fault(core.handle))}")
+        return printable(f"NetHack failed: {core.fault_cause}")
     return printable(core.killer or ("task done" if result.terminated else ""))
 
 

@@ -7,6 +7,7 @@ goes on with it. If standard input is not a terminal, its bytes are the keys.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import curses
 import itertools
 import os
@@ -18,15 +19,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from nlewrap._checks import integer
-from nlewrap._core import Core
-from nlewrap._native import ffi, lib
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.player import Player
+from nlewrap._core.replay_file import MAX_KEYS
+from nlewrap._core.start import Start
 from nlewrap._registration import TASKS
-from nlewrap._replay_file import MAX_KEYS
+from nlewrap._util.checks import integer
 from nlewrap.cli import _common
 from nlewrap.cli._display import ESCAPE, STDIN, Display, ending_signals, is_interactive, open_display, print_plainly
 from nlewrap.game import Game
-from nlewrap.replay import Replay, _Player
+from nlewrap.replay import Replay, _engine_error, _engine_errors
 from nlewrap.views._screen import TERMINAL_KEYS, Screen
 
 _SECONDS_BETWEEN_SAVES = 10
@@ -85,7 +87,7 @@ def run(options: argparse.Namespace) -> None:
             with ending_signals(signal.SIG_IGN):
                 session.finish()
     if core.result.faulted:
-        raise core.fault()
+        raise _engine_error(Fault(core.fault_cause, None))
 
 
 # ---- The game
@@ -105,7 +107,8 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
     if options.task:
         raise ValueError("--task is for --agent random: a person has the whole keyboard")
     core = Game(TERMINAL_KEYS, **settings)._core
-    core.reset(seed)
+    with _engine_errors():
+        core.start(Start(None if seed is None else integer("seed", seed, 0)))
     return core, ()
 
 
@@ -116,9 +119,9 @@ def _resume(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
         if getattr(options, name) is not None:
             raise ValueError(f"--{name} is for a new game, so it can't go with --resume")
     replay = Replay.load(options.resume)
-    player = _Player(replay._recording, TERMINAL_KEYS)
-    player.play_to(len(replay.keys))
-    player.finish()
+    with _engine_errors():
+        player = Player(replay._history, TERMINAL_KEYS, copy=False)
+        player.finish()
     if ending := _common.ending(player.core):
         raise ValueError(f"the game in {options.resume} is over: {ending}")
     return player.core, ()
@@ -145,8 +148,8 @@ class _Session:
         self._save(self._path)  # a file that can't be written is found before there is a game to lose
         self._has_begun, saved_at = True, time.monotonic()
         for key in keys:
-            status = core.press(core.handle, key, ffi.NULL)
-            core.check(lib.NW_OK if status == lib.NW_FAULT else status)
+            with contextlib.suppress(Fault):  # which truncates the episode
+                core.step(key)
             if core.result.terminated or core.result.truncated:
                 return
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
@@ -154,9 +157,10 @@ class _Session:
                 saved_at = time.monotonic()
 
     def _save(self, path: Path) -> None:
-        core = self._core
-        replay = core.fault().replay if core.result.faulted else core.snapshot().replay()
-        assert replay is not None
+        try:
+            replay = Replay._of(self._core.save().history())
+        except Fault as fault:
+            replay = _engine_error(fault).replay
         replay.save(path)
 
     def finish(self) -> None:
@@ -171,7 +175,7 @@ class _Session:
             path, problem = Path(name), error
             self._save(path)
         if not is_interactive():
-            print_plainly(Screen.of(self._core.arrays))
+            print_plainly(Screen.of(self._core.frame()))
         print(_common.summary(self._core))
         print(f"Saved {path}" if problem is None else f"Saved {path} instead, after this error: {problem}")
 
@@ -186,7 +190,7 @@ def _piped_keys() -> Iterator[int]:
 
 def _typed_keys(display: Display, core: Core) -> Iterator[int]:
     while True:
-        display.show(Screen.of(core.arrays), " ? help   Ctrl-C save and leave", may_cover=False)
+        display.show(Screen.of(core.frame()), " ? help   Ctrl-C save and leave", may_cover=False)
         key = display.key()
         # Terminals send Alt with a letter as an escape and then the letter, both at once.
         if key == ESCAPE and (following := display.key(0)) is not None:
@@ -209,7 +213,7 @@ def _watched(keys: Iterator[int], display: Display, core: Core, fps: float) -> I
     for step, key in enumerate(keys):
         if step % steps_per_frame == 0:
             deadline = time.monotonic() + steps_per_frame / fps
-            display.show(Screen.of(core.arrays), f" step {step:,}   q save and leave")
+            display.show(Screen.of(core.frame()), f" step {step:,}   q save and leave")
             if display.key(max(0, deadline - time.monotonic())) == ord("q"):
                 return
         yield key

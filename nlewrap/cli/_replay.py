@@ -13,8 +13,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from nlewrap._checks import integer
-from nlewrap._replay_file import write_atomically
+from nlewrap._util.checks import integer
+from nlewrap._util.files import write_atomically
 from nlewrap.cli import _common
 from nlewrap.cli._display import ESCAPE, Display, is_interactive, open_display, print_plainly
 from nlewrap.cli._timeline import Timeline
@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
             _Viewer(timeline, replay.keys, options.fps, paused=options.start is not None).run(display)
     else:
         timeline.seek(timeline.length if options.start is None else start)
-        print_plainly(Screen.of(timeline.core.arrays))
+        print_plainly(Screen.of(timeline.core.frame()))
     print(_common.summary(timeline.core))
 
 
@@ -82,7 +82,7 @@ def _export(replay: Replay, start: int, options: argparse.Namespace) -> None:
     def frames() -> Iterator[Observation]:
         for step in steps:
             timeline.seek(min(step, stop))
-            yield timeline.core.arrays
+            yield timeline.core.frame()
 
     write_atomically(options.gif, _gif.encode(frames(), options.fps))
     print(f"Saved {options.gif}, of steps {start:,} to {stop:,}")
@@ -104,7 +104,7 @@ class _Viewer:
             self._paused |= timeline.position == timeline.length
             steps = max(1, round(self._fps * _SECONDS_BETWEEN_FRAMES))
             deadline = time.monotonic() + steps / self._fps
-            display.show(Screen.of(timeline.core.arrays), self._caption())
+            display.show(Screen.of(timeline.core.frame()), self._caption())
             key = display.key(None if self._paused else max(0, deadline - time.monotonic()))
             if key == ord("q"):
                 return

@@ -5,9 +5,11 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable
 
-from nlewrap.errors import EngineError
-from nlewrap.replay import Replay, _Player
-from nlewrap.snapshot import Snapshot
+from nlewrap._core.core import Fault
+from nlewrap._core.inputs import Verdict
+from nlewrap._core.player import Player
+from nlewrap._core.saved_game import SavedGame
+from nlewrap.replay import Replay, _engine_errors
 
 _MIN_SPACING, _MAX_CHECKPOINTS = 200, 250
 
@@ -17,10 +19,11 @@ class Timeline:
 
     def __init__(self, replay: Replay, observation_keys: Iterable[str]) -> None:
         self.length = len(replay.keys)
-        self._player = _Player(replay._recording, observation_keys)
+        with _engine_errors():
+            self._player = Player(replay._history, observation_keys, copy=False)
         self.core = self._player.core
         self._spacing = max(_MIN_SPACING, -(-self.length // _MAX_CHECKPOINTS))
-        self._checkpoints: list[tuple[_Player, Snapshot]] = []
+        self._checkpoints: list[tuple[Player, SavedGame]] = []
         self._player.play_to(0)
         self._keep_checkpoint()
 
@@ -29,14 +32,14 @@ class Timeline:
         return self._player.position
 
     def _keep_checkpoint(self) -> None:
-        self._checkpoints.append((copy.copy(self._player), self.core.snapshot()))
+        self._checkpoints.append((copy.copy(self._player), self.core.save()))
 
     def seek(self, position: int) -> None:
         """Goes to the nearest step that there is. Raises ValueError if the replay does not play as it did."""
         position = min(max(position, 0), self.length)
-        player, snapshot = self._checkpoints[min(position // self._spacing, len(self._checkpoints) - 1)]
+        player, saved = self._checkpoints[min(position // self._spacing, len(self._checkpoints) - 1)]
         if not player.position <= self.position <= position:
-            self.core.restore(snapshot)
+            self.core.resume(saved, Verdict())
             self._player = copy.copy(player)
         try:
             while self.position < position:
@@ -44,8 +47,8 @@ class Timeline:
                 self._player.play_to(min(position, next_checkpoint))
                 if self.position == next_checkpoint:
                     self._keep_checkpoint()
-        except EngineError as error:
+        except Fault as fault:
             if self.position < self.length:
-                raise ValueError(f"the replay diverged at step {self.position}: {error}") from None
+                raise ValueError(f"the replay diverged at step {self.position}: NetHack failed: {fault}") from None
         if self.position == self.length and not self.core.result.faulted:
             self._player.finish()

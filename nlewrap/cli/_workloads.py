@@ -16,7 +16,7 @@ import gymnasium as gym
 import numpy as np
 
 import nlewrap
-from nlewrap.nethack.constants import NLE_BL_TIME
+from nlewrap._gamedata.constants import NLE_BL_TIME
 from nlewrap.throughput import ThroughputMeter
 
 # Untyped, because what they return here has more than Gymnasium's base classes do.

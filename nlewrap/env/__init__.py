@@ -1,7 +1,8 @@
 """The Gymnasium environments, under the names that they have in `nle.env`."""
 
+from nlewrap._gamedata.constants import DUNGEON_SHAPE
 from nlewrap.env import base, tasks
+from nlewrap.env._step_limit import StepLimit
 from nlewrap.env.base import NLE
-from nlewrap.nethack.constants import DUNGEON_SHAPE
 
-__all__ = ["DUNGEON_SHAPE", "NLE", "base", "tasks"]
+__all__ = ["DUNGEON_SHAPE", "NLE", "StepLimit", "base", "tasks"]

@@ -4,29 +4,35 @@ from __future__ import annotations
 
 import enum
 import secrets
-import struct
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import gymnasium as gym
 
-from nlewrap._checks import choice, integer
-from nlewrap._config import NETHACKOPTIONS, StrPath, make_config
-from nlewrap._core import Core, Setup
-from nlewrap._fresh_arrays import FreshArrays
-from nlewrap._inspection import Inspection
-from nlewrap._native import check, error_for, ffi, lib
-from nlewrap._rules import Rules
-from nlewrap.env._python_rules import ALWAYS_KEPT, EngineView, ObservationTuple, Rule, overrides_rules
+from nlewrap._core.config import make_config
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.infos import Info, read_step
+from nlewrap._core.inputs import Setup
+from nlewrap._core.start import Start
+from nlewrap._core.task import Limits, Task
+from nlewrap._core.ttyrec import Series
+from nlewrap._gamedata.actions import USEFUL_ACTIONS
+from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap._util.checks import choice, integer
+from nlewrap._util.files import StrPath
+from nlewrap.env import _overrides
+from nlewrap.env._hooks import PythonRules, Step, storing_its_reward
+from nlewrap.env._overrides import ALWAYS_KEPT, Setting, native
+from nlewrap.env._reset_options import checked_reset_options
+from nlewrap.env._step_limit import take_over_time_limits
 from nlewrap.errors import EngineError, EngineWarning
-from nlewrap.nethack.actions import USEFUL_ACTIONS
-from nlewrap.nethack.constants import NLE_BL_SCORE
+from nlewrap.game._inspection import one_thread_at_a_time, resuming
+from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation, _checked_keys, _space
-from nlewrap.seeds import Seeds, _checked_pool
-from nlewrap.snapshot import Snapshot
+from nlewrap.replay import Snapshot, _engine_error, _engine_errors
+from nlewrap.seeds import Seeds, _checked, _checked_pool
 from nlewrap.views._render import MODES, renderer
-from nlewrap.views._ttyrec import Series
 
 __all__ = ["DEFAULT_KEYS", "FULL_ACTIONS", "NLE"]
 
@@ -36,34 +42,23 @@ DEFAULT_KEYS = (
     *("inv_glyphs", "inv_strs", "inv_letters", "inv_oclasses"),
     *("screen_descriptions", "tty_chars", "tty_colors", "tty_cursor"),
 )
-_RESET_OPTIONS = ("buffers", "seeds", "snapshot", "wizkit_items")
-
-_Info = dict[str, Any]
-_Step = tuple[Observation, float, bool, bool, _Info]
-
-_NULL = ffi.NULL
-_read_result = struct.Struct("dqqii???").unpack_from  # the start of nw_result, in one call
 
 
-def _checked_reset_options(options: Any, known: tuple[str, ...] = _RESET_OPTIONS) -> dict[str, Any]:
-    if options is not None and not isinstance(options, Mapping):
-        raise TypeError(f"the options of reset must be a dict, not {type(options).__name__}")
-    for name in options or ():
-        if name not in known:
-            raise ValueError(f"unknown reset option {name!r}; the options are {', '.join(known)}")
-    given = {name: value for name, value in (options or {}).items() if value is not None}
-    if "snapshot" in given and "wizkit_items" in given:
-        raise ValueError("wizkit_items are for a new game, so they can't go with a snapshot")
-    return given
-
-
-def _fault_info(error: EngineError) -> _Info:
-    message = f"{error}. The episode is truncated, and info['replay'] plays it again."
-    warnings.warn(message, EngineWarning, stacklevel=4)
+def _fault_info(error: EngineError) -> Info:
     return {"engine_error": str(error), "replay": error.replay}
 
 
-class NLE(Inspection, gym.Env[Observation, Any]):
+def _fault_warning(cause: str) -> str:
+    return f"{cause}. The episode is truncated, and info['replay'] plays it again."
+
+
+def _keys_of(actions: Sequence[int]) -> dict[int, int]:
+    integer("the number of actions", len(actions), 1)
+    return {action: choice("each key in actions", key, 256) for action, key in enumerate(actions)}
+
+
+@native
+class NLE(PythonRules, gym.Env[Observation, Any]):
     """NetHack with nearly every command as an action, and the change in score as the reward.
 
     The arguments up to `fix_moon_phase` are NLE's, and mean what they do there. `Game` explains those that say
@@ -72,14 +67,18 @@ class NLE(Inspection, gym.Env[Observation, Any]):
     Args:
         save_ttyrec_every: Records the first episode as a ttyrec, and one in this many after it. 0 records none.
         savedir: The folder for those and the xlogfile. By default, a new one in ./nle_data.
-        max_episode_steps: The step that truncates an episode, or None for no limit. Under `gym.make`, the
-            `TimeLimit` wrapper gets this argument instead.
+        max_episode_steps: The step that truncates an episode, or None or -1 for no limit.
         actions: The key that each action presses.
         allow_all_yn_questions: Leaves every yes/no question to the agent. Otherwise only those about eating,
             attacking, praying and directions are, and the rest are declined.
         allow_all_modes: Leaves menus, text entry and --More-- to the agent too.
         copy: Returns new arrays from each step. False reuses the env's own.
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
+
+    Raises:
+        ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
+        TypeError: If a subclass overrides something that can't run, such as `_perform_known_steps`.
+        MemoryError: If the process has no room for another game.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": list(MODES), "render_fps": 42}  # type: ignore[misc]
@@ -92,9 +91,15 @@ class NLE(Inspection, gym.Env[Observation, Any]):
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
 
-    _max_episode_steps = Rule("max_episode_steps")
-    _allow_all_yn_questions = Rule("allow_all_yn_questions")
-    _allow_all_modes = Rule("allow_all_modes")
+    _max_episode_steps = Setting("max_episode_steps", is_limit=True)
+    _allow_all_yn_questions = Setting("allow_all_yn_questions")
+    _allow_all_modes = Setting("allow_all_modes")
+
+    def __init_subclass__(cls, **named: Any) -> None:
+        super().__init_subclass__(**named)
+        owner = next(one for one in cls.__mro__ if "step" in vars(one))
+        if owner is cls or not issubclass(owner, NLE):
+            cls.step = storing_its_reward(cls.step)  # type: ignore[method-assign]
 
     def __init__(
         self,
@@ -123,8 +128,6 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         if not keys:
             raise ValueError("observation_keys must name at least one key")
         self.actions = FULL_ACTIONS if actions is None else actions
-        integer("the number of actions", len(self.actions), 1)
-        self._action_keys = {action: choice("each key in actions", key, 256) for action, key in enumerate(self.actions)}
         config = make_config(
             (*keys, "tty_chars") if save_ttyrec_every else keys,  # a ttyrec is what goes to the terminal
             character=character,
@@ -137,15 +140,16 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             data_files=data_files,
             defaults=self._default_options,
         )
-        self._judged_in_python = overrides_rules(type(self))
-        rules = Rules(
+        self._judged_in_python = _overrides.needs_python(self)
+        task = Task(
             self._task,
-            max_episode_steps=max_episode_steps,
             allow_all_yn_questions=allow_all_yn_questions,
             allow_all_modes=allow_all_modes,
             judged_in_python=self._judged_in_python,
         )
-        self._core = Core(Setup(config, rules, keys, _checked_pool(seed_pool)), own_arrays=not copy)
+        subclass = None if _overrides.is_native(type(self)) else type(self).__name__
+        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass)
+        self._core = Core(setup, task, Limits(max_episode_steps), bool(copy))
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)
@@ -153,8 +157,6 @@ class NLE(Inspection, gym.Env[Observation, Any]):
         self.render_mode = render_mode
         self.observation_space = _space(keys)
         self.action_space = gym.spaces.Discrete(len(self.actions))
-        self._copy = bool(copy)
-        self._fresh_arrays = FreshArrays(keys)
         self._statuses = {int(status): status for status in self.StepStatus}
 
         # The names by which NLE's subclasses and wrappers find their way in an observation tuple.
@@ -166,177 +168,162 @@ class NLE(Inspection, gym.Env[Observation, Any]):
             self._program_state_index,
             self._internal_index,
         ) = (self._observation_keys.index(key) for key in ALWAYS_KEPT)
-        self._last_judged: ObservationTuple | None = None  # None once Python has ended the episode
+
+    # ---- Settings and overrides
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """NLE reads `actions` and its hooks at every step, so setting one takes effect at once."""
+        if name == "actions":
+            vars(self).update(actions=value, _action_keys=_keys_of(value))
+            return
+        is_override = name in _overrides.WATCHED and not isinstance(getattr(type(self), name, None), Setting)
+        if is_override:
+            _overrides.check_can_run(self, name)
+        super().__setattr__(name, value)
+        if is_override and hasattr(self, "_core"):
+            self._follow_overrides()
+
+    @one_thread_at_a_time
+    def _follow_overrides(self) -> None:
+        needed = _overrides.needs_python(self)
+        if needed or self._judged_in_python:
+            self._judged_in_python = True  # which is safe whatever native code thinks, and False is not
+            self._core.change_task(judged_in_python=needed)
+            self._judged_in_python = needed
+
+    @one_thread_at_a_time
+    def _change_settings(self, are_limits: bool, **changes: Any) -> None:
+        (self._core.change_limits if are_limits else self._core.change_task)(**changes)
+
+    @one_thread_at_a_time
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_last_judged"}
 
     # ---- Episodes
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, _Info]:
-        """Starts an episode. `seed` fixes it and all later ones.
+    @one_thread_at_a_time
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        """Starts an episode, at any point of the old one.
 
-        The options are "buffers" (arrays to register), "seeds" (a `Seeds` for this episode), "snapshot" (to
-        start from, with "seeds" for another future) and "wizkit_items" (wishes, in wizard mode).
+        Args:
+            seed: Fixes this episode and all later ones.
+            options: Any of "buffers" (arrays to write every frame to), "seeds" (a `Seeds` for this episode),
+                "snapshot" (to resume, with "seeds" for another future) and "wizkit_items" (wishes, in wizard mode).
+
+        Returns:
+            The first frame, and an info with the hero's role, race, gender and alignment and the episode's seeds.
+
+        Raises:
+            ValueError: For a bad option. The old episode then goes on.
+            EngineError: If NetHack itself fails.
         """
-        given = _checked_reset_options(options)
+        core, given = self._core, checked_reset_options(options)
         seed = None if seed is None else integer("seed", seed, 0)
-        core = self._core
-        if "snapshot" in given:
-            core.restore(given["snapshot"], given.get("seeds"), given.get("buffers"))
-            core.seed_stream(seed)
-        else:
-            seeds = given.get("seeds", self.nethack._next_seeds)
-            core.reset(seed, seeds, given.get("buffers"), given.get("wizkit_items"))
-            self.nethack._next_seeds = None
-        super().reset(seed=seed)
-        self._on_arrival()
-        return self._observation(), self._info() | core.identity()
+        with _engine_errors():
+            if "snapshot" in given:
+                start = resuming(core, given["snapshot"], given.get("seeds"), seed)
+            else:
+                start = Start(seed, _checked(given.get("seeds")), None, core.checked_wizkit(given.get("wizkit_items")))
+            if type(self).step is NLE.step:  # another might take several steps for each of the wrapper's
+                take_over_time_limits(self)
+            obs = self._start(start, given.get("buffers"))
+        info = self._info()
+        return obs, (self._get_information(info["end_status"]) if self._judged_in_python else info) | core.identity()
 
+    def _start(self, start: Start, buffers: Any = None) -> Any:
+        self._follow_overrides()  # a class may have been patched
+        obs = self._core.start(start, buffers, then=lambda: super(NLE, self).reset(seed=start.stream_seed))
+        if not self._judged_in_python:
+            return obs
+        self._frame_before_step()
+        return self._as_subclass_shows(obs)
+
+    @one_thread_at_a_time
     def restore(self, snapshot: Snapshot, seeds: Seeds | None = None) -> Observation:
-        """Goes back to a snapshot and returns its frame. New `seeds` give the same state another future."""
-        self._core.restore(snapshot, seeds)
-        self._on_arrival()
-        return self._observation()
+        """Goes back to a snapshot.
 
-    def step(self, action: Any) -> _Step:
+        Args:
+            snapshot: Of the same task, with the same settings.
+            seeds: New ones give the same state another future.
+
+        Returns:
+            The snapshot's frame.
+
+        Raises:
+            ValueError: If the settings differ. It names those that do.
+        """
+        with _engine_errors():
+            obs: Observation = self._start(resuming(self._core, snapshot, seeds))
+        return obs
+
+    @one_thread_at_a_time
+    def step(self, action: Any) -> Step:
+        """Presses the action's key, and answers the prompts that the task answers.
+
+        Args:
+            action: An index into `actions`, as a whole number of any type.
+
+        Returns:
+            The frame, the reward, `terminated`, `truncated` and an info. If NetHack itself fails, the episode is
+            truncated with an `EngineWarning`, and the info has "engine_error" and "replay".
+
+        Raises:
+            ValueError: If there is no such action.
+            ResetNeededError: If no episode has begun, or it has ended.
+        """
         try:
             key = self._action_keys[action]
         except (KeyError, TypeError):
-            key = self._action_keys[choice("action", action, len(self.actions))]
+            key = self._action_keys[choice("action", action, len(self._action_keys))]
         core = self._core
-        handle = core.handle  # holding it keeps the result's memory alive
-        if self._judged_in_python:
-            return self._step_in_python(action, key)
-        if self._copy and not core.has_callers_arrays:
-            obs, pointers = self._fresh_arrays.take()
-        else:
-            obs, pointers = core.arrays.copy(), _NULL
-        if status := core.press(handle, key, pointers):
-            return self._after_failure(status)
-        reward, score, turns, depth, end_status, terminated, truncated, ascended = _read_result(core.result_bytes)
-        info = {
-            "end_status": self._statuses[end_status],
-            "is_ascended": ascended,
-            "killer": core.killer if terminated else None,
-            "score": score,
-            "depth": depth,
-            "turns": turns,
-        }
+        try:
+            if self._judged_in_python:
+                return self._step_in_python(action, key)
+            obs = core.step(key)
+        except Fault as fault:
+            error = _engine_error(fault)
+            warnings.warn(_fault_warning(str(error)), EngineWarning, stacklevel=3)
+            return self._as_subclass_shows(core.frame()), 0.0, False, True, self._info() | _fault_info(error)
+        reward, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
+        if terminated:
+            info["killer"] = core.killer
         return obs, reward, terminated, truncated, info
 
-    def _after_failure(self, status: int) -> _Step:
-        if status != lib.NW_FAULT:
-            raise error_for(status)
-        return self._observation(), 0.0, False, True, self._info() | _fault_info(self._core.fault())
-
-    def _observation(self) -> Observation:
-        core = self._core
-        if core.has_callers_arrays or not self._copy:
-            return core.arrays.copy()
-        obs, pointers = self._fresh_arrays.take()
-        check(lib.nw_env_observe(core.handle, pointers))
-        return obs
-
-    def _info(self) -> _Info:
-        result = self._core.result
-        return {
-            "end_status": self._statuses.get(result.end_status, result.end_status),
-            "is_ascended": result.ascended,
-            "killer": self._core.killer,
-            "score": result.score,
-            "depth": result.depth,
-            "turns": result.turns,
-        }
-
+    @one_thread_at_a_time
     def render(self) -> Any:
-        """Prints the screen for "human", and the message, inventory and map for "full". Returns the map as text for
-        "ansi", and in tiles for "rgb_array" and "pixel"."""
+        """Prints the screen in "human" mode, and the message, inventory and map in "full".
+
+        Returns:
+            The map as text in "ansi" mode, in tiles in "rgb_array" and "pixel", and otherwise None.
+        """
         keys, show = renderer(self.render_mode, self._core.setup.config.terminal)
         return show(self._core.observe(keys)) if keys else None
 
     def close(self) -> None:
+        """Completes any ttyrec, and frees the game's memory."""
         self._core.close()
+
+    # ---- The rest of NLE's interface. Its `env/base.py` dictates what these return and print.
 
     def seed(
         self, core: int | None = None, disp: int | None = None, reseed: bool = False, lgen: int | None = None
     ) -> tuple[int, int, bool, int | None]:
-        """Gives the next reset these seeds, with random ones for None, and returns them. See `Seeds`."""
+        """Gives the next reset its seeds. The arguments and errors are those of `Seeds`.
+
+        Returns:
+            `(core, disp, reseed, lgen)`, with a random number for `core` or `disp` if it was None.
+        """
         core, disp = (secrets.randbits(63) if seed is None else seed for seed in (core, disp))
         self.nethack.set_initial_seeds(core, disp, reseed, lgen)
         return core, disp, reseed, lgen
 
     def get_seeds(self) -> tuple[int, int, bool, int | None]:
-        """The present episode's `(core, disp, reseed, lgen)`."""
+        """Returns the present episode's `(core, disp, reseed, lgen)`."""
         return self.nethack.get_current_seeds()
 
     def print_action_meanings(self) -> None:
-        for action, key in enumerate(self.actions):
-            print(action, repr(key))
+        """Prints each action and its key, a line for each."""
+        print("\n".join(f"{action} {key!r}" for action, key in enumerate(self.actions)))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
-
-    # ---- The rules in Python. They run only for a subclass that overrides one of them.
-
-    @property
-    def last_observation(self) -> ObservationTuple:
-        """The present frame, in the order of `_observation_keys`."""
-        return tuple(self._core.observe((self._observation_keys,)).values()) if self._core.started else ()
-
-    @property
-    def _steps(self) -> int:
-        steps: int = self._core.counters.steps
-        return steps
-
-    def _on_arrival(self) -> None:
-        """Follows a reset or a restore."""
-        if self._judged_in_python:
-            self._last_judged = self.last_observation
-            self._load_counters()
-
-    def _load_counters(self) -> None:
-        """Sets a task's Python counters from the native ones, which are what a snapshot carries."""
-
-    def _step_in_python(self, action: Any, key: int) -> _Step:
-        core, before = self._core, self._last_judged
-        if before is None:
-            raise error_for(lib.NW_EPISODE_OVER if core.started else lib.NW_NOT_STARTED)
-        if status := core.press(core.handle, key, _NULL):
-            return self._after_failure(status)
-        # The hooks see what they would on NLE, which at the end of a game is an empty frame.
-        observation, game_over = self.last_observation, core.result.terminated
-        try:
-            end_status = self._get_end_status(observation, game_over)
-            truncated = bool(end_status == self.StepStatus.ABORTED or (end_status and self._out_of_steps()))
-            reward = float(self._reward_fn(before, action, observation, end_status))
-        finally:
-            check(lib.nw_env_conclude(core.handle))
-        self._last_judged = None if end_status else observation
-        if end_status:
-            core.stop_recording()
-        terminated = bool(end_status) and end_status != self.StepStatus.ABORTED
-        return self._observation(), reward, terminated, truncated, self._info() | {"end_status": end_status}
-
-    def _get_end_status(self, observation: ObservationTuple, done: bool) -> Any:
-        aborted = self._check_abort(observation)
-        status = self._is_episode_end(observation)
-        return self.StepStatus(done or status or (self.StepStatus.ABORTED if aborted else self.StepStatus.RUNNING))
-
-    def _out_of_steps(self) -> bool:
-        rules, counters = self._core.setup.rules, self._core.counters
-        limits = (rules.max_episode_steps, counters.steps), (rules.no_progress_timeout, counters.idle_steps)
-        return any(limit is not None and count >= limit for limit, count in limits)
-
-    def _check_abort(self, observation: ObservationTuple) -> bool:
-        return self._out_of_steps()
-
-    def _is_episode_end(self, observation: ObservationTuple) -> Any:
-        """Override this to end episodes: return a `StepStatus` other than RUNNING."""
-        return self.StepStatus.RUNNING
-
-    def _reward_fn(
-        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
-    ) -> float:
-        """Override this for another reward."""
-        return self._gain(last_observation, observation, NLE_BL_SCORE) if self.nethack.in_normal_game() else 0.0
-
-    def _gain(self, last_observation: ObservationTuple, observation: ObservationTuple, stat: int) -> int:
-        return int(observation[self._blstats_index][stat] - last_observation[self._blstats_index][stat])

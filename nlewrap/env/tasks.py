@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._config import NETHACKOPTIONS
-from nlewrap.env._python_rules import ObservationTuple, Rule
+from nlewrap._gamedata import actions as keys
+from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, NLE_BL_DLEVEL, NLE_BL_DNUM, NLE_BL_GOLD, NLE_BL_TIME
+from nlewrap._gamedata.glyphs import glyph_is_pet
+from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap.env._overrides import ObservationTuple, Setting, native
 from nlewrap.env.base import DEFAULT_KEYS, NLE
-from nlewrap.nethack import actions as keys
-from nlewrap.nethack.constants import GLYPH_CMAP_OFF, NLE_BL_DLEVEL, NLE_BL_DNUM, NLE_BL_GOLD, NLE_BL_TIME
-from nlewrap.nethack.glyphs import glyph_is_pet
 
 __all__ = [
     "TASK_ACTIONS",
@@ -44,6 +44,7 @@ _CHALLENGE_KEYS = (*(key for key in DEFAULT_KEYS if key != "screen_descriptions"
 _ON_STAIRS_DOWN, _NUTRITION = 4, 7  # in "internal"
 
 
+@native
 class NetHackScore(NLE):
     """Rewards the change in score, less a penalty for steps that take no time.
 
@@ -56,9 +57,9 @@ class NetHackScore(NLE):
 
     _task = "NetHackScore"
 
-    penalty_mode = Rule("penalty_mode")
-    penalty_step = Rule("penalty_step")
-    penalty_time = Rule("penalty_time")
+    penalty_mode = Setting("penalty_mode")
+    penalty_step = Setting("penalty_step")
+    penalty_time = Setting("penalty_time")
 
     def __init__(
         self,
@@ -69,7 +70,7 @@ class NetHackScore(NLE):
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **{"actions": TASK_ACTIONS, **kwargs})
-        self._core.set_rules(penalty_mode=penalty_mode, penalty_step=penalty_step, penalty_time=penalty_time)
+        self._core.change_task(penalty_mode=penalty_mode, penalty_step=penalty_step, penalty_time=penalty_time)
         self._frozen_steps = 0
 
     def _load_counters(self) -> None:
@@ -93,6 +94,7 @@ class NetHackScore(NLE):
         return gain + self._get_time_penalty(last_observation, observation)
 
 
+@native
 class NetHackStaircase(NetHackScore):
     """Rewards 1, and ends, when the hero stands on a staircase down."""
 
@@ -108,6 +110,7 @@ class NetHackStaircase(NetHackScore):
         return bool(observation[self._internal_index][_ON_STAIRS_DOWN])
 
     def _around_hero(self, observation: ObservationTuple) -> NDArray[Any]:
+        # As in NLE's `env/tasks.py`, this is empty on the top row and in the first column, which rewards depend on.
         x, y = observation[self._blstats_index][:2]
         return observation[self._glyph_index][y - 1 : y + 2, x - 1 : x + 2]
 
@@ -122,6 +125,7 @@ class NetHackStaircase(NetHackScore):
         )
 
 
+@native
 class NetHackStaircasePet(NetHackStaircase):
     """Like the staircase task, but a pet must be beside the hero."""
 
@@ -131,6 +135,7 @@ class NetHackStaircasePet(NetHackStaircase):
         return super()._has_succeeded(observation) and bool(np.any(glyph_is_pet(self._around_hero(observation))))
 
 
+@native
 class NetHackOracle(NetHackStaircase):
     """Rewards 1, and ends, when the hero stands beside the Oracle."""
 
@@ -141,6 +146,7 @@ class NetHackOracle(NetHackStaircase):
         return self.oracle_glyph in self._around_hero(observation)
 
 
+@native
 class _RewardsWhilePlaying(NetHackScore):
     """Gives nothing, and no penalty, for the step that ends the game."""
 
@@ -155,6 +161,7 @@ class _RewardsWhilePlaying(NetHackScore):
         return self._progress(last_observation, observation) + self._get_time_penalty(last_observation, observation)
 
 
+@native
 class NetHackGold(_RewardsWhilePlaying):
     """Rewards the change in gold carried. By default the hero picks up gold and nothing else."""
 
@@ -165,6 +172,7 @@ class NetHackGold(_RewardsWhilePlaying):
         return self._gain(last_observation, observation, NLE_BL_GOLD)
 
 
+@native
 class NetHackEat(_RewardsWhilePlaying):
     """Rewards nutrition gained."""
 
@@ -175,6 +183,7 @@ class NetHackEat(_RewardsWhilePlaying):
         return max(now - before, 0)
 
 
+@native
 class NetHackScout(_RewardsWhilePlaying):
     """Rewards each map cell that is uncovered."""
 
@@ -196,6 +205,7 @@ class NetHackScout(_RewardsWhilePlaying):
         return known - before
 
 
+@native
 class NetHackChallenge(NetHackScore):
     """The NetHack Challenge: the whole keyboard, a random character, and every prompt left to the agent.
 
@@ -207,7 +217,7 @@ class NetHackChallenge(NetHackScore):
 
     _task = "NetHackChallenge"
 
-    no_progress_timeout = Rule("no_progress_timeout")
+    no_progress_timeout = Setting("no_progress_timeout", is_limit=True)
 
     def __init__(
         self,
@@ -223,19 +233,12 @@ class NetHackChallenge(NetHackScore):
         no_progress_timeout: int | None = 10_000,
         **kwargs: Any,
     ) -> None:
+        # The signature, with its defaults, is that of NLE's `env/tasks.py`.
         if "actions" in kwargs:
             raise TypeError("NetHackChallenge takes no actions argument: its actions are the whole keyboard")
-        super().__init__(
-            *args,
-            actions=keys.ACTIONS,
-            character=character,
-            allow_all_yn_questions=allow_all_yn_questions,
-            allow_all_modes=allow_all_modes,
-            penalty_mode=penalty_mode,
-            penalty_step=penalty_step,
-            penalty_time=penalty_time,
-            max_episode_steps=max_episode_steps,
-            observation_keys=observation_keys,
-            **{**kwargs, "wizard": False},
-        )
-        self.no_progress_timeout = no_progress_timeout
+        game = {"character": character, "wizard": False, "actions": keys.ACTIONS, "observation_keys": observation_keys}
+        prompts = {"allow_all_yn_questions": allow_all_yn_questions, "allow_all_modes": allow_all_modes}
+        penalties = {"penalty_mode": penalty_mode, "penalty_step": penalty_step, "penalty_time": penalty_time}
+        kwargs.update(game, **prompts, **penalties)
+        super().__init__(*args, max_episode_steps=max_episode_steps, **kwargs)
+        self._core.change_limits(no_progress_timeout=no_progress_timeout)

@@ -3,40 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from nlewrap.integrations._shared import info_row, make_envs, step_some
+from nlewrap._util.checks import choices
+from nlewrap.integrations._shared import make_envs
+from nlewrap.integrations.results import Episode, Outcome
 from nlewrap.observations import Observation
-from nlewrap.vector._pool import integers
+from nlewrap.vector import info_row
 
 MakePolicy = Callable[[Sequence[int]], Callable[[Observation, NDArray[np.int64]], ArrayLike]]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How the episode that `env.reset(seed=seed)` starts came out. `info` is its last step's."""
-
-    seed: int
-    episode_return: float
-    length: int
-    terminated: bool
-    truncated: bool
-    info: dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Episode:
-    """An outcome with its steps. `obs[key][t]` is what `actions[t]` was chosen on, and the last frame comes after."""
-
-    outcome: Outcome
-    obs: Observation
-    actions: NDArray[np.int64]
-    rewards: NDArray[np.float64]
 
 
 def _by_env(ids: list[NDArray[np.int64]], batches: list[NDArray[Any]]) -> list[NDArray[Any]]:
@@ -46,7 +25,7 @@ def _by_env(ids: list[NDArray[np.int64]], batches: list[NDArray[Any]]) -> list[N
     return np.split(rows[np.argsort(every_id, kind="stable")], np.bincount(every_id).cumsum()[:-1])
 
 
-class Player:
+class SeedRunner:
     def __init__(self, env_id: str, num_envs: int, kwargs: Mapping[str, Any], make_policy: MakePolicy) -> None:
         self._envs = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs)
         self._make_policy = make_policy
@@ -66,8 +45,8 @@ class Player:
         while len(ids):
             if keep_steps:  # the policy may write to what it is given
                 obs = {key: array.copy() for key, array in obs.items()}
-            actions = integers("the policy's actions", policy(obs, ids.copy()), len(ids))
-            obs, rewards, terminated, truncated, info = step_some(self._envs, actions, ids)
+            actions = choices("the policy's actions", policy(obs, ids.copy()), len(ids))
+            obs, rewards, terminated, truncated, info = self._envs.step(actions, ids)
             if keep_steps:
                 frame_ids.append(ids)
                 all_actions.append(actions.copy())

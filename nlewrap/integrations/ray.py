@@ -11,10 +11,11 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 from tqdm.auto import tqdm
 
-from nlewrap._checks import integer
+from nlewrap._util.checks import integer
 from nlewrap.errors import CallOrderError
-from nlewrap.integrations._episodes import Episode, MakePolicy, Outcome, Player
+from nlewrap.integrations._episodes import MakePolicy, SeedRunner
 from nlewrap.integrations._shared import importing, make_envs
+from nlewrap.integrations.results import Episode, Outcome
 
 with importing("Ray", "ray"):
     import ray
@@ -87,7 +88,7 @@ class Evaluator:
         if not ray.is_initialized():
             raise CallOrderError("call ray.init() first, to start or join a cluster")
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
-        actor_class: Any = ray.remote(Player).options(**self._actor_options)
+        actor_class: Any = ray.remote(SeedRunner).options(**self._actor_options)
         stored_policy = ray.put(make_policy)
         results: dict[int, list[Any]] = {}
         unplayed = deque(range(len(batches)))

@@ -11,16 +11,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap.integrations._shared import check_keeps_frames, importing, info_row, make_envs
+from nlewrap._core.infos import ENDING_KEYS
+from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
+from nlewrap.vector import info_row
 
 with importing("Stable-Baselines3", "sb3"):
     from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
 __all__ = ["NetHackVecEnv", "make_vec_env"]
-
-# After a same-step reset, these are of the episode before.
-_ENDING_KEYS = ("killer", "episode_return", "episode_length", "engine_error", "replay")
 
 
 class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
@@ -75,9 +74,8 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
         for row in dones.nonzero()[0].tolist():
             final = info_row(info["final_info"], row)
-            self.reset_infos[row] = {
-                key: value for key, value in info_row(info, row).items() if key not in _ENDING_KEYS
-            }
+            # After a same-step reset, the keys of an ending are of the episode before.
+            self.reset_infos[row] = {key: value for key, value in info_row(info, row).items() if key not in ENDING_KEYS}
             seconds = round(time.monotonic() - self._started_at, 6)
             final["episode"] = {"r": final.pop("episode_return"), "l": final.pop("episode_length"), "t": seconds}
             final["terminal_observation"] = info["final_obs"][row]

@@ -10,20 +10,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._checks import integer
+from nlewrap._core.infos import STEP_KEYS
+from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
-from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs, step_some
-from nlewrap.vector import _env
-from nlewrap.vector._pool import integers
+from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
 
 with importing("Tianshou", "tianshou"):
     from tianshou.data import Batch, to_numpy
     from tianshou.env import BaseVectorEnv
 
 __all__ = ["NetHackVectorEnv"]
-
-# Numbers only: a replay buffer fills the other steps' text with None, and collectors reject a buffer with None.
-_FINAL_INFO = ("end_status", "is_ascended", "score", "depth", "turns")
 
 _Rows = tuple[Batch, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], NDArray[np.object_]]
 
@@ -32,11 +28,12 @@ def _infos(ids: NDArray[np.int64]) -> NDArray[np.object_]:
     return np.array([{"env_id": env_id} for env_id in ids.tolist()], object)
 
 
-def _rows(batch: _env.Batch, ids: NDArray[np.int64]) -> _Rows:
+def _rows(batch: tuple[Any, ...], ids: NDArray[np.int64]) -> _Rows:
     obs, rewards, terminated, truncated, info = batch
     infos = _infos(ids)
     for row in (terminated | truncated).nonzero()[0].tolist():
-        infos[row].update({key: info[key].item(row) for key in _FINAL_INFO})
+        # Numbers only: a replay buffer fills other steps' text with None, and collectors reject a buffer with None.
+        infos[row].update({key: info[key].item(row) for key in STEP_KEYS})
     return Batch(obs), rewards, terminated, truncated, infos
 
 
@@ -68,7 +65,6 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         self._action_spaces = [copy.deepcopy(self.vector_env.single_action_space) for _ in range(self.env_num)]
         self._waiting = np.zeros(self.env_num, bool)  # sent, and not yet returned by `step`
         self._received: list[_Rows] = []  # those of them that have finished
-        self._in_flight = 0
 
     @property
     def waiting_id(self) -> list[int]:  # type: ignore[override, unused-ignore]
@@ -114,7 +110,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         seeds = self._next_seeds if seed is None else self._one_seed_each(seed)
         mask = np.zeros(self.env_num, bool)
         mask[ids] = True
-        self._receive(self._in_flight)  # or the reset would drop the other envs' steps
+        self._receive(self.vector_env.in_flight)  # or the reset would drop the other envs' steps
         obs, _ = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
         for row in ids.tolist():
             self._next_seeds[row] = None
@@ -127,22 +123,20 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         """
         if not self.is_async:
             ids = self._ids(id)
-            return _rows(step_some(self.vector_env, to_numpy(action), ids), ids)
+            return _rows(self.vector_env.step(to_numpy(action), ids), ids)
         if action is not None:
             ids = self._ready_ids(id)
             self.vector_env.send(to_numpy(action), ids)
             self._waiting[ids] = True
-            self._in_flight += len(ids)
         if not self._waiting.any():
             raise CallOrderError("no env is stepping, so step() needs actions")
         missing = self.wait_num - sum(len(rows[1]) for rows in self._received)
-        self._receive(self._in_flight if action is None else min(missing, self._in_flight))
+        self._receive(self.vector_env.in_flight if action is None else min(missing, self.vector_env.in_flight))
         return self._hand_over()
 
     def _receive(self, count: int) -> None:
         if count > 0:
             batch = self.vector_env.recv(batch_size=count)
-            self._in_flight -= count
             self._received.append(_rows(batch, batch[4]["env_id"]))
 
     def _hand_over(self) -> _Rows:
@@ -166,7 +160,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         raise NotImplementedError(f"can't set {key!r}: native games take their settings at construction")
 
     def render(self, **kwargs: Any) -> list[Any]:
-        self._receive(self._in_flight)
+        self._receive(self.vector_env.in_flight)
         return list(self.vector_env.render(**kwargs) or [None] * self.env_num)
 
     def close(self) -> None:

@@ -10,9 +10,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._checks import integer
-from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs, step_some
-from nlewrap.vector._env import Batch
+from nlewrap._util.checks import integer
+from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
 
 with importing("TorchRL", "torchrl"):
     import torch
@@ -87,10 +86,10 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
             return self._results(self.vector_env.step(actions))
         ids = _flags(wanted).nonzero()[0]
         results: TensorDictBase = self._skip_tensordict(tensordict)
-        results[torch.from_numpy(ids)] = self._results(step_some(self.vector_env, actions[ids], ids))
+        results[torch.from_numpy(ids)] = self._results(self.vector_env.step(actions[ids], ids))
         return results
 
-    def _results(self, batch: Batch) -> TensorDictBase:
+    def _results(self, batch: tuple[Any, ...]) -> TensorDictBase:
         obs, rewards, terminated, truncated, _ = batch
         columns: dict[str, NDArray[Any]] = {
             "reward": rewards.astype(np.float32),

@@ -1,7 +1,7 @@
 """NetHack's constants, keys, glyph functions, tables and raw game, under the names they have in `nle.nethack`."""
 
+from nlewrap._gamedata.tile_numbers import glyph2tile as glyph2tile
 from nlewrap.nethack import nethack as nethack
-from nlewrap.nethack._tiles import glyph2tile as glyph2tile
 from nlewrap.nethack.actions import *  # noqa: F403
 from nlewrap.nethack.constants import *  # noqa: F403
 from nlewrap.nethack.glyphs import *  # noqa: F403

@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._checks import strings
-from nlewrap._config import NETHACKOPTIONS, StrPath
-from nlewrap._native import ENGINE_FOLDER
-from nlewrap.errors import CallOrderError
-from nlewrap.nethack._tiles import glyph2tile
-from nlewrap.nethack.constants import (
+from nlewrap._gamedata.constants import (
     BLSTATS_SHAPE,
     DUNGEON_SHAPE,
     INTERNAL_SHAPE,
@@ -30,8 +25,19 @@ from nlewrap.nethack.constants import (
     TTYREC_VERSION,
     game_end_types,
 )
-from nlewrap.nethack.terminal import tty_render
-from nlewrap.observations import _FIELDS, OBSERVATION_KEYS, Observation
+from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap._gamedata.terminal import tty_render
+from nlewrap._gamedata.tile_numbers import glyph2tile
+from nlewrap._native import ENGINE_FOLDER
+from nlewrap._native.fields import FIELDS
+from nlewrap._util.checks import strings
+from nlewrap._util.files import StrPath
+from nlewrap.errors import CallOrderError
+from nlewrap.game import Game
+from nlewrap.game._seeding import EngineView
+from nlewrap.observations import OBSERVATION_KEYS, Observation
+from nlewrap.pickles import _Versioned
+from nlewrap.views import _tiles
 
 __all__ = [
     "BLSTATS_SHAPE",
@@ -56,13 +62,13 @@ __all__ = [
 
 HACKDIR = str(ENGINE_FOLDER)
 OBSERVATION_DESC: dict[str, dict[str, Any]] = {
-    key: {"shape": field.shape, "dtype": field.dtype.type} for key, field in _FIELDS.items()
+    key: {"shape": field.shape, "dtype": field.dtype.type} for key, field in FIELDS.items()
 }
 
 _Frame = tuple[NDArray[Any], ...]
 
 
-class Nethack:
+class Nethack(_Versioned):
     """NLE's raw interface, over a `Game`. A frame is a tuple of arrays, in the order of `observation_keys`.
 
     Args:
@@ -91,10 +97,6 @@ class Nethack:
         *,
         descriptions: str = "pure",
     ) -> None:
-        # These modules import this package.
-        from nlewrap.env._python_rules import EngineView
-        from nlewrap.game import Game
-
         archive = Path(hackdir, "nhdat")
         if not archive.exists():
             raise FileNotFoundError(f"hackdir {str(hackdir)!r} has no file nhdat")
@@ -127,10 +129,8 @@ class Nethack:
         """Starts a game. It and later ones go to `new_ttyrec`, if given. `options` may have "wizkit_items"."""
         ttyrec = self._ttyrec if new_ttyrec is None else Path(new_ttyrec).absolute()
         wizkit_items = None if options is None else options.get("wizkit_items")
-        arrays = self.game.reset(
-            self._engine._next_seeds, wizkit_items=wizkit_items, ttyrec=ttyrec, xlogfile=self._xlogfile
-        )
-        self._ttyrec, self._engine._next_seeds = ttyrec, None
+        arrays = self.game.reset(wizkit_items=wizkit_items, ttyrec=ttyrec, xlogfile=self._xlogfile)
+        self._ttyrec = ttyrec
         return self._frame(arrays)
 
     def step(self, action: int) -> tuple[_Frame, bool]:
@@ -139,12 +139,15 @@ class Nethack:
         return self._frame(arrays), done
 
     def close(self) -> None:
+        """Completes the ttyrec, and frees the game's memory."""
         self.game.close()
 
     def in_normal_game(self) -> bool:
-        return self._engine.in_normal_game() and not self.game._core.result.terminated
+        """Returns whether play has begun and has not ended."""
+        return self._engine.in_normal_game()
 
     def how_done(self) -> game_end_types:
+        """Returns how the game ended."""
         return self._engine.how_done()
 
     # ---- Seeds
@@ -167,8 +170,6 @@ class Nethack:
 
     def setup_tiles(self, tile_paths: Sequence[StrPath] | None = None) -> bool:
         """Loads the tiles of monsters, objects and the rest: the engine's, or three files in the same format."""
-        from nlewrap.views import _tiles
-
         tiles = _tiles.load() if tile_paths is None else _tiles.load(tuple(map(Path, tile_paths)))
         if len(tiles) <= max(glyph2tile):
             raise ValueError(f"tile_paths has {len(tiles)} tiles, and the glyphs need {max(glyph2tile) + 1}")
@@ -182,8 +183,6 @@ class Nethack:
 
     def get_tileset(self, buffer: NDArray[np.uint8]) -> None:
         """Fills a picture with as many whole tiles as fit, row by row."""
-        from nlewrap.views import _tiles
-
         tiles = self._loaded_tiles()
         rows, columns = buffer.shape[0] // TILE_SHAPE[0], buffer.shape[1] // TILE_SHAPE[1]
         if rows * columns > len(tiles):
@@ -193,8 +192,6 @@ class Nethack:
 
     def draw_frame(self, buffer: NDArray[np.uint8]) -> None:
         """Draws the map into an array of `TILE_RENDER_SHAPE`."""
-        from nlewrap.views import _tiles
-
         tiles = self._loaded_tiles()
         if buffer.shape != TILE_RENDER_SHAPE:
             raise ValueError(f"the buffer must have shape {TILE_RENDER_SHAPE}, not {buffer.shape}")

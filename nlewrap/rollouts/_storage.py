@@ -20,7 +20,7 @@ class Steps(NamedTuple):
     rewards: NDArray[np.float64]
 
 
-class Run(NamedTuple):
+class Segment(NamedTuple):
     """Consecutive steps of one episode: some rows of `steps`."""
 
     steps: Steps
@@ -29,7 +29,7 @@ class Run(NamedTuple):
 
     @property
     def is_all_of_its_arrays(self) -> bool:
-        """Never true of a sheet's, which has spare frames."""
+        """Never true of a table's, which has spare frames."""
         return all(len(array) == self.stop - self.start for array in self.steps.obs.values())
 
 
@@ -47,38 +47,41 @@ class Trajectory:
     id: int
     env_id: int
     info: dict[str, Any]
-    length: int = 0  # of all its runs so far, including those handed over
+    length: int = 0  # of all its segments so far, including those handed over
     ending: Ending | None = None
 
 
-# The runs that have not been handed over. Each env's trajectories are in the order played.
-Backlog = dict[Trajectory, list[Run]]
+# The segments that have not been handed over. Each env's trajectories are in the order played.
+Backlog = dict[Trajectory, list[Segment]]
 
 
-def joined(runs: list[Run]) -> Run:
+def joined(segments: list[Segment]) -> Segment:
     """A copy, in arrays of its own."""
     steps = Steps(
-        {key: np.concatenate([steps.obs[key][start:stop] for steps, start, stop in runs]) for key in runs[0].steps.obs},
-        np.concatenate([steps.actions[start:stop] for steps, start, stop in runs]),
-        np.concatenate([steps.rewards[start:stop] for steps, start, stop in runs]),
+        {
+            key: np.concatenate([steps.obs[key][start:stop] for steps, start, stop in segments])
+            for key in segments[0].steps.obs
+        },
+        np.concatenate([steps.actions[start:stop] for steps, start, stop in segments]),
+        np.concatenate([steps.rewards[start:stop] for steps, start, stop in segments]),
     )
-    return Run(steps, 0, len(steps.actions))
+    return Segment(steps, 0, len(steps.actions))
 
 
-def step_count(runs: list[Run]) -> int:
-    return sum(run.stop - run.start for run in runs)
+def step_count(segments: list[Segment]) -> int:
+    return sum(segment.stop - segment.start for segment in segments)
 
 
-class Sheet:
-    """Storage that the workers write into: a line of `width` rows for each env.
+class StepTable:
+    """Storage for steps as they are played: a block of `width` rows for each env.
 
-    The frame after a line's last step goes to a spare row past all of the lines, which leaves the lines
+    The frame after a block's last step goes to a spare row past all of the blocks, which leaves the blocks
     contiguous as `[env, step, ...]`.
 
     Attributes:
         cursor: For each env, the row that has its current frame and will get its next action.
-        run_starts: For each env, the first row that is in no `Run` yet.
-        successor: For each row of a line, the row for the frame that its step leads to.
+        segment_starts: For each env, the first row that is in no `Segment` yet.
+        successor: For each row of a block, the row for the frame that its step leads to.
     """
 
     def __init__(self, frames: Observation, width: int, reserved: NDArray[np.int64]) -> None:
@@ -86,11 +89,11 @@ class Sheet:
         count = len(reserved)
         self.width, self.size = width, count * width
         self.steps = Steps(allocate(frames, self.size + count), np.zeros(self.size, np.int64), np.zeros(self.size))
-        line_starts, spares = np.arange(count) * width, self.size + np.arange(count)
+        first_rows, spares = np.arange(count) * width, self.size + np.arange(count)
         self.successor = np.arange(1, self.size + 1)
         self.successor[width - 1 :: width] = spares
-        self.run_starts: list[int] = (line_starts + np.minimum(reserved, width)).tolist()
-        self.cursor: NDArray[np.int64] = np.where(reserved < width, line_starts + reserved, spares)
+        self.segment_starts: list[int] = (first_rows + np.minimum(reserved, width)).tolist()
+        self.cursor: NDArray[np.int64] = np.where(reserved < width, first_rows + reserved, spares)
         for key, array in self.steps.obs.items():
             array[self.cursor] = frames[key]
 
@@ -103,47 +106,50 @@ class Sheet:
             array[row] = array[self.cursor[env_id]]
         self.cursor[env_id] = row
 
-    def cut(self, env_id: int) -> Run:
+    def cut(self, env_id: int) -> Segment:
         """The env's steps since the last cut, if any."""
-        start, stop = self.run_starts[env_id], min(int(self.cursor[env_id]), (env_id + 1) * self.width)
-        self.run_starts[env_id] = stop
-        return Run(self.steps, start, stop)
+        start, stop = self.segment_starts[env_id], min(int(self.cursor[env_id]), (env_id + 1) * self.width)
+        self.segment_starts[env_id] = stop
+        return Segment(self.steps, start, stop)
 
     def rewind(self, env_id: int) -> None:
-        """Frees the env's line. Its runs must have been cut and copied."""
-        self.run_starts[env_id] = env_id * self.width
+        """Frees the env's block. Its segments must have been cut and copied."""
+        self.segment_starts[env_id] = env_id * self.width
         self.move_cursor(env_id, env_id * self.width)
 
-    def paste(self, run: Run, row: int) -> None:
-        source, rows = slice(run.start, run.stop), slice(row, row + run.stop - run.start)
+    def paste(self, segment: Segment, row: int) -> None:
+        source, rows = slice(segment.start, segment.stop), slice(row, row + segment.stop - segment.start)
         for key, array in self.steps.obs.items():
-            array[rows] = run.steps.obs[key][source]
-        self.steps.actions[rows], self.steps.rewards[rows] = run.steps.actions[source], run.steps.rewards[source]
+            array[rows] = segment.steps.obs[key][source]
+        self.steps.actions[rows], self.steps.rewards[rows] = (
+            segment.steps.actions[source],
+            segment.steps.rewards[source],
+        )
 
 
-def make_rollout(sheet: Sheet, backlog: Backlog) -> tuple[Rollout, Backlog]:
-    """Turns the sheet into a rollout, and returns what does not fit. `backlog` and its runs stay as they are.
+def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
+    """Turns the table into a rollout, and returns what does not fit. `backlog` and its segments stay as they are.
 
-    Runs of the sheet itself are in place already. Older ones go into the rows that were reserved for them.
+    Runs of the table itself are in place already. Older ones go into the rows that were reserved for them.
     """
-    count, width = len(sheet.cursor), sheet.width
+    count, width = len(table.cursor), table.width
     terminated, truncated = np.zeros((count, width), bool), np.zeros((count, width), bool)
     traj_ids = np.full((count, width), -1, np.int64)
-    next_obs = sheet.frames(sheet.cursor)
+    next_obs = table.frames(table.cursor)
     lengths = [0] * count
     endings: list[tuple[int, Ending, dict[str, Any]]] = []
     left_over: Backlog = {}
-    for trajectory, runs in backlog.items():
+    for trajectory, segments in backlog.items():
         env_id = trajectory.env_id
-        for steps, start, stop in runs:
+        for steps, start, stop in segments:
             at = lengths[env_id]
             fits = min(stop - start, width - at)
-            if fits and steps is not sheet.steps:
-                sheet.paste(Run(steps, start, start + fits), env_id * width + at)
+            if fits and steps is not table.steps:
+                table.paste(Segment(steps, start, start + fits), env_id * width + at)
             traj_ids[env_id, at : at + fits] = trajectory.id
             lengths[env_id] += fits
             if start + fits < stop:
-                left_over.setdefault(trajectory, []).append(Run(steps, start + fits, stop))
+                left_over.setdefault(trajectory, []).append(Segment(steps, start + fits, stop))
         if (ending := trajectory.ending) and trajectory not in left_over:
             last = env_id, lengths[env_id] - 1
             terminated[last], truncated[last] = ending.terminated, ending.truncated
@@ -151,20 +157,20 @@ def make_rollout(sheet: Sheet, backlog: Backlog) -> tuple[Rollout, Backlog]:
     endings.sort(key=lambda entry: entry[0])
 
     # An env that has played past its row goes on from its oldest step left over, so that is written last.
-    for trajectory, runs in reversed(left_over.items()):
+    for trajectory, segments in reversed(left_over.items()):
         for key, array in next_obs.items():
-            array[trajectory.env_id] = runs[0].steps.obs[key][runs[0].start]
+            array[trajectory.env_id] = segments[0].steps.obs[key][segments[0].start]
     final_obs = allocate(next_obs, len(endings))
     obs = {}
-    for key, array in sheet.steps.obs.items():
-        array[sheet.cursor[sheet.cursor < sheet.size]] = 0  # the frame that a short row stopped on is padding
-        obs[key] = array[: sheet.size].reshape(count, width, *array.shape[1:])
+    for key, array in table.steps.obs.items():
+        array[table.cursor[table.cursor < table.size]] = 0  # the frame that a short row stopped on is padding
+        obs[key] = array[: table.size].reshape(count, width, *array.shape[1:])
         for index, (_, ending, _) in enumerate(endings):
             final_obs[key][index] = ending.frame[key]
     rollout = Rollout(
         obs=obs,
-        actions=sheet.steps.actions.reshape(count, width),
-        rewards=sheet.steps.rewards.reshape(count, width),
+        actions=table.steps.actions.reshape(count, width),
+        rewards=table.steps.rewards.reshape(count, width),
         terminated=terminated,
         truncated=truncated,
         traj_ids=traj_ids,
@@ -177,12 +183,12 @@ def make_rollout(sheet: Sheet, backlog: Backlog) -> tuple[Rollout, Backlog]:
 
 
 def make_episode(trajectory: Trajectory, backlog: Backlog) -> Episode:
-    """For a whole trajectory that has ended. It stays in the backlog, as one run that shares the episode's arrays."""
-    runs, ending = backlog[trajectory], trajectory.ending
+    """For a whole trajectory that has ended. It stays in the backlog, sharing the episode's arrays."""
+    segments, ending = backlog[trajectory], trajectory.ending
     assert ending is not None
-    if len(runs) > 1 or not runs[0].is_all_of_its_arrays:
-        runs[:] = [joined(runs)]
-    steps = runs[0].steps
+    if len(segments) > 1 or not segments[0].is_all_of_its_arrays:
+        segments[:] = [joined(segments)]
+    steps = segments[0].steps
     terminated, truncated = np.zeros(trajectory.length, bool), np.zeros(trajectory.length, bool)
     terminated[-1], truncated[-1] = ending.terminated, ending.truncated
     return Episode(

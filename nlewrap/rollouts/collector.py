@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-import os
+import operator
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -14,19 +14,23 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._checks import integer
+from nlewrap._util.calls import Claim, exclusive
+from nlewrap._util.checks import integer
+from nlewrap._util.host import usable_memory
 from nlewrap.errors import EngineWarning
-from nlewrap.rollouts._player import Ids, Player, Policy
 from nlewrap.rollouts._rewards import RewardFn, RewardJobs
-from nlewrap.rollouts._storage import Sheet, Trajectory, joined, make_episode, make_rollout, step_count
+from nlewrap.rollouts._stepper import Ids, Policy, Stepper
+from nlewrap.rollouts._storage import StepTable, Trajectory, joined, make_episode, make_rollout, step_count
 from nlewrap.rollouts.results import Episode, Rollout
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
 
 __all__ = ["Collector"]
 
-# `episodes` plays into a small sheet, and copies each line out when it is full.
-_EPISODE_SHEET_WIDTH, _EPISODE_SHEET_BYTES = 128, 64 << 20
+# `episodes` plays into a small table, and copies each env's steps out when its rows are full.
+_EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
+
+_one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 
 
 class Collector:
@@ -38,7 +42,7 @@ class Collector:
     Args:
         envs: An nlewrap vector env with no wrappers, in any autoreset mode.
         policy: `policy(obs, env_ids)` gives an action for each env in `env_ids`. `obs` is a dict of new arrays
-            with a row for each. It may not call `envs`.
+            with a row for each. It may look at those envs, but not step, reset or restore any.
         seed: As for `envs.reset`.
         executor: Runs each `reward_fn`, and is never shut down here. By default, up to `max_pending` threads do.
         max_pending: The most episodes that the executor is given at a time.
@@ -46,6 +50,9 @@ class Collector:
     Attributes:
         policy: It may be replaced between calls.
         throughput: Counts the steps, game turns and episodes played.
+
+    Raises:
+        TypeError: If `envs` is wrapped or not nlewrap's own, or `policy` can't be called.
     """
 
     def __init__(
@@ -69,106 +76,133 @@ class Collector:
         self._max_pending = integer("max_pending", max_pending, 1)
         # The threads start only as they are needed, and end with the collector.
         self._executor = _checked_executor(executor, ThreadPoolExecutor(self._max_pending, "nlewrap-rewards"))
-        self._envs = envs
+        self._envs, self._claim = envs, Claim()
         self._batch_size = envs.batch_size if envs.batch_size < envs.num_envs else None
         self.policy = policy
         self.throughput = ThroughputMeter()
         self.reset(seed)
-        self._frame_bytes = sum(array[0].nbytes for array in self._player.frames.values())
+        self._frame_bytes = sum(array[0].nbytes for array in self._stepper.frames.values())
 
+    @_one_call_at_a_time
     def reset(self, seed: int | Sequence[int | None] | None = None) -> None:
-        """Resets the envs and drops the steps not yet returned. Episodes are numbered from 0 again."""
-        self._player = Player(self._envs, seed, self.throughput)
+        """Resets the envs and drops the steps not yet returned. Episodes are numbered from 0 again.
+
+        Args:
+            seed: As for `envs.reset`.
+        """
+        self._stepper = Stepper(self._envs, seed, self.throughput)
 
     @property
     def traj_ids(self) -> NDArray[np.int64]:
         """The id of each env's current episode. A policy with memory can tell from it when to forget."""
-        return self._player.traj_ids.copy()
+        return self._stepper.traj_ids.copy()
 
+    @_one_call_at_a_time
     def collect(self, steps: int, preempt_at: float | None = None) -> Rollout:
-        """Returns the next `steps` steps of every env.
+        """Plays the next `steps` steps of every env.
 
-        With `preempt_at`, a share above 0 and at most 1, envs run at their own pace and the call stops once that
-        share has full rows. The other rows are padded, and those envs go on from there in the next call.
+        Args:
+            steps: The length of each env's row.
+            preempt_at: A share above 0 and at most 1. Envs then go at their own pace, and the call stops once that
+                share has full rows. The other rows are padded, and those envs go on from there in the next call.
+
+        Returns:
+            The steps, with what is needed to bootstrap from them.
+
+        Raises:
+            ValueError: If the rollout would not fit in memory, or the policy gives a bad action.
+            CallOrderError: If anything else has stepped, reset or restored the envs.
         """
-        player, count = self._player, self._envs.num_envs
+        stepper, count = self._stepper, self._envs.num_envs
         width = integer("steps", steps, 1)
         needed = count if preempt_at is None else _share_of(count, preempt_at)
         _check_fits_in_memory(count * width * self._frame_bytes)
         batch_size = self._batch_size or (None if needed == count else count)
         reserved = np.zeros(count, np.int64)
-        for trajectory, runs in player.backlog.items():
-            reserved[trajectory.env_id] += step_count(runs)
-        sheet = Sheet(player.frames, width, reserved)
+        for trajectory, segments in stepper.backlog.items():
+            reserved[trajectory.env_id] += step_count(segments)
+        table = StepTable(stepper.frames, width, reserved)
         try:
-            with player.playing(sheet, self.policy, batch_size):
-                ready = np.flatnonzero(sheet.cursor < sheet.size)
+            with stepper.playing(table, self.policy, batch_size):
+                ready = np.flatnonzero(table.cursor < table.size)
                 complete = count - len(ready)
                 while complete < needed:
-                    back = player.advance(ready)
-                    ready = back[sheet.cursor[back] < sheet.size]
+                    back = stepper.advance(ready)
+                    ready = back[table.cursor[back] < table.size]
                     complete += len(back) - len(ready)
             self._warn_of_faults()
-            rollout, left_over = make_rollout(sheet, player.backlog)
+            rollout, left_over = make_rollout(table, stepper.backlog)
         except BaseException:
-            player.let_go_of(sheet)
+            stepper.let_go_of(table)
             raise
         # Steps leave the backlog last of all, so an interrupt before this loses none.
-        player.backlog = left_over
+        stepper.backlog = left_over
         return rollout
 
+    @_one_call_at_a_time
     def episodes(self, n: int, reward_fn: RewardFn | None = None, *, executor: Executor | None = None) -> list[Episode]:
         """Returns the next `n` episodes to have started, whole, in the order that they ended.
 
         The first `n` to end would be mostly short ones. While the last of these finish, the other envs get on
         with up to `max(n, num_envs)` later episodes, which are kept for the next call.
 
-        `reward_fn(episode)` returns an episode's new rewards, or edits them in place and returns None. It runs on
-        `executor`, or else the collector's, while the games go on.
+        Args:
+            n: How many.
+            reward_fn: `reward_fn(episode)` returns an episode's new rewards, or edits them in place and returns
+                None. It is called while the games go on.
+            executor: To call it on, in place of the collector's.
+
+        Raises:
+            ValueError: If the policy gives a bad action, or `reward_fn` the wrong number of rewards.
+            CallOrderError: If anything else has stepped, reset or restored the envs.
         """
-        player, count = self._player, self._envs.num_envs
+        stepper, count = self._stepper, self._envs.num_envs
         n = integer("n", n, 0)
         if reward_fn is not None and not callable(reward_fn):
             raise TypeError(f"reward_fn must be callable, not {reward_fn!r}")
         executor = _checked_executor(executor, self._executor)
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
-        width = min(max(_EPISODE_SHEET_BYTES // (count * self._frame_bytes), 8), _EPISODE_SHEET_WIDTH)
-        sheet = Sheet(player.frames, width, np.zeros(count, np.int64))
+        width = min(max(_EPISODE_TABLE_BYTES // (count * self._frame_bytes), 8), _EPISODE_TABLE_WIDTH)
+        table = StepTable(stepper.frames, width, np.zeros(count, np.int64))
         try:
-            episodes = self._play_episodes(n, sheet, jobs)
+            episodes = self._play_episodes(n, table, jobs)
         finally:
             if jobs is not None:
                 jobs.cancel()
-            player.let_go_of(sheet)
+            stepper.let_go_of(table)
         self._warn_of_faults()
         in_order = [episodes[trajectory] for trajectory in sorted(episodes, key=_order_of_ending)]
-        player.backlog = {trajectory: runs for trajectory, runs in player.backlog.items() if trajectory not in episodes}
+        stepper.backlog = {
+            trajectory: segments for trajectory, segments in stepper.backlog.items() if trajectory not in episodes
+        }
         return in_order
 
-    def _play_episodes(self, n: int, sheet: Sheet, jobs: RewardJobs | None) -> dict[Trajectory, Episode]:
-        player, episodes = self._player, {}
-        known = sorted(filter(self._is_whole, {*player.backlog, *player.current}), key=lambda trajectory: trajectory.id)
+    def _play_episodes(self, n: int, table: StepTable, jobs: RewardJobs | None) -> dict[Trajectory, Episode]:
+        stepper, episodes = self._stepper, {}
+        known = sorted(
+            filter(self._is_whole, {*stepper.backlog, *stepper.current}), key=lambda trajectory: trajectory.id
+        )
 
         def id_of_number(number: int) -> int:
             """Counting whole episodes from 1, through those yet to start."""
             if number > len(known):
-                return player.next_traj_id + number - len(known) - 1
+                return stepper.next_traj_id + number - len(known) - 1
             return known[number - 1].id if number else -1
 
         last_wanted, last_allowed = id_of_number(n), id_of_number(n + max(n, self._envs.num_envs))
 
         def finish(trajectory: Trajectory) -> None:
             if trajectory.id <= last_wanted and self._is_whole(trajectory):
-                episodes[trajectory] = make_episode(trajectory, player.backlog)
+                episodes[trajectory] = make_episode(trajectory, stepper.backlog)
                 if jobs is not None:
                     jobs.add(episodes[trajectory])
-            elif not (runs := player.backlog[trajectory])[-1].is_all_of_its_arrays:
-                runs[:] = [joined(runs)]
+            elif not (segments := stepper.backlog[trajectory])[-1].is_all_of_its_arrays:
+                segments[:] = [joined(segments)]
 
         def allowed(ids: Ids) -> Ids:
-            return ids[player.traj_ids[ids] <= last_allowed]
+            return ids[stepper.traj_ids[ids] <= last_allowed]
 
-        with player.playing(sheet, self.policy, self._batch_size) as signals:
+        with stepper.playing(table, self.policy, self._batch_size) as signals:
             for trajectory in known[:n]:
                 if trajectory.ending:
                     finish(trajectory)
@@ -178,24 +212,24 @@ class Collector:
                     jobs.poll()
                 if len(episodes) == n and not jobs:
                     return episodes
-                if jobs and not len(ready) and not player.in_flight:
+                if jobs and not len(ready) and not stepper.in_flight:
                     signals.allowing(jobs.wait)
                     continue
-                ready = back = player.advance(ready)
-                while player.ended:
-                    finish(player.ended.pop(0))
+                ready = back = stepper.advance(ready)
+                while stepper.ended:
+                    finish(stepper.ended.pop(0))
                     ready = allowed(back)
-                for env_id in back[sheet.cursor[back] >= sheet.size].tolist():
-                    player.free_line(env_id)
+                for env_id in back[table.cursor[back] >= table.size].tolist():
+                    stepper.free_rows(env_id)
 
     def _is_whole(self, trajectory: Trajectory) -> bool:
         """False once a rollout has taken its first steps."""
-        return step_count(self._player.backlog.get(trajectory, [])) == trajectory.length
+        return step_count(self._stepper.backlog.get(trajectory, [])) == trajectory.length
 
     def _warn_of_faults(self) -> None:
         """Not as they happen, because a warning can be set to raise."""
-        while self._player.faults:
-            warnings.warn(self._player.faults.pop(0), EngineWarning, stacklevel=3)
+        while self._stepper.faults:
+            warnings.warn(self._stepper.faults.pop(0), EngineWarning, stacklevel=3)
 
 
 def _order_of_ending(trajectory: Trajectory) -> int:
@@ -220,9 +254,9 @@ def _share_of(count: int, share: float) -> int:
 
 def _check_fits_in_memory(size: int) -> None:
     """The system hands out zeroed pages that it does not have, and kills the process once they are written."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = usable_memory()
     if size > memory:
         raise ValueError(
-            f"the rollout's observations would take {size >> 20:,} MiB, and this machine has {memory >> 20:,}: "
+            f"the rollout's observations would take {size >> 20:,} MiB, and this process may use {memory >> 20:,}: "
             "use fewer steps, envs or observation_keys"
         )

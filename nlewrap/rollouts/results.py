@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap.observations import Observation
+from nlewrap.pickles import _Versioned
 from nlewrap.seeds import Seeds
 
 __all__ = ["Episode", "Rollout"]
 
 
 @dataclass(eq=False, repr=False)
-class Rollout:
+class Rollout(_Versioned):
     """Steps of every env, as `[env, step, ...]` arrays that are safe to keep.
 
     Row `i` has `lengths[i]` real steps and then padding, which is zeros.
@@ -45,7 +46,7 @@ class Rollout:
 
 
 @dataclass(eq=False, repr=False)
-class Episode:
+class Episode(_Versioned):
     """A whole episode, as `[step, ...]` arrays that are safe to keep. `len` gives its number of steps.
 
     Attributes:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nlewrap._checks import integer
-from nlewrap._native import error_for, lib
-from nlewrap.env.base import _RESET_OPTIONS, _checked_reset_options
-from nlewrap.observations import Observation, _checked_arrays
+from nlewrap._core.arrays import ReusedArrays, checked_arrays
+from nlewrap._core.pool import Ids, Pool
+from nlewrap._core.start import Start
+from nlewrap._util.checks import integer, integers
+from nlewrap.env._reset_options import RESET_OPTIONS, checked_reset_options
+from nlewrap.game._inspection import resuming
+from nlewrap.replay import Snapshot, _engine_errors
 from nlewrap.seeds import Seeds, _checked
-from nlewrap.snapshot import Snapshot
-from nlewrap.vector._pool import Pool, integers
 
 
 def one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]) -> list[Any]:
@@ -27,30 +28,23 @@ def one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]
     return list(values)
 
 
-def checked_ids(pool: Pool, env_ids: Any, started: bool = True) -> NDArray[np.int64]:
-    count = len(pool.cores)
-    ids = np.arange(count) if env_ids is None else integers("env_ids", np.atleast_1d(env_ids))
-    for env_id in ids.tolist():
-        integer("each env id", env_id, 0, count - 1)
-        if started and not pool.cores[env_id].started:
-            raise error_for(lib.NW_NOT_STARTED)
-    return ids
+def given_ids(pool: Pool, env_ids: Any) -> Ids:
+    """The pool checks their range."""
+    return np.arange(len(pool.cores)) if env_ids is None else integers("env_ids", np.atleast_1d(env_ids))
 
 
-class Reset(NamedTuple):
-    """What a reset asks for. The lists have an entry for every env, of which only those in `ids` count."""
+class Starts(NamedTuple):
+    """What a reset or a restore asks for."""
 
-    ids: NDArray[np.int64]
-    stream_seeds: list[int | None]
-    seeds: list[Seeds | None]
-    snapshots: list[Snapshot] | None
-    buffers: Observation | None
-    wizkit: str | None
+    ids: Ids
+    starts: list[Start]  # one for each of `ids`
+    buffers: ReusedArrays | None = None
+    first_seed: int | None = None  # which also seeds the vector env's own `np_random`
 
     @classmethod
-    def checked(cls, pool: Pool, seed: Any, options: Any) -> Reset:
+    def of_reset(cls, pool: Pool, seed: Any, options: Any) -> Starts:
         count = len(pool.cores)
-        given = _checked_reset_options(options, (*_RESET_OPTIONS, "reset_mask"))
+        given = checked_reset_options(options, (*RESET_OPTIONS, "reset_mask"))
         mask = np.asarray(given["reset_mask"]) if "reset_mask" in given else np.ones(count, bool)
         if mask.dtype != bool or mask.shape != (count,):
             raise ValueError(f"reset_mask must be a bool array of shape ({count},), not {mask.dtype} {mask.shape}")
@@ -59,14 +53,21 @@ class Reset(NamedTuple):
             seed = range(int(seed), int(seed) + count)
         stream_seeds = [None if one is None else integer("seed", one, 0) for one in one_each("seed", seed, count, ())]
         seeds = [_checked(one) for one in one_each("seeds", given.get("seeds"), count, Seeds)]
-        snapshots = buffers = wizkit = None
+        buffers = ReusedArrays(checked_arrays(given["buffers"], pool.keys, (count,))) if "buffers" in given else None
         if "snapshot" in given:
             snapshots = one_each("snapshot", given["snapshot"], count, Snapshot)
-            for env_id in ids.tolist():
-                pool.cores[env_id].check_restorable(snapshots[env_id])
-        if "buffers" in given:
-            buffers = _checked_arrays(given["buffers"], pool.keys, (count,))
-        if "wizkit_items" in given:
-            wizkit = pool.cores[0].checked_wizkit(given["wizkit_items"])
-            pool.cores[0].try_wizkit(wizkit)
-        return cls(ids, stream_seeds, seeds, snapshots, buffers, wizkit)
+            starts = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]
+        else:
+            with _engine_errors():
+                wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
+            starts = [Start(stream_seeds[i], seeds[i], None, wizkit) for i in ids.tolist()]
+        return cls(ids, starts, buffers, stream_seeds[0])
+
+    @classmethod
+    def of_restore(cls, pool: Pool, snapshots: Any, env_ids: Any, seeds: Any) -> Starts:
+        ids = given_ids(pool, env_ids)
+        pool.check_idle(ids, must_have_begun=False)
+        if isinstance(snapshots, Sequence) and len(snapshots) == 1:
+            snapshots = snapshots[0]
+        each = one_each("snapshots", snapshots, len(ids), Snapshot), one_each("seeds", seeds, len(ids), Seeds)
+        return cls(ids, [resuming(pool.cores[i], *given) for i, *given in zip(ids.tolist(), *each, strict=True)])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import operator
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
@@ -12,48 +13,50 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from nlewrap._checks import integer
-from nlewrap._core import Core, Setup
-from nlewrap._fresh_arrays import FreshArrays
-from nlewrap._native import error_for, lib
+from nlewrap._core import pool as native
+from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays
+from nlewrap._core.infos import Info
+from nlewrap._core.pool import Ids, Outcomes, Pool
+from nlewrap._util.calls import Claim, change_and_follow, exclusive
+from nlewrap._util.checks import choices, integer, integers
+from nlewrap._util.host import usable_cpus
 from nlewrap.env.base import NLE
-from nlewrap.errors import CallOrderError
-from nlewrap.observations import Observation, _arrays_to_observe
-from nlewrap.seeds import Seeds, _checked
-from nlewrap.snapshot import Snapshot
+from nlewrap.errors import CallOrderError, EngineWarning
+from nlewrap.observations import Observation, allocate
+from nlewrap.pickles import _stored_as
+from nlewrap.replay import Snapshot, _engine_error
+from nlewrap.seeds import Seeds
 from nlewrap.throughput import ThroughputMeter
-from nlewrap.vector import _pool
-from nlewrap.vector._arguments import Reset, checked_ids, one_each
-from nlewrap.vector._infos import Info, add_events, ordinary_infos, put
-from nlewrap.vector._pool import OUTCOME, Pool, integers
-from nlewrap.vector._prompts import PromptAccess
-from nlewrap.vector._showing import NO_TTYRECS, Showing
+from nlewrap.vector._arguments import Starts
+from nlewrap.vector._games import make_games
+from nlewrap.vector._infos import add_events, ordinary_infos, put
+from nlewrap.vector._inspection import VectorInspection, one_call_at_a_time
 from nlewrap.vector._spaces import batched_space
 
 Batch = tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
+_Result = TypeVar("_Result")
+
 _NATIVE_MODES = {
-    AutoresetMode.NEXT_STEP: _pool.NEXT_STEP,
-    AutoresetMode.SAME_STEP: _pool.SAME_STEP,
-    AutoresetMode.DISABLED: _pool.DISABLED,
+    AutoresetMode.NEXT_STEP: native.NEXT_STEP,
+    AutoresetMode.SAME_STEP: native.SAME_STEP,
+    AutoresetMode.DISABLED: native.DISABLED,
 }
+# A copy makes these afresh. So the caller's buffers stay with the original, and the space's bounds take no memory.
+_NOT_COPIED = ("observation_space", "_native_mode", "_fresh", "_kept", "_output", "_all_ids", "_all_true", "_read_only")
 
 
-def _read_only_ones(size: int) -> NDArray[np.bool_]:
-    ones = np.ones(size, bool)
-    ones.flags.writeable = False
-    return ones
-
-
-class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, Any, Any]):
+@_stored_as("nlewrap.vector")
+class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, Any]):
     """Many games of one task, stepped by a pool of native threads. `gym.make_vec` makes one.
 
-    Each env plays exactly as the single env does with the same seed and actions.
+    Each env plays exactly as the single env does with the same seed and actions. A call that is refused does nothing.
+    While one is under way, any other but `close` raises CallOrderError.
 
     Args:
         task: The single env's class, such as `nlewrap.env.tasks.NetHackScore`.
         num_envs: From 1 to 16,384.
-        num_threads: By default, the number of CPUs that this process may use.
+        num_threads: By default, the number of CPUs that this process may use, within any cgroup's quota.
         batch_size: How many envs `recv` returns. By default, all.
         autoreset_mode: Any of Gymnasium's three.
         copy: Returns new arrays from each step. False reuses the env's own.
@@ -61,6 +64,11 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
 
     Attributes:
         throughput: Counts the steps and game turns played.
+
+    Raises:
+        TypeError: If `task` overrides a method or a rule, since no Python runs for each game.
+        ValueError: For a bad argument.
+        MemoryError: If the process has no room for so many games.
     """
 
     def __init__(
@@ -74,299 +82,292 @@ class NetHackVectorEnv(PromptAccess, Showing, gym.vector.VectorEnv[Observation, 
         copy: bool = True,
         **kwargs: Any,
     ) -> None:
-        self.num_envs = integer("num_envs", num_envs, 1, lib.NW_MAX_GAMES)
-        threads = min(len(os.sched_getaffinity(0)), lib.NW_MAX_THREADS) if num_threads is None else num_threads
-        self.num_threads = min(integer("num_threads", threads, 1, lib.NW_MAX_THREADS), self.num_envs)
-        self.batch_size = self.num_envs if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
+        self.num_envs = count = integer("num_envs", num_envs, 1, native.MAX_ENVS)
+        threads = min(usable_cpus(), native.MAX_THREADS) if num_threads is None else num_threads
+        self.num_threads = min(integer("num_threads", threads, 1, native.MAX_THREADS), count)
+        self.batch_size = count if batch_size is None else integer("batch_size", batch_size, 1, count)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        if kwargs.get("save_ttyrec_every"):
-            raise ValueError(NO_TTYRECS)
-        if kwargs.get("max_episode_steps") == -1:  # gym.make's way to say that there is no limit
-            kwargs["max_episode_steps"] = None
-
-        # A single env for each character checks the arguments and supplies the task's defaults.
-        characters = one_each("character", kwargs.pop("character", None), self.num_envs, str)
-        setups: dict[str | None, Setup] = {}
-        for character in dict.fromkeys(characters):
-            model = task(**kwargs) if character is None else task(character=character, **kwargs)
-            setups[character] = model._core.setup
-            model.close()
-        if model._judged_in_python:
-            raise TypeError(
-                f"{task.__name__} has rules in Python, which can't run on native threads: use SyncVectorEnv"
-            )
-        cores = [Core(setups[character], own_arrays=False) for character in characters]
-        self._pool = Pool(cores, self.num_threads, bytes(model._action_keys.values()))
+        cores, model = make_games(task, count, kwargs)
+        self._pool = Pool(cores, self.num_threads, bytes(model._action_keys.values()), [False] * count)
+        self._copy = bool(copy)
 
         self.actions = model.actions
         self.render_mode = model.render_mode
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = model.observation_space
         self.single_action_space = model.action_space
-        self.action_space = batch_space(model.action_space, self.num_envs)
-        self.observation_space = batched_space(self._pool.keys, self.num_envs)
+        self.action_space = batch_space(model.action_space, count)
         self.throughput = ThroughputMeter()
+        self._make_what_is_not_copied()
 
+    def _make_what_is_not_copied(self) -> None:
+        keys, count = self._pool.keys, self.num_envs
+        self.observation_space = batched_space(keys, count)
         self._native_mode = _NATIVE_MODES[self.autoreset_mode]
-        self._copying = self._copy = bool(copy)
-        self._fresh_arrays = FreshArrays(self._pool.keys, (self.num_envs,))
-        self._every_env = _read_only_ones(self.num_envs)
-        self._all_started = False
-        self._sending = False  # whether what is in flight came from `send`, or from a call that was interrupted
-        self._awaiting_first_recv = False
+        self._fresh = FreshArrays(keys, (count,))
+        self._kept = ReusedArrays(allocate(keys, count))  # for `send`; zeroed pages cost nothing until it is called
+        self._output: FreshArrays | ReusedArrays = self._fresh if self._copy else self._kept
+        self._read_only = Claim()
+        self._all_ids = np.arange(count)
+        self._all_true = np.frombuffer(b"\1" * count, bool)  # which can't be made writable
 
+    @one_call_at_a_time
     def __getstate__(self) -> dict[str, Any]:
-        """Copying the space would give its bounds the memory that they were made to avoid."""
-        return {name: value for name, value in vars(self).items() if name != "observation_space"}
+        return {name: value for name, value in super().__getstate__().items() if name not in _NOT_COPIED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.observation_space = batched_space(self._pool.keys, self.num_envs)
-        self._copying = self._copy  # the caller's buffers stay with the original
-        self._every_env = _read_only_ones(self.num_envs)
-        self._sending = self._awaiting_first_recv = False
-        for core in self._pool.cores:
-            core.started |= self._all_started  # one that has just faulted has no game, and resets at its next step
+        super().__setstate__(state)
+        self._make_what_is_not_copied()
 
-    # ---- In lockstep
+    @property
+    def in_flight(self) -> int:
+        """How many envs have been sent and not yet received."""
+        state = self._pool.state
+        return 0 if state.phase == native.JOINING else int(state.in_flight)
 
+    @property
+    def revision(self) -> int:
+        """Grows by one with each call that steps, resets or restores any game."""
+        return int(self._pool.state.revision)
+
+    @exclusive(operator.attrgetter("_read_only"), object)
+    def call_read_only(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Calls `function(*arguments)`, such as a user's policy, and returns what it does.
+
+        Meanwhile the games can be looked at, and a call that would change or receive any raises CallOrderError.
+        """
+        return function(*arguments)
+
+    def _require_writable(self, call: str) -> None:
+        if self._read_only:
+            raise CallOrderError(f"{call}() can't run now: a policy may look at the envs, but not change them")
+
+    def _require_idle(self, call: str) -> None:
+        self._require_writable(call)
+        self._finish_interrupted_call()
+        if self._pool.state.in_flight:
+            raise CallOrderError(f"{call}() can't run while envs are in flight: recv() them first, or reset()")
+
+    def _mode(self, given: AutoresetMode | str | None) -> int:
+        return int(self._native_mode if given is None else _NATIVE_MODES[AutoresetMode(given)])
+
+    # ---- Starting episodes
+
+    def _send_starts(self, starts: Starts, joining: bool) -> Observation:
+        output = starts.buffers or (self._output if joining else self._lasting_arrays())
+        obs, target = output.take()
+
+        def follow() -> None:
+            self._output = starts.buffers or self._output
+            super(NetHackVectorEnv, self).reset(seed=starts.first_seed)
+            self.throughput.start()
+
+        change_and_follow(
+            lambda: self._pool.send_starts(starts.ids, starts.starts, target, joining=joining),
+            lambda: self.revision,
+            follow,
+        )
+        return obs
+
+    def _start_and_wait(self, starts: Starts) -> tuple[Observation, Outcomes]:
+        obs, outcomes = self._send_starts(starts, joining=True), self._pool.join(len(starts.ids))
+        for env_id in starts.ids[outcomes["faulted"]].tolist():
+            raise _engine_error(self._pool.fault(env_id))
+        return obs, outcomes
+
+    @one_call_at_a_time
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        """Resets every env, or those in `options["reset_mask"]`. Steps in flight are finished and dropped.
+        """Resets every env, or some. Steps in flight are finished and dropped.
 
-        Env `i` gets `seed + i`, or its entry in a sequence. The other options are the single env's, with
-        "seeds" and "snapshot" as one for all or a sequence with one for each, and "buffers" as `[num_envs, ...]`.
-        """
-        with self._pool:
-            reset = Reset.checked(self._pool, seed, options)
-            self._finish_all()
-            ids, job = reset.ids, self._prepare(reset)
-            mask = np.zeros(self.num_envs, bool)
-            mask[ids] = True
-            partial = len(ids) < self.num_envs
-            arrays = self._aim(refresh=partial)
-            self._pool.run(job, ids)
-            if self._copying and partial:
-                self._pool.run(_pool.SHOW, np.flatnonzero(~mask))
-            outcomes = self._outcomes()
-            info = ordinary_infos(outcomes, mask)
-            for env_id in ids.tolist():
-                if outcomes["faulted"][env_id]:
-                    raise self._pool.fault(env_id)
-                put(info, self.num_envs, env_id, self._pool.cores[env_id].identity())
-            return arrays, info
+        Args:
+            seed: Env `i` gets `seed + i`, or its entry in a sequence.
+            options: "reset_mask" has a bool for each env, true for those to reset. The others are the single env's,
+                with "seeds" and "snapshot" as one for all or one for each, and "buffers" as `[num_envs, ...]`.
 
-    def step(self, actions: Any) -> Batch:
-        pool = self._pool
-        with pool:
-            self._require_idle("step")
-            if not self._all_started:
-                raise error_for(lib.NW_NOT_STARTED)
-            actions = integers("actions", actions, self.num_envs)
-            arrays = self._aim()
-            pool.step_all(actions)
-            return self._batch(arrays, self._outcomes(), range(self.num_envs), self._every_env)
+        Returns:
+            The frames of all `num_envs`, and the infos of those that were reset.
 
-    def _aim(self, refresh: bool = True) -> Observation:
-        if not self._copying:
-            self._pool.aim_home(self._native_mode, refresh)
-            return self._pool.home.copy()
-        arrays, pointers = self._fresh_arrays.take()
-        self._pool.aim(arrays, self._native_mode, pointers)
-        return arrays.copy()
-
-    def _outcomes(self) -> NDArray[Any]:
-        return self._pool.outcome_bytes.copy().view(OUTCOME)
-
-    def _batch(
-        self,
-        arrays: Observation,
-        outcomes: NDArray[Any],
-        ids: NDArray[np.int64] | range,
-        mask: NDArray[np.bool_],
-    ) -> Batch:
-        tally = self._pool.tally
-        ended = tally.ended
-        self.throughput.update(tally.steps, tally.turns, ended)
-        info = ordinary_infos(outcomes, mask)
-        if ended or tally.restarted:
-            add_events(info, self._pool, outcomes, ids, self.autoreset_mode is AutoresetMode.SAME_STEP)
-        return (
-            arrays,
-            outcomes["reward"].copy(),
-            outcomes["terminated"].copy(),
-            outcomes["truncated"].copy(),
-            info,
-        )
-
-    def _require_idle(self, call: str) -> None:
-        if self._pool.in_flight:
-            if self._sending:
-                raise CallOrderError(f"{call}() can't run while envs are in flight: recv() them first, or reset()")
-            self._pool.join()
-        self._sending = False
-
-    def _require_back(self, call: str, ids: NDArray[np.int64]) -> bool:
-        """Like `_require_idle`, but envs other than these may be in flight. Says if any is."""
-        if not (self._sending and self._pool.in_flight):
-            self._require_idle(call)
-            return False
-        for env_id in ids.tolist():
-            if self._pool.is_in_flight(env_id):
-                raise CallOrderError(f"{call}() can't run on env {env_id}, which is in flight: recv() it first")
-        return True
-
-    def _finish_all(self) -> None:
-        self._pool.join()
-        self._sending = self._awaiting_first_recv = False
-
-    def _prepare(self, reset: Reset) -> int:
-        """Returns the job that completes the reset."""
-        pool = self._pool
-        if reset.buffers is not None:
-            pool.home, self._copying = reset.buffers, False
-        for env_id in reset.ids.tolist():
-            core, stream_seed, seeds = pool.cores[env_id], reset.stream_seeds[env_id], reset.seeds[env_id]
-            if reset.snapshots is None:
-                core.prepare(stream_seed, seeds, core.wizkit if reset.wizkit is None else reset.wizkit)
-                core.started = True
-            else:
-                core.restore(reset.snapshots[env_id], seeds)
-                core.seed_stream(stream_seed)
-        if reset.stream_seeds[0] is not None:
-            super().reset(seed=reset.stream_seeds[0])
-        self._note_starts()
-        return int(_pool.RESET if reset.snapshots is None else _pool.SHOW_RESTORED)
-
-    def _note_starts(self) -> None:
-        self._all_started = self._all_started or all(core.started for core in self._pool.cores)
-        self.throughput.start()
-
-    # ---- First ready, first served
-
-    def async_reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> None:
-        """Starts a `reset` and returns at once. `recv` gives the first frames.
-
-        With a "reset_mask", the envs outside it may be in flight, and they stay to be received.
-        """
-        with self._pool:
-            reset = Reset.checked(self._pool, seed, options)
-            if options and options.get("reset_mask") is not None:
-                others_in_flight = self._require_back("async_reset", reset.ids)
-                if others_in_flight and reset.buffers is not None:
-                    raise CallOrderError("buffers can't be registered while envs are in flight: recv() them first")
-            elif self._awaiting_first_recv:
-                raise CallOrderError("async_reset() was just called: recv() comes next")
-            else:
-                self._finish_all()
-                others_in_flight = False
-            job = self._prepare(reset)
-            if not others_in_flight:
-                self._pool.aim_home(self._native_mode, refresh=len(reset.ids) < self.num_envs)
-            self._pool.send(job, reset.ids)
-            self._sending = True
-            self._awaiting_first_recv = len(reset.ids) == self.num_envs
-
-    def send(self, actions: Any, env_id: Any = None) -> None:
-        """Starts a step for each env in `env_id`, or for all, and returns at once."""
-        with self._pool:
-            if not self._all_started:
-                raise error_for(lib.NW_NOT_STARTED)
-            ids = None if env_id is None else integers("env_id", env_id)
-            actions = integers("actions", actions, self.num_envs if ids is None else len(ids))
-            if not self._sending:
-                self._require_idle("send")
-                self._pool.aim_home(self._native_mode)
-            self._pool.send(_pool.STEP, ids, actions)
-            self._sending = True
-
-    def recv(self, timeout: float = 60.0, *, batch_size: int | None = None) -> Batch:
-        """Returns the first `batch_size` envs to finish, in new arrays. `info["env_id"]` says which they are.
-
-        Raises TimeoutError after `timeout` seconds, and loses nothing: call it again.
+        Raises:
+            ValueError: For a bad option.
+            EngineError: If NetHack itself fails to start a game. The other envs are reset all the same.
         """
         pool = self._pool
-        with pool:
-            count = self.batch_size if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
-            if not (isinstance(timeout, int | float | np.number) and timeout >= 0):
-                raise ValueError(f"timeout must be a number of seconds, not {timeout!r}")
-            if not self._sending or pool.in_flight < count:
-                raise CallOrderError(
-                    f"recv() needs {count} envs in flight and there are {pool.in_flight if self._sending else 0}: "
-                    "call async_reset() or send() first"
-                )
-            ids = pool.receive(count, timeout)
-            self._awaiting_first_recv = False
-            arrays = {key: array.take(ids, axis=0) for key, array in pool.home.items()}
-            outcomes = pool.outcome_bytes.reshape(self.num_envs, -1).take(ids, axis=0).view(OUTCOME)[:, 0]
-            batch = self._batch(arrays, outcomes, ids, self._every_env[:count])
-            batch[4].update(env_id=ids, _env_id=self._every_env[:count])
-            return batch
+        self._require_writable("reset")
+        starts = Starts.of_reset(pool, seed, options)
+        pool.join()
+        obs, outcomes = self._start_and_wait(starts)
+        by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
+        by_env[starts.ids], mask[starts.ids] = outcomes, True
+        info = ordinary_infos(by_env, mask)
+        for env_id in starts.ids.tolist():
+            put(info, self.num_envs, env_id, pool.cores[env_id].identity())
+        return obs, info
 
-    # ---- Looking and snapshots
-
-    def _checked_ids(self, env_ids: Any, started: bool = True) -> NDArray[np.int64]:
-        return checked_ids(self._pool, env_ids, started)
-
-    def observe(
-        self,
-        *keys: str | Iterable[str],
-        out: Mapping[str, Any] | NDArray[Any] | None = None,
-        env_ids: Any = None,
-    ) -> Observation:
-        """Computes any fields for every env, or for `env_ids`, as the single env's `observe` does.
-
-        Here and in `snapshot`, the envs that are not in `env_ids` may be in flight.
-        """
-        pool = self._pool
-        with pool:
-            ids = self._checked_ids(env_ids)
-            arrays = _arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, (len(ids),))
-            if self._require_back("observe", ids) or len(np.unique(ids)) < len(ids):
-                for row, env_id in enumerate(ids.tolist()):
-                    pool.cores[env_id].observe((), {key: array[row] for key, array in arrays.items()})
-            else:
-                pool.aim(arrays, self._native_mode)
-                pool.run(_pool.SHOW, ids, rows=np.arange(len(ids)))
-            return arrays.copy()
-
-    def snapshot(self, env_ids: Any = None) -> list[Snapshot]:
-        """A snapshot of each env in `env_ids`, or of all."""
-        with self._pool:
-            ids = self._checked_ids(env_ids)
-            self._require_back("snapshot", ids)
-            return [self._pool.cores[env_id].snapshot() for env_id in ids]
-
+    @one_call_at_a_time
     def restore(
         self,
         snapshots: Snapshot | Sequence[Snapshot],
         env_ids: Any = None,
         seeds: Seeds | Sequence[Seeds | None] | None = None,
     ) -> Observation:
-        """Restores one snapshot into many envs, or one into each. Returns the frames of all `num_envs`."""
+        """Restores one snapshot into many envs, or one into each.
+
+        Args:
+            snapshots: Of the same task, with the same settings.
+            env_ids: The envs to restore into. By default, all.
+            seeds: New ones, for all or for each, give the same state another future.
+
+        Returns:
+            The frames of all `num_envs`.
+
+        Raises:
+            ValueError: If the settings differ, or for a bad or repeated id.
+            CallOrderError: If envs are in flight.
+        """
+        self._require_idle("restore")
+        return self._start_and_wait(Starts.of_restore(self._pool, snapshots, env_ids, seeds))[0]
+
+    # ---- In lockstep
+
+    @one_call_at_a_time
+    def step(
+        self,
+        actions: Any,
+        env_ids: Any = None,
+        *,
+        autoreset_mode: AutoresetMode | str | None = None,
+        warn: bool = True,
+    ) -> Batch:
+        """Steps every env, or some, and waits for them.
+
+        Args:
+            actions: One for each env that steps, as whole numbers of any type.
+            env_ids: The envs to step. Their rows then come in this order, in new arrays.
+            autoreset_mode: For this step, in place of the env's own.
+            warn: False leaves out the `EngineWarning` for a fault. The info still tells of it.
+
+        Returns:
+            Gymnasium's frames, rewards, `terminated`, `truncated` and infos.
+
+        Raises:
+            ValueError: For a bad action, or a bad or repeated id.
+            ResetNeededError: Before every env has been reset, or if an episode is over and autoreset is disabled.
+            CallOrderError: If envs are in flight.
+        """
         pool = self._pool
-        with pool:
-            self._require_idle("restore")
-            ids = self._checked_ids(env_ids, started=False)
-            if len(set(ids.tolist())) < len(ids):
-                raise ValueError(f"env_ids has a repeated id: {ids.tolist()}")
-            if isinstance(snapshots, Sequence) and len(snapshots) == 1:
-                snapshots = snapshots[0]
-            cores = [pool.cores[env_id] for env_id in ids]
-            each_snapshot = one_each("snapshots", snapshots, len(ids), Snapshot)
-            each_seeds = [_checked(one) for one in one_each("seeds", seeds, len(ids), Seeds)]
-            for core, snapshot in zip(cores, each_snapshot, strict=True):
-                core.check_restorable(snapshot)
-            for core, snapshot, new_seeds in zip(cores, each_snapshot, each_seeds, strict=True):
-                core.restore(snapshot, new_seeds)
-            self._note_starts()
-            arrays = self._aim()
-            pool.run(_pool.SHOW, None if self._copying else ids)
-            return arrays
+        if pool.state.phase or self._read_only:
+            self._require_idle("step")
+        mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
+        if env_ids is None:
+            obs, target = self._output.take()
+            outcomes = pool.step_all(choices("actions", actions, self.num_envs), target, mode)
+            return self._batch(obs, outcomes, self._all_ids, warn)
+        ids = integers("env_ids", env_ids)
+        actions, packed = choices("actions", actions, len(ids)), self._output is self._fresh
+        if packed and len(ids) < self.num_envs:
+            target = ArraySet(obs := empty_arrays(pool.keys, (len(ids),)))
+        else:
+            obs, target = self._output.take()
+        pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)
+        outcomes = pool.join(len(ids))
+        return self._batch(obs if packed else _rows(obs, ids), outcomes, ids, warn)
+
+    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool) -> Batch:
+        steps, turns, ended, began = self._pool.tally()
+        self.throughput.update(steps, turns, ended)
+        info = ordinary_infos(outcomes, self._all_true[: len(ids)])
+        if ended or began:
+            for message in add_events(info, self._pool, outcomes, ids):
+                if warn:
+                    warnings.warn(message, EngineWarning, stacklevel=4)
+        return obs, outcomes["reward"].copy(), outcomes["terminated"].copy(), outcomes["truncated"].copy(), info
+
+    # ---- First ready, first served
+
+    def _lasting_arrays(self) -> ReusedArrays:
+        """Where envs that are in flight write: a row for each, which stays until it is received."""
+        return self._output if isinstance(self._output, ReusedArrays) else self._kept
+
+    @one_call_at_a_time
+    def async_reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> None:
+        """Starts a `reset`, with the same arguments, and returns at once. `recv` gives the first frames.
+
+        With a "reset_mask", the envs outside it may be in flight, and they stay to be received.
+
+        Raises:
+            CallOrderError: If an env in the mask is in flight, or straight after a reset of every env.
+        """
+        pool = self._pool
+        self._require_writable("async_reset")
+        starts = Starts.of_reset(pool, seed, options)
+        if options and options.get("reset_mask") is not None:
+            self._finish_interrupted_call()
+            if pool.state.in_flight and starts.buffers is not None:
+                raise CallOrderError("buffers can't be registered while envs are in flight: recv() them first")
+        elif pool.state.phase == native.SENT_RESET:
+            raise CallOrderError("async_reset() was just called: recv() comes next")
+        else:
+            pool.join()
+        self._send_starts(starts, joining=False)
+
+    @one_call_at_a_time
+    def send(self, actions: Any, env_id: Any = None, *, autoreset_mode: AutoresetMode | str | None = None) -> None:
+        """Starts a step for some envs, and returns at once.
+
+        Args:
+            actions: One for each of those envs.
+            env_id: The envs, such as those that `recv` has just returned. By default, all.
+            autoreset_mode: For these steps, in place of the env's own.
+
+        Raises:
+            CallOrderError: If one of the envs is in flight. The other errors are those of `step`.
+        """
+        self._require_writable("send")
+        ids = self._all_ids if env_id is None else integers("env_id", env_id)
+        actions, mode = choices("actions", actions, len(ids)), self._mode(autoreset_mode)
+        self._finish_interrupted_call()
+        self._pool.send_steps(ids, actions, self._lasting_arrays(), mode, joining=False)
+
+    @one_call_at_a_time
+    def recv(self, timeout: float = 60.0, *, batch_size: int | None = None, warn: bool = True) -> Batch:
+        """Waits for the first envs to finish.
+
+        Args:
+            timeout: In seconds.
+            batch_size: How many to wait for, in place of the env's own `batch_size`.
+            warn: As for `step`.
+
+        Returns:
+            What `step` does, for those envs and in new arrays. `info["env_id"]` says which they are.
+
+        Raises:
+            TimeoutError: After `timeout`. Nothing is lost: call it again.
+            CallOrderError: If fewer envs than that are in flight.
+        """
+        count = self.batch_size if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
+        if not (isinstance(timeout, int | float | np.number) and timeout >= 0):
+            raise ValueError(f"timeout must be a number of seconds, not {timeout!r}")
+        self._pool.check_open()
+        self._require_writable("recv")
+        if self.in_flight < count:
+            raise CallOrderError(
+                f"recv() needs {count} envs in flight and there are {self.in_flight}: "
+                "call async_reset() or send() first"
+            )
+        ids, outcomes = self._pool.receive(count, timeout)
+        batch = self._batch(_rows(self._lasting_arrays().arrays, ids), outcomes, ids, warn)
+        batch[4].update(env_id=ids, _env_id=self._all_true[:count])
+        return batch
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Stops the threads and frees the games. `close` calls it, and is safe from any thread or signal handler."""
         if hasattr(self, "_pool"):
             self._pool.close()
+
+
+def _rows(arrays: Observation, ids: Ids) -> Observation:
+    return {key: array.take(ids, axis=0) for key, array in arrays.items()}

@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap.env.base import _fault_info
-from nlewrap.vector._pool import Pool
+from nlewrap._core.infos import STEP_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.pool import Ids, Outcomes, Pool
+from nlewrap.env.base import _fault_info, _fault_warning
+from nlewrap.replay import _engine_error
 
-Info = dict[str, Any]
-
-# The keys that every env has at every step, and the outcome field behind each.
-_EVERY_STEP = {
-    "end_status": "end_status",
-    "is_ascended": "ascended",
-    "score": "score",
-    "depth": "depth",
-    "turns": "turns",
-}
-_MASKED = [(key, f"_{key}", field) for key, field in _EVERY_STEP.items()]
+_MASKED = [(key, f"_{key}", field) for key, field in STEP_KEYS.items()]
 
 
-def ordinary_infos(outcomes: NDArray[Any], mask: NDArray[np.bool_]) -> Info:
-    """`outcomes` must be a copy. The masks share one array."""
+def info_row(info: Mapping[str, Any], row: int) -> Info:
+    """Picks one env's entries out of a vector env's info.
+
+    Args:
+        info: From `reset`, `step` or `recv`, or the "final_info" in one.
+        row: The env's row in that batch.
+
+    Returns:
+        The entries that the env has, as Python values, without "final_obs" and "final_info".
+    """
+    return {
+        key: values.item(row)
+        for key, values in info.items()
+        if not key.startswith(("_", "final_")) and info[f"_{key}"][row]
+    }
+
+
+def ordinary_infos(outcomes: Outcomes, mask: NDArray[np.bool_]) -> Info:
+    """The keys that every env has at every step. Their masks share one array."""
     info = {}
     for key, mask_key, field in _MASKED:
         info[key] = outcomes[field]
@@ -36,41 +46,41 @@ def put(info: Info, size: int, row: int, values: Info) -> None:
     for key, value in values.items():
         if key not in info:
             numeric = isinstance(value, int | float | np.generic)
-            info[key] = np.zeros(size, type(value)) if numeric else np.full(size, None, object)
+            info[key] = np.zeros(size, type(value)) if numeric else np.empty(size, object)  # which is all None
             info[f"_{key}"] = np.zeros(size, bool)
         info[key][row] = value
-        if not info[f"_{key}"][row]:
-            info[f"_{key}"][row] = True
+        info[f"_{key}"][row] = True
 
 
-def add_events(info: Info, pool: Pool, outcomes: NDArray[Any], ids: NDArray[np.int64] | range, same_step: bool) -> None:
-    """Adds what is known only of the envs whose episode ended or began."""
-    size = len(outcomes)
-    ended = outcomes["terminated"] | outcomes["truncated"]
-    began = outcomes["restarted"] | outcomes["restored"]
-    for row in np.flatnonzero(ended | began).tolist():
-        env_id, outcome = int(ids[row]), outcomes[row]
-        if ended[row]:
-            totals = {
-                "episode_return": outcome["episode_return"],
-                "episode_length": outcome["episode_length"],
-            }
-            fault = _fault_info(pool.fault(env_id)) if outcome["faulted"] else {}
-            ending = {"killer": pool.killer(env_id), **totals, **fault}
+def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids) -> list[str]:
+    """Adds what is known only of the envs whose episode ended or began. Returns the warnings to give."""
+    size, warnings = len(outcomes), []
+    for row in (outcomes["over"] | outcomes["began"]).nonzero()[0].tolist():
+        env_id, outcome = ids.item(row), outcomes[row]
+        if outcome["over"]:
+            ending: Info = {"killer": None if outcome["faulted"] else pool.cause(env_id) or None}
+            ending |= {key: outcome[key] for key in TOTAL_KEYS}
+            if outcome["faulted"]:
+                ending |= _fault_info(_engine_error(pool.fault(env_id)))
+                warnings.append(_fault_warning(ending["engine_error"]))
             put(info, size, row, ending)
-            if same_step and outcome["restarted"]:
+            if outcome["has_final"]:
                 _move_to_final(info, pool, size, row, env_id, ending)
-        if began[row]:
-            core = pool.cores[env_id]
-            if outcome["restarted"]:
-                core.episode_wizkit = core.wizkit  # a restored episode had the snapshot's
-            put(info, size, row, core.identity())
+        if outcome["failed_starts"]:
+            put(info, size, row, {"failed_starts": outcome["failed_starts"]})
+            count = outcome["failed_starts"]
+            warnings.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
+        if outcome["began"]:
+            put(info, size, row, pool.cores[env_id].identity())
+    return warnings
 
 
 def _move_to_final(info: Info, pool: Pool, size: int, row: int, env_id: int, ending: Info) -> None:
     put(info, size, row, {"final_obs": {key: array[env_id].copy() for key, array in pool.finals.items()}})
-    info.setdefault("_final_info", np.zeros(size, bool))[row] = True
-    put(info.setdefault("final_info", {}), size, row, {key: info[key][row] for key in _EVERY_STEP} | ending)
+    if "final_info" not in info:
+        info.update(final_info={}, _final_info=np.zeros(size, bool))
+    info["_final_info"][row] = True
+    put(info["final_info"], size, row, {key: info[key][row] for key in STEP_KEYS} | ending)
     started = pool.cores[env_id].result
-    for key, field in _EVERY_STEP.items():
+    for key, field in STEP_KEYS.items():
         info[key][row] = getattr(started, field)

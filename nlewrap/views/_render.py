@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from nlewrap.nethack.terminal import tty_render
+from nlewrap._gamedata.terminal import tty_render
 from nlewrap.observations import Observation
 from nlewrap.views import _tiles
 from nlewrap.views._screen import COMPOSED_KEYS, TERMINAL_KEYS, Screen, as_text, printable

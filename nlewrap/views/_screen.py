@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap.nethack import constants as c
+from nlewrap._gamedata import constants as c
+from nlewrap._gamedata import status
 from nlewrap.observations import Observation
 
 TERMINAL_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
@@ -18,12 +19,6 @@ BRIGHT, INVERSE = 8, 16  # bits of a colour
 _GRAY = 7
 # A name can hold any byte, and a terminal obeys some of them.
 _PRINTABLE = bytes(byte if chr(byte).isprintable() else ord("?" if byte else " ") for byte in range(256))
-
-_ALIGNMENTS = {-1: "Chaotic", 0: "Neutral", 1: "Lawful"}
-_HUNGER = ("Satiated", "", "Hungry", "Weak", "Fainting", "Fainted", "Starved")
-_BURDENS = ("", "Burdened", "Stressed", "Strained", "Overtaxed", "Overloaded")
-# In the order of their bits.
-_CONDITIONS = "Stone Slime Strngl FoodPois TermIll Blind Deaf Stun Conf Hallu Lev Fly Ride"
 
 
 def printable(chars: NDArray[Any]) -> NDArray[np.uint8]:
@@ -56,18 +51,11 @@ class Screen(NamedTuple):
         return cls(printable(chars), colors, (stats[c.NLE_BL_Y] + 1, stats[c.NLE_BL_X]))
 
 
-def _strength(value: int) -> str:
-    """From 19 to 118 are the steps between 18 and 19."""
-    if 18 < value <= 118:
-        return "18/**" if value == 118 else f"18/{value - 18:02}"
-    return str(value - 100 if value > 118 else value)
-
-
 def _status_lines(stats: list[int]) -> tuple[str, str]:
     first = [
-        f"St:{_strength(stats[c.NLE_BL_STR125])}",
+        f"St:{status.strength(stats[c.NLE_BL_STR125])}",
         *(f"{name}:{stats[c.NLE_BL_DEX + offset]}" for offset, name in enumerate(("Dx", "Co", "In", "Wi", "Ch"))),
-        _ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], "Unaligned"),
+        status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], "Unaligned"),
         f"S:{stats[c.NLE_BL_SCORE]}",
     ]
     second = [
@@ -76,8 +64,8 @@ def _status_lines(stats: list[int]) -> tuple[str, str]:
         f"AC:{stats[c.NLE_BL_AC]}",
         f"HD:{stats[c.NLE_BL_HD]}" if stats[c.NLE_BL_HD] else f"Xp:{stats[c.NLE_BL_XP]}/{stats[c.NLE_BL_EXP]}",
         f"T:{stats[c.NLE_BL_TIME]}",
-        _HUNGER[stats[c.NLE_BL_HUNGER]],
-        _BURDENS[stats[c.NLE_BL_CAP]],
-        *(name for bit, name in enumerate(_CONDITIONS.split()) if stats[c.NLE_BL_CONDITION] >> bit & 1),
+        status.HUNGER[stats[c.NLE_BL_HUNGER]],
+        status.BURDENS[stats[c.NLE_BL_CAP]],
+        *(name for bit, (name, _) in status.CONDITIONS.items() if stats[c.NLE_BL_CONDITION] & bit),
     ]
     return " ".join(first), " ".join(filter(None, second))

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap.nethack import glyph2tile
-from nlewrap.nethack._tiles import TILE_FILES
+from nlewrap._gamedata.tile_numbers import TILE_FILES, glyph2tile
 
 SIZE = 16
 

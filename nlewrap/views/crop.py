@@ -10,10 +10,11 @@ import numpy as np
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from nlewrap._checks import integer, strings
-from nlewrap._native import ffi, lib
-from nlewrap.nethack.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
-from nlewrap.observations import Observation
+from nlewrap._core.crop import copy_windows
+from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
+from nlewrap._util.checks import integer, strings
+from nlewrap.observations import Observation, _space
+from nlewrap.pickles import _builders, _reduced
 
 __all__ = ["BLANKS", "CropObservation", "VectorCropObservation", "crop"]
 
@@ -58,15 +59,7 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
         raise ValueError("out is strided or read-only")
     elif np.may_share_memory(out, maps) or np.may_share_memory(out, blstats):
         raise ValueError("out overlaps maps or blstats")
-    lib.nw_crop(
-        ffi.from_buffer(maps),
-        ffi.from_buffer("int64_t[]", np.ascontiguousarray(blstats, np.int64)),
-        blstats.size // BLSTATS_SHAPE[0],
-        maps.itemsize,
-        np.array(fill, maps.dtype).reshape(()).tobytes(),
-        *sides,
-        ffi.from_buffer(out),
-    )
+    copy_windows(maps, blstats, fill, out)
     return out
 
 
@@ -89,11 +82,17 @@ class _Cropper:
             for key in self.keys
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("cropper", size=self.size, keys=self.keys)
+
     def add(self, observation: Observation) -> Observation:
         blstats = observation["blstats"]
         return observation | {
             f"{key}_crop": crop(observation[key], blstats, self.size, fill=BLANKS[key]) for key in self.keys
         }
+
+
+_builders["cropper"] = lambda size, keys: _Cropper(_space((*keys, "blstats")), size, keys)
 
 
 class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym.utils.RecordConstructorArgs):
@@ -135,14 +134,14 @@ class VectorCropObservation(gym.vector.VectorWrapper):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         return self._with_crops(self.env.reset(seed=seed, options=options))
 
-    def step(self, actions: Any) -> Any:
-        return self._with_crops(self.env.step(actions))
+    def step(self, actions: Any, *arguments: Any, **named: Any) -> Any:
+        return self._with_crops(self.env.step(actions, *arguments, **named))
 
     def async_reset(self, **arguments: Any) -> None:
         self.env.async_reset(**arguments)
 
-    def send(self, actions: Any, env_id: Any = None) -> None:
-        self.env.send(actions, env_id)
+    def send(self, actions: Any, env_id: Any = None, **named: Any) -> None:
+        self.env.send(actions, env_id, **named)
 
     def recv(self, *arguments: Any, **named: Any) -> Any:
         return self._with_crops(self.env.recv(*arguments, **named))

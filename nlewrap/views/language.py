@@ -8,7 +8,8 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
-from nlewrap.nethack import actions as keys
+from nlewrap._gamedata import actions as keys
+from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, PromptKind
 from nlewrap.views.text import _Writer
 
@@ -41,10 +42,16 @@ class _ActionText(gym.spaces.Text):
         super().__init__(256, min_length=0, charset=_CHARACTERS)
         self._names = names
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *_reduced("action text", names=self._names), {"_np_random": self._np_random}
+
     def sample(self, mask: Any = None, probability: Any = None) -> str:
         if mask is not None or probability is not None:
             raise ValueError("actions by name are sampled with no mask or probability")
         return self._names[self.np_random.integers(len(self._names))]
+
+
+_builders["action text"] = _ActionText
 
 
 class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):

@@ -4,32 +4,16 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from nlewrap._inspection import Inspection
-from nlewrap._native import check, ffi, lib
-from nlewrap.nethack import constants as c
-from nlewrap.observations import _pointers, allocate
+from nlewrap._core.arrays import ArraySet
+from nlewrap._gamedata import constants as c
+from nlewrap._gamedata import status
+from nlewrap.game._inspection import Inspection, one_thread_at_a_time
+from nlewrap.observations import allocate
+from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, PromptKind
 
 __all__ = ["TextView", "text_view"]
 
-_HUNGER = ("satiated", "", "hungry", "weak", "fainting", "fainted", "starved")
-_BURDEN = ("", "burdened", "stressed", "strained", "overtaxed", "overloaded")
-_ALIGNMENTS = {1: "lawful", 0: "neutral", -1: "chaotic"}
-_CONDITIONS = {
-    c.BL_MASK_STONE: "turning to stone",
-    c.BL_MASK_SLIME: "turning to slime",
-    c.BL_MASK_STRNGL: "being strangled",
-    c.BL_MASK_FOODPOIS: "food poisoned",
-    c.BL_MASK_TERMILL: "deathly ill",
-    c.BL_MASK_BLIND: "blind",
-    c.BL_MASK_DEAF: "deaf",
-    c.BL_MASK_STUN: "stunned",
-    c.BL_MASK_CONF: "confused",
-    c.BL_MASK_HALLU: "hallucinating",
-    c.BL_MASK_LEV: "levitating",
-    c.BL_MASK_FLY: "flying",
-    c.BL_MASK_RIDE: "riding",
-}
 _HEADINGS = ("Messages", "Status", "Inventory", "Map", "In view", "Directions", "Prompt")
 
 # A player can type any byte into a name, and none may reach a terminal as a control code.
@@ -60,24 +44,20 @@ def _clean(text: bytes) -> str:
     return text.translate(_PRINTABLE).decode().rstrip("\n")
 
 
-def _strength(value: int) -> str:
-    """NetHack counts 18/01 to 18/100 between 18 and 19."""
-    return str(value) if value <= 18 else f"18/{value - 18:02}" if value <= 118 else str(value - 100)
-
-
 def _status(stats: list[int]) -> str:
     if not stats[c.NLE_BL_HPMAX]:  # play has not begun
         return ""
-    states = [_ALIGNMENTS.get(stats[c.NLE_BL_ALIGN]), _HUNGER[stats[c.NLE_BL_HUNGER]], _BURDEN[stats[c.NLE_BL_CAP]]]
+    words = status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], ""), status.HUNGER[stats[c.NLE_BL_HUNGER]]
+    states = [word.lower() for word in (*words, status.BURDENS[stats[c.NLE_BL_CAP]])]
     if conditions := stats[c.NLE_BL_CONDITION]:
-        states += [name for bit, name in _CONDITIONS.items() if conditions & bit]
+        states += [meaning for bit, (_, meaning) in status.CONDITIONS.items() if conditions & bit]
     if stats[c.NLE_BL_HD]:
         states.append("polymorphed")
     return (
         f"HP {stats[c.NLE_BL_HP]}/{stats[c.NLE_BL_HPMAX]}, energy {stats[c.NLE_BL_ENE]}/{stats[c.NLE_BL_ENEMAX]}, "
         f"AC {stats[c.NLE_BL_AC]}, level {stats[c.NLE_BL_XP]} ({stats[c.NLE_BL_EXP]} XP), "
         f"{', '.join(filter(None, states))}\n"
-        f"Str {_strength(stats[c.NLE_BL_STR125])}, Dex {stats[c.NLE_BL_DEX]}, Con {stats[c.NLE_BL_CON]}, "
+        f"Str {status.strength(stats[c.NLE_BL_STR125])}, Dex {stats[c.NLE_BL_DEX]}, Con {stats[c.NLE_BL_CON]}, "
         f"Int {stats[c.NLE_BL_INT]}, Wis {stats[c.NLE_BL_WIS]}, Cha {stats[c.NLE_BL_CHA]}\n"
         f"Depth {stats[c.NLE_BL_DEPTH]}, turn {stats[c.NLE_BL_TIME]}, gold {stats[c.NLE_BL_GOLD]}, "
         f"score {stats[c.NLE_BL_SCORE]}, at x={stats[c.NLE_BL_X]} y={stats[c.NLE_BL_Y]}"
@@ -113,14 +93,13 @@ class _Writer:
         self.game = getattr(game, "unwrapped", game)
         if not isinstance(self.game, Inspection):
             raise TypeError(f"a text view is of a Game or a single nlewrap env, not {type(self.game).__name__}")
-        self._pressable = frozenset(self.game._action_keys.values())
+        self._core = self.game._core
         self._arrays = allocate(("blstats", "inv_letters", "inv_strs", *["chars"] * bool(with_map)))
-        self._pointers = _pointers(self._arrays)
-        self._text, self._size = ffi.new("char[]", lib.NW_SURROUNDINGS_SIZE), ffi.new("size_t *")
+        self._target = ArraySet(self._arrays)
         self._inventory = b"", b"", ""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Writer, (self.game, "chars" in self._arrays)
+        return _reduced("text writer", game=self.game, with_map="chars" in self._arrays)
 
     def _inventory_text(self) -> str:
         letters, names = self._arrays["inv_letters"].tobytes(), self._arrays["inv_strs"].tobytes()
@@ -136,12 +115,12 @@ class _Writer:
         rows = self._arrays["chars"].view(f"S{c.DUNGEON_SHAPE[1]}").ravel().tolist()
         return _clean(b"\n".join([row.rstrip() for row in rows]).lstrip(b"\n"))
 
+    @one_thread_at_a_time
     def write(self) -> TextView:
-        game = self.game
-        handle, prompt, messages = game._core.handle, game.prompt, game.messages
-        check(lib.nw_env_observe(handle, self._pointers))
-        check(lib.nw_env_surroundings(handle, self._text, self._size))
-        sights, _, directions = ffi.unpack(self._text, self._size[0]).partition(b"\0")
+        core = self._core
+        prompt, messages = core.prompt(), core.messages()
+        core.observe_into(self._target)
+        sights, directions = core.surroundings()
         if prompt and prompt.kind is not PromptKind.MORE and messages and messages[-1].startswith(prompt.text):
             messages.pop()  # the prompt has it
         return TextView(
@@ -151,5 +130,8 @@ class _Writer:
             self._map_text(),
             _clean(sights),
             _clean(directions),
-            "" if prompt is None else _question(prompt, self._pressable),
+            "" if prompt is None else _question(prompt, frozenset(self.game._action_keys.values())),
         )
+
+
+_builders["text writer"] = _Writer

@@ -85,7 +85,7 @@ def test_a_bad_action(action):
     assert_same_frame(env.step(np.array(1))[0], reference.step(np.uint8(1))[0])
 
 
-@pytest.mark.parametrize("key", [-1, 256, "k", None, 1.0])
+@pytest.mark.parametrize("key", [-1, 256, "k", None, 1.5])
 def test_a_bad_key(key):
     game = nlewrap.Game()
     game.reset()

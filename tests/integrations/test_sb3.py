@@ -59,8 +59,7 @@ def test_infos_equal_plain_loop():
                 episode = info.pop("episode")
                 assert (episode["r"], episode["l"]) == (pytest.approx(sum(rewards)), len(rewards))
                 np.testing.assert_equal(info.pop("terminal_observation"), step.next_obs)
-                # A single env's limit is a wrapper's, which leaves end_status alone.
-                assert info | {"end_status": 0} == step.info | {"end_status": 0}
+                assert info == step.info
                 rewards = []
             else:
                 assert info == {}

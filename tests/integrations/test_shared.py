@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from gymnasium.vector import AutoresetMode
-from internals import make_envs, step_some
+from internals import make_envs
 from plain_loop import ENV_ID, SHORT_GAMES, assert_frames_equal, play
 
 import nlewrap
@@ -41,8 +41,8 @@ def test_another_packages_env_is_refused():
 def test_stepping_some_envs_equals_plain_loop():
     envs = make_envs(ENV_ID, 3, AutoresetMode.DISABLED, SHORT_GAMES)
     envs.reset(seed=0)
-    step_some(envs, [0], [2])
-    obs, rewards, *_ = step_some(envs, [1, 0], [2, 0])
+    envs.step([0], [2])
+    obs, rewards, *_ = envs.step([1, 0], [2, 0])
     expected = [play(2, [0, 1])[-1], play(0, [0])[-1]]
     assert_frames_equal(obs, [step.next_obs for step in expected])
     assert rewards.tolist() == [step.reward for step in expected]

@@ -27,7 +27,7 @@ ALL_KEYS = nlewrap.OBSERVATION_KEYS
 VERSION_1 = Path(__file__).parents[1] / "data" / "version-1-x86_64.replay"
 
 
-def packed(body, version=1):
+def packed(body, version=2):
     return b"NLEWRAP\n" + struct.pack("<II", version, len(body)) + hashlib.sha256(body).digest() + body
 
 
@@ -176,8 +176,8 @@ def test_any_changed_or_missing_byte_is_noticed(good, load):
 
 
 def test_a_newer_file(good, load):
-    with pytest.raises(ValueError, match=r"version 2.*newer"):
-        load(packed(good[48:], version=2))
+    with pytest.raises(ValueError, match=r"version 3.*newer"):
+        load(packed(good[48:], version=3))
 
 
 def test_oversized_files(good, load, tmp_path):
@@ -189,7 +189,7 @@ def test_oversized_files(good, load, tmp_path):
     with pytest.raises(ValueError, match="size limit"):
         load(packed(zlib.compress(bytes(40 << 20), 1)))
     with pytest.raises(ValueError, match="number of keys"):
-        load(assemble(take_apart(good)[0], bytes(10_000_001)))
+        load(with_keys(take_apart(good)[0], bytes(10_000_001)))
 
 
 def test_what_is_no_file(tmp_path, good, load):
@@ -211,6 +211,9 @@ def test_what_is_no_file(tmp_path, good, load):
         ("reseeds", [], "diverged"),
         ("fault", "segmentation fault", "diverged"),
         ("reseeds", [[21, {"core": 1, "disp": 1}]], "position"),
+        ("task_changes", [[99, {}]], "position"),
+        ("sections.keypresses", 3, "don't add up"),
+        ("level", "a level", "needs a newer"),
         ("seeds.clock", -1, "clock"),
         ("stream", 2**64, "stream"),
         ("task.task", "os.system", "unknown task"),
@@ -225,6 +228,10 @@ def test_what_is_no_file(tmp_path, good, load):
 def test_a_good_checksum_on_wrong_contents(good, load, path, value, words):
     with pytest.raises(ValueError, match=words):
         load(changed(good, path, value))
+
+
+def with_keys(facts, keys):
+    return assemble(facts | {"sections": facts["sections"] | {"keypresses": len(keys)}}, keys)
 
 
 def changed(data, path, value):
@@ -252,7 +259,10 @@ JSON = st.recursive(
 @given(data=st.data(), value=JSON)
 def test_any_value_anywhere_plays_or_is_a_value_error(good, load, data, value):
     facts, keys = take_apart(good)
-    paths = [*facts, *(f"{outer}.{name}" for outer in ("game", "task", "seeds") for name in facts[outer])]
+    paths = [
+        *facts,
+        *(f"{outer}.{name}" for outer in ("game", "task", "seeds", "sections", "verdict") for name in facts[outer]),
+    ]
     try:
         snapshot = load(changed(good, data.draw(st.sampled_from(paths)), value))
     except ValueError:
@@ -268,7 +278,7 @@ def test_keys_after_the_end_are_a_divergence(tmp_path, load):
     env.snapshot().save(tmp_path / "quit")
     facts, keys = take_apart((tmp_path / "quit").read_bytes())
     with pytest.raises(ValueError, match="ended before step"):
-        load(assemble(facts, keys + b"s"))
+        load(with_keys(facts, keys + b"s"))
 
 
 @pytest.mark.parametrize("failing", ["fsync", "replace"])

@@ -132,7 +132,7 @@ def fail(obs, env_ids):
 FAILURES = [
     (fail, ZeroDivisionError, None),
     (lambda obs, ids: np.full(len(ids), 9), ValueError, "bad action 9"),
-    (lambda obs, ids: np.zeros(len(ids)), ValueError, "policy's actions must be integers"),
+    (lambda obs, ids: np.full(len(ids), 0.5), ValueError, "policy's actions must be integers"),
     (lambda obs, ids: np.zeros(len(ids) + 1, int), ValueError, "policy's actions must have shape"),
     (lambda obs, ids: None, ValueError, "policy's actions"),
     (lambda obs, ids: signal.raise_signal(signal.SIGINT), KeyboardInterrupt, None),
@@ -181,17 +181,23 @@ def test_any_calls_return_each_step_once(calls, batch_size):
 
 
 @pytest.mark.parametrize("call", [lambda c: c.collect(30), lambda c: c.collect(30, 0.5), lambda c: c.episodes(5)])
-@pytest.mark.parametrize(("method", "position"), [("send", 0), ("send", 1), ("send", 10), ("aim", 1), ("aim", 2)])
-def test_ctrl_c_between_playing_and_recording_loses_nothing(call, method, position, monkeypatch):
+@pytest.mark.parametrize("position", [0, 1, 2, 10])
+def test_ctrl_c_between_playing_and_recording_loses_nothing(call, position, monkeypatch):
     policy, envs = Policy(), make_envs()
     collector = nlewrap.Collector(envs, policy)
     handler, calls = signal.getsignal(signal.SIGINT), itertools.count()
 
-    def interrupt():
-        if next(calls) == position:
-            signal.raise_signal(signal.SIGINT)
+    def interrupted(method):
+        def call_and_interrupt(*arguments, **named):
+            result = method(*arguments, **named)
+            if next(calls) == position:
+                signal.raise_signal(signal.SIGINT)
+            return result
 
-    internals.after_pool_call(monkeypatch, envs, method, interrupt)
+        return call_and_interrupt
+
+    for name in ("step", "send", "recv"):
+        monkeypatch.setattr(envs, name, interrupted(getattr(envs, name)))
     with pytest.raises(KeyboardInterrupt):
         call(collector)
     assert internals.in_flight(envs) == 0
@@ -247,14 +253,14 @@ def test_an_engine_fault_is_a_truncation():
     assert isinstance(info["replay"], nlewrap.Replay)
 
 
-def test_a_job_that_restarts_instead_of_stepping_is_no_step(monkeypatch):
-    """That follows a fault in a reset, which can't be injected. Next-step resets make the same outcomes."""
-    internals.collect_with_next_step_resets(monkeypatch)
-    collector = nlewrap.Collector(make_envs(1, max_episode_steps=3), lambda obs, ids: [8])
+def test_a_game_that_fails_to_start_is_skipped_with_a_warning():
+    envs = make_envs(1, max_episode_steps=3)
+    collector = nlewrap.Collector(envs, lambda obs, ids: [8])
+    internals.fail_starts(envs, 1, env_id=0)
     with pytest.warns(nlewrap.EngineWarning, match="failed to start"):
         rollout = collector.collect(5)
-    expected = play_alone(0, [8] * 5, max_episode_steps=3)
-    for t, step in enumerate(expected):
+    expected = play_alone(0, [8] * 8, max_episode_steps=3)
+    for t, step in enumerate(expected[:3] + expected[6:]):
         assert_same_frame(rollout.obs, (0, t), step["obs"])
     assert collector.throughput.steps == 5
 

@@ -6,30 +6,29 @@ A `game` is a `Game` or an env, wrapped or not. With `env_id` it is that env of 
 import contextlib
 import dataclasses
 
-from nlewrap import _character, _config, _native, _registration, _replay_file, _rules, prompt
+from nlewrap import _native, _registration, prompt
+from nlewrap._core import config, replay_file, task
+from nlewrap._gamedata import characters as characters
+from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
+from nlewrap._util import host as host
 from nlewrap.cli import _play, _timeline, _workloads
 from nlewrap.integrations import _shared
-from nlewrap.nethack import _tiles as _tile_files
-from nlewrap.rollouts import _player
-from nlewrap.vector import _pool
 from nlewrap.views import _screen, _tiles
 
 ENGINE_FOLDER = _native.ENGINE_FOLDER
-FAST_PATHS = _config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
+FAST_PATHS = config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
 TASK_CLASSES = _registration.TASKS  # by name, such as "NetHackScore"
-TILE_FILES = _tile_files.TILE_FILES
+TILE_FILES = tile_numbers.TILE_FILES
 
 # Private modules and names that have tests of their own.
-characters = _character
 play_command = _play
 screen = _screen
 tiles = _tiles
 workloads = _workloads
 Timeline = _timeline.Timeline
 make_envs = _shared.make_envs
-step_some = _shared.step_some
-strength_text = _screen._strength
+strength_text = status.strength
 
 
 def _core(game, env_id=None):
@@ -44,6 +43,11 @@ def inject(game, kind, env_id=None):
     shopkeepers it can also be "second_bill", "lost_shopkeeper" or "repaired_shops".
     """
     lib.nw_env_inject(_core(game, env_id).handle, getattr(lib, f"NW_INJECT_{kind.upper()}"))
+
+
+def fail_starts(game, count, env_id=None):
+    """Makes the next `count` new games fail as they start."""
+    lib.nw_env_fail_starts(_core(game, env_id).handle, count)
 
 
 def memory_hash(game, env_id=None):
@@ -80,11 +84,11 @@ def time_limit(seconds):
 
 def snapshot_size(snapshot):
     """In bytes, without the levels that the hero has left."""
-    return lib.nw_snapshot_size(snapshot._handle, False)
+    return snapshot._saved.size(with_levels=False)
 
 
 def in_flight(envs):
-    return envs.unwrapped._pool.in_flight
+    return envs.unwrapped._pool.state.in_flight
 
 
 def read_memory(address, size):
@@ -97,7 +101,7 @@ def pipe_keys(monkeypatch, keys):
 
 
 def timeline_frame(timeline):
-    return timeline.core.arrays
+    return timeline.core.frame()
 
 
 def timeline_faulted(timeline):
@@ -114,24 +118,9 @@ def turn_off_prompt_cache(monkeypatch):
 
 def settings_and_stored_settings():
     """The names of a game's and a task's settings, and the names that a replay stores or leaves out on purpose."""
-    settings = [{field.name for field in dataclasses.fields(kind)} for kind in (_config.Config, _rules.Rules)]
-    return settings, [{*_replay_file.GAME_FACTS, "fast_paths"}, {*_replay_file.TASK_FACTS, *_rules.LIMITS}]
+    settings = [{field.name for field in dataclasses.fields(kind)} for kind in (config.Config, task.Task)]
+    return settings, [{*replay_file.GAME_FACTS, "fast_paths"}, {*replay_file.TASK_FACTS, "name"}]
 
 
 def collector_envs(collector):
     return collector._envs
-
-
-def after_pool_call(monkeypatch, envs, method, callback):
-    """Calls `callback` after each time that the collector sends actions ("send") or registers arrays ("aim")."""
-    real = getattr(envs._pool, method)
-
-    def followed(*arguments, **named):
-        real(*arguments, **named)
-        callback()
-
-    monkeypatch.setattr(envs._pool, method, followed)
-
-
-def collect_with_next_step_resets(monkeypatch):
-    monkeypatch.setattr(_player, "SAME_STEP", _pool.NEXT_STEP)

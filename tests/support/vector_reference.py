@@ -100,13 +100,9 @@ class Reference:
             assert_same_frame(frame, row(obs, index), f"in env {env_id}")
             assert [rewards[index], terminated[index], truncated[index]] == outcome
             info, expected = info_row(infos, index), dict(expected)
-            if time_limit_only := outcome[2] and not outcome[1]:  # TimeLimit leaves the status at RUNNING
-                assert info.get("final_info", info)["end_status"] == -1
             assert ("final_obs" in info) == ("final_obs" in expected)
             if "final_obs" in expected:
                 assert_same_frame(expected.pop("final_obs"), info["final_obs"], f"at the end in env {env_id}")
                 _assert_has(info, {key: value for key, value in expected.items() if key != "final_info"})
                 info, expected = info["final_info"], dict(expected["final_info"])
-            if time_limit_only:
-                del expected["end_status"]
             _assert_has(info, expected)

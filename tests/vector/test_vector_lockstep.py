@@ -187,7 +187,7 @@ def test_observe_matches_and_changes_nothing(reuse):
     [
         (lambda envs: envs.step([0, 1, 23]), ValueError, "action 23 for env 2"),
         (lambda envs: envs.step([0, -1, 0]), ValueError, "action -1 for env 1"),
-        (lambda envs: envs.step([0.0, 1.0, 2.0]), ValueError, "integers"),
+        (lambda envs: envs.step([0.0, 1.5, 2.0]), ValueError, "integers"),
         (lambda envs: envs.step([0, 1]), ValueError, "shape"),
         (lambda envs: envs.step(None), ValueError, "actions"),
         (lambda envs: envs.send([1, 1], [0, 0]), ValueError, "repeated"),

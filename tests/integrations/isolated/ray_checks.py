@@ -64,7 +64,7 @@ def test_episodes_equal_plain_loop_and_one_actors_outcomes(outcomes):
         )
         assert outcome.seed == seed
         assert outcome.episode_return == pytest.approx(sum(step.reward for step in steps))
-        assert outcome.info | {"end_status": 0} == steps[-1].info | {"end_status": 0}
+        assert outcome.info == steps[-1].info
         plain += steps
     assert_covers_endings(plain)
 

@@ -1,0 +1,238 @@
+/* The public calls on one env. Each takes the env, does its whole job and gives the env back. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/run.h"
+#include "env/env.h"
+#include "env/recording.h"
+#include "env/seeds.h"
+#include "observe/descriptions.h"
+
+nw_status nw_env_new(const nw_config *config, const nw_task *task, const nw_limits *limits,
+                     const uint64_t *seed_pool, size_t seed_pool_size, nw_env **env) {
+    nw_env *made = aligned_alloc(NW_CACHE_LINE, sizeof *made);
+    if (!made)
+        return nw_mapping_failure();
+    *made = (nw_env){.task = *task,
+                     .limits = *limits,
+                     .seed_pool = seed_pool,
+                     .seed_pool_size = seed_pool_size,
+                     .episode.stream = nw_random_stream(),
+                     .unseeded_in = getpid()};
+    nw_status status = nw_game_new(config, &made->game);
+    if (status == NW_OK)
+        *env = made;
+    else
+        free(made);
+    return status;
+}
+
+void nw_env_free(nw_env *env) {
+    nw_game_free(env->game);
+    nw_episode_clear(&env->episode);
+    nw_wizkit_free(env->wizkit);
+    free(env);
+}
+
+static nw_status released(nw_env *env, nw_status status) {
+    nw_env_release(env);
+    return status;
+}
+
+static nw_status closed(nw_env *env, nw_status status) {
+    nw_env_close(env);
+    return status;
+}
+
+/* Returns from the function unless the env could be taken. */
+#define TAKE(how, env)                     \
+    do {                                   \
+        nw_status refusal = how(env);      \
+        if (NW_UNLIKELY(refusal != NW_OK)) \
+            return refusal;                \
+    } while (0)
+
+/* ---- Settings ---- */
+
+nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
+    TAKE(nw_env_take, env);
+    if (nw_env_has_game(env) && !nw_env_note_task(env, task))
+        return released(env, NW_NO_MEMORY);
+    env->task = *task;
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_set_limits(nw_env *env, const nw_limits *limits) {
+    TAKE(nw_env_take, env);
+    env->limits = *limits;
+    return released(env, NW_OK);
+}
+
+nw_carryover nw_env_carryover(const nw_env *env) {
+    return (nw_carryover){.stream = env->episode.stream,
+                          .seeded = !env->unseeded_in,
+                          .frozen_steps = env->episode.counters.frozen_steps,
+                          .has_next_seeds = env->has_next_seeds,
+                          .next_seeds = env->next_seeds,
+                          .wizkit = env->wizkit};
+}
+
+nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
+    TAKE(nw_env_take, env);
+    env->episode.stream = carryover->stream;
+    env->unseeded_in = carryover->seeded ? 0 : getpid();
+    env->episode.counters.frozen_steps = carryover->frozen_steps;
+    env->has_next_seeds = carryover->has_next_seeds;
+    env->next_seeds = carryover->next_seeds;
+    nw_wizkit_assign(&env->wizkit, carryover->wizkit);
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
+    TAKE(nw_env_take, env);
+    env->next_seeds = *seeds;
+    env->has_next_seeds = true;
+    return released(env, NW_OK);
+}
+
+/* ---- Playing ---- */
+
+nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arrays,
+                       const nw_ttyrec_switch *recording) {
+    if (start->snapshot && !start->snapshot->image)
+        return NW_EPISODE_OVER;
+    TAKE(nw_env_take, env);
+    nw_game *game = env->game;
+    if (recording) {
+        nw_game_enter_any(game);
+        if (!nw_recording_switch(game, recording))
+            return closed(env, NW_NO_MEMORY);
+        nw_game_leave(game);
+    }
+    nw_lane *lane = nw_thread_lane();
+    if (start->snapshot)
+        nw_game_enter_any(game);
+    else
+        nw_game_enter_to_replace(game, lane ? lane : game->host.lane);
+    nw_status status = nw_env_begin(env, start);
+    nw_env_publish(env, arrays, 0);
+    return closed(env, status);
+}
+
+nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_arrays *as_nle_ends) {
+    TAKE(nw_env_open_game, env);
+    if (NW_UNLIKELY(env->episode.result.over))
+        return closed(env, NW_EPISODE_OVER);
+    nw_status status = nw_env_press(env, key);
+    if (as_nle_ends)
+        nw_env_show(env, as_nle_ends, 0);
+    nw_env_finish_step(env);
+    nw_env_publish(env, arrays, 0);
+    return closed(env, status);
+}
+
+nw_status nw_env_pay(nw_env *env, double reward) {
+    TAKE(nw_env_take_game, env);
+    return released(env, !env->episode.keys.size            ? NW_NOT_STARTED
+                         : nw_env_note_payment(env, reward) ? NW_OK
+                                                            : NW_NO_MEMORY);
+}
+
+nw_status nw_env_conclude(nw_env *env, const nw_verdict *verdict) {
+    TAKE(nw_env_take_game, env);
+    nw_env_apply_verdict(env, verdict);
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds) {
+    TAKE(nw_env_open_game, env);
+    if (env->game->status == NW_GAME_FAULTED)
+        return closed(env, NW_EPISODE_OVER);
+    env->revision++;
+    return closed(env, nw_env_note_reseed(env, seeds) ? NW_OK : NW_NO_MEMORY);
+}
+
+static nw_status replay_key(nw_env *env, int key, const void *stored_reward) {
+    if (env->game->status != NW_GAME_PLAYING)
+        return NW_EPISODE_OVER;
+    nw_status status = nw_env_press(env, key);
+    nw_env_finish_step(env);
+    if (!stored_reward)
+        return status;
+    double reward;
+    memcpy(&reward, stored_reward, sizeof reward);
+    return nw_env_note_payment(env, reward) ? status : NW_NO_MEMORY;
+}
+
+nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
+                             const void *rewards, size_t *position, size_t end, double seconds) {
+    enum { KEYS_BETWEEN_CLOCK_READS = 16 };
+    TAKE(nw_env_open_game, env);
+    double deadline = nw_seconds(CLOCK_MONOTONIC) + seconds;
+    nw_status status = NW_OK;
+    while (*position < end && status == NW_OK) {
+        size_t at = (*position)++;
+        bool is_paid = has_reward && ((const uint8_t *)has_reward)[at];
+        status = replay_key(env, ((const uint8_t *)keys)[at],
+                            is_paid ? (const char *)rewards + at * sizeof(double) : NULL);
+        if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
+            break;
+    }
+    nw_env_publish(env, NULL, 0);
+    return closed(env, status);
+}
+
+/* ---- Recording ---- */
+
+nw_status nw_env_take_ttyrec(nw_env *env, nw_ttyrec_piece *piece) {
+    TAKE(nw_env_take_game, env);
+    nw_recording_take(env->game, piece);
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_stop_ttyrec(nw_env *env, bool quit, nw_ttyrec_piece *piece) {
+    TAKE(nw_env_open_game, env);
+    nw_recording_stop(env->game, quit, piece);
+    return closed(env, NW_OK);
+}
+
+/* ---- Looking ---- */
+
+nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays) {
+    TAKE(nw_env_open_game, env);
+    nw_env_show(env, arrays, 0);
+    return closed(env, NW_OK);
+}
+
+nw_status nw_env_describe(nw_env *env, int x, int y, char *text) {
+    TAKE(nw_env_open_game, env);
+    nw_env_update_descriptions(env);
+    memcpy(text, nw_description_of(env->game, nw_cell_at(x + 1, y)), NW_TEXT_SIZE);
+    return closed(env, NW_OK);
+}
+
+nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot) {
+    TAKE(nw_env_open_game, env);
+    *snapshot = nw_snapshot_capture(env->game, &env->episode);
+    return closed(env, *snapshot ? NW_OK : NW_NO_MEMORY);
+}
+
+const nw_task *nw_env_task(const nw_env *env) { return &env->task; }
+const nw_limits *nw_env_limits(const nw_env *env) { return &env->limits; }
+const nw_result *nw_env_result(const nw_env *env) { return &env->episode.result; }
+const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.counters; }
+const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
+const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
+const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
+uint64_t nw_env_revision(const nw_env *env) { return env->revision; }
+bool nw_env_has_game(const nw_env *env) { return env->game->status != NW_GAME_EMPTY; }
+int32_t nw_env_how_done(const nw_env *env) { return env->game->ending.how; }
+
+bool nw_env_in_normal_game(const nw_env *env) {
+    return env->game->frame.in_play && env->game->status != NW_GAME_ENDED;
+}
+
+nw_character nw_env_character(const nw_env *env) {
+    const nh_flags *flags = &env->game->flags;
+    return (nw_character){flags->role, flags->race, flags->gender, flags->alignment};
+}

@@ -1,0 +1,30 @@
+/* All that a snapshot carries besides the game: an episode's inputs, and how it stands. */
+#pragma once
+
+#include "env/journal.h"
+
+typedef struct {
+    nw_result result;
+    double return_before; /* without the latest step's reward */
+    nw_journal keys;
+    nw_counters counters;
+
+    nw_task task; /* as of the latest entry in `changes` */
+    nw_seeds latest_seeds;
+    uint64_t stream;
+    struct {
+        nw_task task;
+        nw_wizkit *wizkit;
+        nw_seeds seeds;
+        int64_t frozen_steps;
+    } first;
+    nw_journal changes, payments;
+} nw_episode;
+
+/* Lets go of the inputs. The stream and the counters stay. */
+void nw_episode_clear(nw_episode *episode);
+/* `to` must be clear, or not initialised. */
+void nw_episode_copy(nw_episode *to, const nw_episode *from);
+
+/* Makes `*holder` a reference to `wizkit`. Either may be NULL. */
+void nw_wizkit_assign(nw_wizkit **holder, nw_wizkit *wizkit);

@@ -1,0 +1,10 @@
+/* The stream from which an env's episodes draw their seeds. */
+#pragma once
+
+#include "base/core.h"
+
+/* A stream that nobody chose. */
+uint64_t nw_random_stream(void);
+uint64_t nw_stream_for(uint64_t seed);
+/* Unless `pool_size` is 0, the core seed is one of `pool`. */
+nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size);

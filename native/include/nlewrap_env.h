@@ -1,0 +1,222 @@
+/* One environment: a game, a task, the limits of an episode and a stream of seeds.
+ *
+ * Each call takes effect whole or not at all, and keeps no pointer to the caller's arrays. While
+ * another thread is in a call on the same env, one that can fail returns NW_BUSY. */
+
+typedef struct nw_env nw_env;
+typedef struct nw_snapshot nw_snapshot;
+
+/* ---- Tasks and limits ---- */
+
+typedef enum {
+    NW_TASK_RAW, /* answers no prompt and gives no reward */
+    NW_TASK_BASE,
+    NW_TASK_SCORE,
+    NW_TASK_STAIRCASE,
+    NW_TASK_STAIRCASE_PET,
+    NW_TASK_ORACLE,
+    NW_TASK_GOLD,
+    NW_TASK_EAT,
+    NW_TASK_SCOUT
+} nw_task_kind;
+
+typedef enum {
+    NW_PENALTY_CONSTANT,
+    NW_PENALTY_EXP,
+    NW_PENALTY_SQUARE,
+    NW_PENALTY_LINEAR,
+    NW_PENALTY_ALWAYS
+} nw_penalty;
+
+typedef struct {
+    nw_task_kind kind;
+    nw_penalty penalty_mode;
+    double penalty_step, penalty_time;
+    bool allow_all_yn_questions, allow_all_modes;
+    /* Steps earn nothing, and only the game's end or a fault ends the episode. The caller follows
+     * each step with nw_env_pay and nw_env_conclude. */
+    bool judged_in_python;
+} nw_task;
+
+typedef struct {
+    int64_t max_episode_steps, no_progress_timeout;
+    bool may_overrun; /* steps go on after the first of these, and each is truncated */
+} nw_limits;
+
+enum { NW_ABORTED = -1, NW_RUNNING = 0, NW_DEATH = 1, NW_SUCCESS = 2 };
+
+typedef struct {
+    int32_t end_status;
+    bool terminated, truncated;
+} nw_verdict;
+
+/* What the latest step or start came to. */
+typedef struct {
+    double reward;
+    int64_t score, turns;
+    int32_t depth, end_status;
+    bool terminated, truncated, ascended, faulted;
+    bool over; /* the next step will be refused */
+    int32_t turns_taken;
+    double episode_return;
+    int64_t episode_length;
+} nw_result;
+
+/* The counters of a task, which a snapshot carries. */
+typedef struct {
+    int64_t steps, frozen_steps, idle_steps;
+    int16_t explored[16][64]; /* cells known, by dungeon and level */
+} nw_counters;
+
+/* `config` must outlive the env. So must `seed_pool`, which unless it is empty has the only core
+ * seeds that the stream gives. */
+nw_status nw_env_new(const nw_config *config, const nw_task *task, const nw_limits *limits,
+                     const uint64_t *seed_pool, size_t seed_pool_size, nw_env **env);
+void nw_env_free(nw_env *env);
+/* A change in the middle of an episode goes into its history. */
+nw_status nw_env_set_task(nw_env *env, const nw_task *task);
+nw_status nw_env_set_limits(nw_env *env, const nw_limits *limits);
+
+/* ---- What an env takes from one episode to the next ---- */
+
+/* Wishes for wizard mode, one to a line. Envs and snapshots keep one alive while they need it. */
+typedef struct nw_wizkit nw_wizkit;
+
+/* NULL if there is no memory. */
+nw_wizkit *nw_wizkit_new(const char *wishes);
+void nw_wizkit_free(nw_wizkit *wizkit);
+/* "" for NULL. */
+const char *nw_wizkit_text(const nw_wizkit *wizkit);
+
+typedef struct {
+    uint64_t stream;
+    bool seeded; /* if not, the stream is drawn again in the child of a fork */
+    int64_t frozen_steps;
+    bool has_next_seeds;
+    nw_seeds next_seeds;
+    nw_wizkit *wizkit;
+} nw_carryover;
+
+nw_carryover nw_env_carryover(const nw_env *env);
+nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover);
+/* Gives the next new game its seeds, in place of the stream's. */
+nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds);
+
+/* ---- Recording what a game prints, with its keys and scores, as a version-3 ttyrec ---- */
+
+/* The caller owns the bytes, and gives them to nw_ttyrec_piece_free. */
+typedef struct {
+    char *records; /* whole ones, not compressed */
+    size_t size;
+    char *xlog_line; /* once the game has ended, or NULL */
+    bool overflowed; /* memory ran out, and records are missing from here on */
+} nw_ttyrec_piece;
+
+/* What a start does about recording. */
+typedef struct {
+    bool quit; /* with `rest`, as for nw_env_stop_ttyrec */
+    nw_ttyrec_piece *rest;
+    bool record_next;
+    bool with_records; /* which need a terminal; otherwise only the xlog line is kept */
+} nw_ttyrec_switch;
+
+/* Hands over what has been recorded since the last call. */
+nw_status nw_env_take_ttyrec(nw_env *env, nw_ttyrec_piece *piece);
+/* Hands over the rest and stops. With `quit`, the recording first sees the player quit, and the
+ * game stays as it was. */
+nw_status nw_env_stop_ttyrec(nw_env *env, bool quit, nw_ttyrec_piece *piece);
+void nw_ttyrec_piece_free(nw_ttyrec_piece *piece);
+
+/* ---- Playing. Wherever `arrays` is NULL, no frame is written. ---- */
+
+/* All zeros is a new game with the next seeds. */
+typedef struct {
+    nw_snapshot *snapshot; /* to resume, which must be of the env's configuration */
+    nw_wizkit *wizkit;     /* for this new game and later ones */
+    nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
+    uint64_t stream_seed;  /* restarts the stream */
+    bool has_seeds, has_stream_seed;
+} nw_start;
+
+/* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
+nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arrays,
+                       const nw_ttyrec_switch *recording);
+/* Presses a key and answers what the task answers. A game that ends goes back to its last frame of
+ * play, but `as_nle_ends` is written before that. */
+nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_arrays *as_nle_ends);
+/* Replaces the latest step's reward, and stores it in the history. */
+nw_status nw_env_pay(nw_env *env, double reward);
+/* Replaces how the episode stands. A game that has ended or failed stays so. */
+nw_status nw_env_conclude(nw_env *env, const nw_verdict *verdict);
+/* Restarts the game's generators. */
+nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
+/* Presses `keys` from `*position`, whatever the task makes of them, until `end` or until `seconds`
+ * pass. Unless `has_reward` is NULL, the steps that it marks are paid from `rewards`. */
+nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
+                             const void *rewards, size_t *position, size_t end, double seconds);
+
+/* ---- Looking. The game does not change. ---- */
+
+/* Writes whole fields, computing those that are not kept. */
+nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays);
+/* Writes the 80 bytes that describe one cell. */
+nw_status nw_env_describe(nw_env *env, int x, int y, char *text);
+
+/* These stay at the same address for the env's life. */
+const nw_task *nw_env_task(const nw_env *env);
+const nw_limits *nw_env_limits(const nw_env *env);
+const nw_result *nw_env_result(const nw_env *env);
+const nw_counters *nw_env_counters(const nw_env *env);
+const nw_seeds *nw_env_seeds(const nw_env *env); /* the latest given to the game */
+const char *nw_env_killer(const nw_env *env);
+const char *nw_env_fault(const nw_env *env);
+
+/* Indexes into the engine's lists, or negative before they are chosen. */
+typedef struct {
+    int32_t role, race, gender, alignment;
+} nw_character;
+
+nw_character nw_env_character(const nw_env *env);
+uint64_t nw_env_revision(const nw_env *env); /* counts starts, steps and reseedings */
+bool nw_env_has_game(const nw_env *env);
+bool nw_env_in_normal_game(const nw_env *env);
+int32_t nw_env_how_done(const nw_env *env); /* the engine's code for the ending, or 0 */
+
+/* ---- Snapshots ---- */
+
+/* How an episode began and stands, and how many inputs it has had. */
+typedef struct {
+    nw_task task;
+    const char *wizkit;
+    nw_seeds seeds;
+    int64_t frozen_steps; /* carried over from the episode before */
+    uint64_t stream;
+    nw_verdict verdict;
+    size_t key_count, change_count, payment_count;
+} nw_history;
+
+/* New seeds, or new settings of the task. */
+typedef struct {
+    size_t position; /* the number of keys before it */
+    bool is_reseed;
+    nw_seeds seeds;
+    nw_task task;
+} nw_change;
+
+typedef struct {
+    int64_t step; /* from 0 */
+    double reward;
+} nw_payment;
+
+/* After a fault, the snapshot has the history and no game, and cannot be restored. */
+nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot);
+/* A pool that has yet to restore it keeps it alive. */
+void nw_snapshot_free(nw_snapshot *snapshot);
+size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels);
+/* As it was when the snapshot was taken. */
+const nw_task *nw_snapshot_task(const nw_snapshot *snapshot);
+nw_history nw_snapshot_history(const nw_snapshot *snapshot);
+void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_change *changes,
+                        nw_payment *payments);
+/* Writes the fields that the snapshot holds, which are all but the descriptions. */
+void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays);

@@ -1,0 +1,91 @@
+/* Pools: many environments on many threads.
+ *
+ * One thread at a time may call a pool. An env is in flight from being sent until it is received,
+ * and until then nothing else may touch it. */
+
+typedef struct nw_pool nw_pool;
+
+typedef struct {
+    nw_env **envs; /* which must outlive the pool */
+    const bool
+        *begun; /* whether each has been started. One that has, and has no game, autoresets */
+    int32_t env_count, thread_count;
+    const void *keys; /* a byte for each action: the key that it presses */
+    int32_t key_count;
+    const nw_arrays *finals; /* a same-step reset first writes the last frame to its env's row */
+} nw_pool_settings;
+
+nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **pool);
+/* Waits for the jobs that have begun, and drops the rest. */
+void nw_pool_free(nw_pool *pool);
+/* Waits for the jobs that have begun, and ends the threads. A later call starts them again. */
+void nw_pool_park(nw_pool *pool);
+
+typedef enum {
+    NW_POOL_IDLE,
+    NW_POOL_JOINING,   /* a batch is in flight, and its sender meant to wait for all of it */
+    NW_POOL_SENT,      /* envs are in flight, to be received as they finish */
+    NW_POOL_SENT_RESET /* the same, straight after a start of every env */
+} nw_pool_phase;
+
+typedef struct {
+    /* Counts over the envs that were last received. Starts are no steps. */
+    int64_t steps, turns;
+    int32_t ended, began;
+
+    nw_pool_phase phase;
+    int32_t in_flight;
+    int32_t culprit;   /* after an error, the position in the batch that caused it */
+    uint64_t revision; /* counts the batches of steps and starts */
+} nw_pool_state;
+
+/* It stays at the same address for the pool's life. */
+const nw_pool_state *nw_pool_state_of(const nw_pool *pool);
+
+/* ---- Sending and receiving ---- */
+
+typedef enum { NW_AUTORESET_NEXT_STEP, NW_AUTORESET_SAME_STEP, NW_AUTORESET_DISABLED } nw_autoreset;
+typedef enum { NW_STEP, NW_START, NW_OBSERVE } nw_command;
+
+typedef struct {
+    nw_command command;
+    int32_t count;
+    const int64_t *ids; /* NULL is every env in order */
+    const int64_t *actions;
+    const nw_start *starts;
+    nw_autoreset autoreset;
+    const nw_arrays *arrays; /* the same as those of any jobs in flight */
+    bool packed;             /* rows are in the order of `ids`, and not each env's own */
+    bool show_others;        /* also brings the rows of the other envs up to date */
+    bool joining;            /* nw_pool_join comes next. Nothing may be in flight */
+} nw_batch;
+
+/* What a job came to. After a same-step reset, `result` is that of the episode that ended. */
+typedef struct {
+    nw_result result;
+    bool stepped, began;
+    bool has_final;        /* it was reset in the same step */
+    int32_t failed_starts; /* games that this reset skipped, because NetHack failed to start them */
+} nw_outcome;
+
+/* Checks the whole batch and then queues it. */
+nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch);
+/* Works alongside the threads until everything in flight is done, and receives it all. Unless
+ * `outcomes` is NULL, it gets those of the batch that was sent to be joined, in that order. */
+nw_status nw_pool_join(nw_pool *pool, nw_outcome *outcomes, double seconds);
+/* nw_pool_send of a step for every env, then nw_pool_join. */
+nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, const nw_arrays *arrays,
+                       nw_autoreset autoreset, nw_outcome *outcomes, double seconds);
+/* Waits until `count` envs are done, and receives them. On NW_TIMED_OUT it receives none. */
+nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
+                          double seconds);
+
+/* ---- Envs that are not in flight ---- */
+
+nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
+                             bool must_have_begun);
+bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
+/* The killer or the fault that ended an env's latest episode. */
+const char *nw_pool_cause(const nw_pool *pool, int32_t id);
+/* Hands over the history of an env's episode that faulted, or NULL. */
+nw_snapshot *nw_pool_take_faulted_episode(nw_pool *pool, int32_t id);

@@ -1,0 +1,117 @@
+"""The arrays that native code writes frames to."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nlewrap._native import ffi
+from nlewrap._native.fields import FIELDS
+from nlewrap.observations import Observation, _checked_keys
+
+_MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
+_serial_numbers = itertools.count(1)
+
+
+class ArraySet:
+    """An array for each key, and the native pointers to them. Hold it for as long as native code may write."""
+
+    __slots__ = ("arrays", "pointers")
+
+    def __init__(self, arrays: Observation) -> None:
+        self.arrays = arrays
+        self.pointers = ffi.new("nw_arrays *")
+        for key, array in arrays.items():
+            self.pointers.field[FIELDS[key].position] = ffi.from_buffer(array)
+
+
+class ReusedArrays(ArraySet):
+    """Arrays that get every frame. An env knows them by their serial number, and writes only what has changed."""
+
+    __slots__ = ()
+
+    def __init__(self, arrays: Observation) -> None:
+        super().__init__(arrays)
+        self.pointers.serial = next(_serial_numbers)
+
+    def take(self) -> tuple[Observation, ArraySet]:
+        """Returns the arrays for the caller, in a new dict, and the set for native code."""
+        return self.arrays.copy(), self
+
+
+class FreshArrays:
+    """Arrays that are safe for the caller to keep, without new memory at every step.
+
+    Most loops drop each frame a step or two later. Its memory then comes round again, which costs less than
+    allocating and much less than copying. The caller gets new views of it, and so is free to change their shapes and
+    flags. A view counts as a reference to the array that owns the memory, and so does whatever is made from one.
+    """
+
+    def __init__(self, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> None:
+        self._keys, self._batch = keys, batch
+        self._sets: list[tuple[tuple[Any, ...], int, ArraySet]] = []
+
+    def take(self) -> tuple[Observation, ArraySet]:
+        """Returns arrays that nothing else refers to, and the set for native code to write whole."""
+        for owners, references_when_free, target in self._sets:  # noqa: B007
+            if sum(map(sys.getrefcount, owners)) == references_when_free:
+                break
+        else:
+            target = ArraySet(empty_arrays(self._keys, self._batch))
+            owners = tuple(target.arrays.values())
+            self._sets[_MOST_FRESH_SETS - 1 :] = [(owners, sum(map(sys.getrefcount, owners)), target)]
+        return dict(zip(self._keys, map(np.ndarray.view, owners))), target  # noqa: B905
+
+
+def empty_arrays(keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:
+    return {key: np.empty(batch + FIELDS[key].shape, FIELDS[key].dtype) for key in keys}
+
+
+def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:
+    """Refuses arrays that native code could not safely write, rather than writing to a copy."""
+    if not isinstance(arrays, Mapping):
+        raise TypeError(f"expected a dict with an array for each of {', '.join(keys)}, not {type(arrays).__name__}")
+    for key in arrays:
+        if key not in keys:
+            raise ValueError(f"there is an array for {key!r}, which is not among the keys {', '.join(keys)}")
+    for key in keys:
+        if key not in arrays:
+            raise ValueError(f"there is no array for {key!r}")
+        array, field = arrays[key], FIELDS[key]
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"the array for {key!r} must be a NumPy array, not {type(array).__name__}")
+        if array.dtype != field.dtype:
+            raise TypeError(f"the array for {key!r} must have dtype {field.dtype}, not {array.dtype}")
+        if array.shape != batch + field.shape:
+            raise ValueError(f"the array for {key!r} must have shape {batch + field.shape}, not {array.shape}")
+        for flag, fault in (
+            ("C_CONTIGUOUS", "strided"),
+            ("WRITEABLE", "read-only"),
+            ("ALIGNED", "misaligned"),
+        ):
+            if not array.flags[flag]:  # type: ignore[index]
+                raise ValueError(f"the array for {key!r} is {fault}")
+    for first, second in itertools.combinations(keys, 2):
+        if np.may_share_memory(arrays[first], arrays[second]):
+            raise ValueError(f"the arrays for {first!r} and {second!r} overlap")
+    return {key: arrays[key] for key in keys}
+
+
+def arrays_to_observe(keys: tuple[Any, ...], out: Any, has_terminal: bool, batch: tuple[int, ...] = ()) -> Observation:
+    """Interprets the arguments of `observe`: keys one by one or as a sequence, and `out` as a dict or an array."""
+    if len(keys) == 1 and not isinstance(keys[0], str):
+        keys = keys[0]
+    names = _checked_keys(out if not keys and isinstance(out, Mapping) else keys)
+    for key in names:
+        if FIELDS[key].needs_terminal and not has_terminal:
+            raise ValueError(
+                f"{key!r} depends on all that was printed before, so a tty_* key must be selected at "
+                "construction, in observation_keys"
+            )
+    if out is None:
+        return empty_arrays(names, batch)
+    return checked_arrays({names[0]: out} if len(names) == 1 and isinstance(out, np.ndarray) else out, names, batch)

@@ -1,0 +1,413 @@
+"""One native environment, under `Game`, the Gymnasium envs and each row of a vector env.
+
+Native code owns the game, the task, the limits and the seeds. This owns the arrays and the files, and lends the
+arrays for one call at a time.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap._core import replay_file
+from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays
+from nlewrap._core.config import native_config
+from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, Setup, Verdict
+from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.start import Start, native_wizkit
+from nlewrap._core.task import Limits, Task
+from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
+from nlewrap._gamedata import characters
+from nlewrap._native import check, ffi, lib, text
+from nlewrap._native.fields import FIELDS
+from nlewrap._util.calls import Claim, change_and_follow
+from nlewrap._util.checks import integer, strings
+from nlewrap.errors import CallOrderError
+from nlewrap.observations import Observation, allocate
+from nlewrap.pickles import _builders, _reduced
+from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
+from nlewrap.seeds import Seeds
+
+_ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
+_CLOSED = "this game has been closed"
+_NULL = ffi.NULL
+_native_step = lib.nw_env_step
+# So that the games of one vector env share theirs in its pickle.
+_game_facts = functools.lru_cache(maxsize=16)(replay_file.game_facts)
+
+
+class Fault(Exception):
+    """NetHack failed. The layers above, which can make a replay of `saved`, raise an `EngineError` for it."""
+
+    def __init__(self, cause: str, saved: SavedGame | None) -> None:
+        super().__init__(cause)
+        self.cause, self.saved = cause, saved
+
+
+class Core:
+    """Its callers hold `claim` around each use.
+
+    Attributes:
+        result: The live `nw_result`, and `result_bytes` its bytes. Closing leaves them as they were.
+        series: If set, it names the files to record each episode in.
+    """
+
+    def __init__(self, setup: Setup, task: Task, limits: Limits | None = None, copy: bool = True) -> None:
+        self.setup, self.claim = setup, Claim()
+        config, pool = native_config(setup.config), ffi.from_buffer("uint64_t[]", setup.seed_pool)
+        made = ffi.new("nw_env **")
+        check(lib.nw_env_new(config, task.to_native(), (limits or Limits()).to_native(), pool, len(pool), made))
+        # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.
+        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, pool): free(env))
+        self.result = self._view(lib.nw_env_result)
+        self.result_bytes = ffi.buffer(self.result)
+        self._copy = copy
+        self._output = FreshArrays(setup.keys) if copy else ReusedArrays(allocate(setup.keys))
+        self._assigned: frozenset[str] = frozenset()  # the settings of the task that were changed on this env
+        self.series: Series | None = None
+        self._recorder: Recorder | None = None
+
+    @property
+    def handle(self) -> Any:
+        if (handle := self._handle) is None:
+            raise CallOrderError(_CLOSED)
+        return handle
+
+    def close(self) -> None:
+        self._handle = None
+        self.result = ffi.new("nw_result *", self.result[0])
+        self.result_bytes = ffi.buffer(self.result)
+        if self._recorder is not None:
+            self._recorder.close()
+
+    # ---- Settings
+
+    @property
+    def task(self) -> Task:
+        handle = self.handle
+        return Task.from_native(self.setup.task_name, lib.nw_env_task(handle))
+
+    def change_task(self, **changes: Any) -> None:
+        task = dataclasses.replace(self.task, **changes)
+        if self.has_game:
+            self._assigned |= changes.keys()
+        check(lib.nw_env_set_task(self.handle, task.to_native()))
+
+    @property
+    def limits(self) -> Limits:
+        handle = self.handle
+        return Limits.from_native(lib.nw_env_limits(handle))
+
+    def change_limits(self, **changes: Any) -> None:
+        check(lib.nw_env_set_limits(self.handle, dataclasses.replace(self.limits, **changes).to_native()))
+
+    def set_next_seeds(self, seeds: Seeds) -> None:
+        check(lib.nw_env_set_next_seeds(self.handle, [seeds._to_native()]))
+
+    def carry_over(self, wizkit: str = "", next_seeds: Seeds | None = None, **fields: Any) -> None:
+        """Sets what an env takes from one episode to the next. `fields` are members of `nw_carryover`."""
+        native = lib.nw_env_carryover(self.handle)
+        native.wizkit = held = native_wizkit(wizkit)  # noqa: F841
+        if next_seeds is not None:
+            fields |= {"next_seeds": next_seeds._to_native(), "has_next_seeds": True}
+        for name, value in fields.items():
+            setattr(native, name, value)
+        check(lib.nw_env_set_carryover(self.handle, ffi.addressof(native)))
+
+    # ---- Starting an episode
+
+    def checked_wizkit(self, items: Any) -> Any:
+        """For a `Start`. Only a game can tell a bad wish, so a spare one does, and this one loses nothing."""
+        if items is None:
+            return None
+        if not self.setup.config.wizard:
+            raise ValueError("wizkit_items needs wizard=True")
+        wishes = "\n".join(strings("wizkit_items", items))
+        if len(wishes) > MAX_WIZKIT_LENGTH or "\0" in wishes:
+            raise ValueError(f"wizkit_items must be text of at most {MAX_WIZKIT_LENGTH:,} characters in all")
+        wizkit = native_wizkit(wishes)
+        if wishes and wishes != self._next_wishes():
+            spare = Core(self.setup, self.task)
+            spare.check(lib.nw_env_start(spare.handle, [Start(0, wizkit=wizkit).to_native()], _NULL, _NULL))
+        return wizkit
+
+    def _next_wishes(self) -> str:
+        handle = self.handle
+        return text(lib.nw_wizkit_text(lib.nw_env_carryover(handle).wizkit))
+
+    def check_restorable(self, saved: SavedGame) -> None:
+        our_task, their_task = self.task, saved.task
+        if saved.setup.config == self.setup.config and their_task == our_task:
+            return
+        differences = [
+            f"observation_keys (tty_* keys or ttyrecs: {there} there, {here} here)"
+            if name == "terminal"
+            else f"{'task' if name == 'name' else name} ({repr(there)[:200]} there, {repr(here)[:200]} here)"
+            for theirs, ours in ((their_task, our_task), (saved.setup.config, self.setup.config))
+            for name, here in vars(ours).items()
+            if (there := getattr(theirs, name)) != here and name not in {"judged_in_python", *self._assigned}
+        ]
+        if differences:
+            raise ValueError(f"the snapshot is of a different configuration: {'; '.join(differences)}")
+
+    def start(
+        self, start: Start, buffers: Any = None, files: Files | None = None, then: Callable[[], object] | None = None
+    ) -> Observation:
+        """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
+        handle = self.handle
+        output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys))
+        obs, target = output.take()
+        if self.series is not None:
+            files = self.series.next_files()
+        recorder, new = self._recorder_for(files), None if files is None else Recording(files)
+        old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
+        if recorder is not None:
+            piece = new_piece()
+            fields = {
+                "quit": old is not None and old.quits,
+                "rest": piece,
+                "record_next": files is not None,
+                "with_records": files is not None and files.ttyrec is not None,
+            }
+            switch = ffi.new("nw_ttyrec_switch *", fields)
+        status = lib.NW_OK
+
+        def change() -> None:
+            nonlocal status
+            status = lib.nw_env_start(handle, [start.to_native()], target.pointers, switch)
+            if status not in (lib.NW_FAULT, lib.NW_BAD_OPTION):  # after those, the old episode is gone
+                check(status)
+
+        def follow() -> None:
+            self._output = output
+            if recorder is not None:
+                recorder.recording = new
+            if self.series is not None and files is not None:
+                self.series.advance_past(files)
+            if then is not None:
+                then()
+            if old is not None:
+                old.finish(piece)
+
+        change_and_follow(change, lambda: lib.nw_env_revision(handle), follow)
+        self.check(status)
+        if new is not None and start.saved is not None:
+            new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
+        return obs
+
+    def _recorder_for(self, files: Files | None) -> Recorder | None:
+        if files is not None:
+            files.create()
+            if self._recorder is None:
+                recorder = Recorder(self.handle)
+                # For when the env is dropped, or the program ends, without a `close`.
+                weakref.finalize(self, recorder.close)
+                self._recorder = recorder
+        return self._recorder
+
+    # ---- Playing
+
+    def step(self, key: int, as_nle_ends: Any = _NULL) -> Observation:
+        """Presses a key. The pointers `as_nle_ends` get the frame too, which at a game's end is NLE's empty one."""
+        handle = self._handle
+        if handle is None:
+            raise CallOrderError(_CLOSED)
+        obs, target = self._output.take()
+        status = _native_step(handle, key, target.pointers, as_nle_ends)
+        if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
+            self._record_step(self._recorder)
+        if status:
+            self.check(status)
+        return obs
+
+    def _record_step(self, recorder: Recorder) -> None:
+        if recorder.recording is not None:
+            recorder.recording.count_step(self.handle)
+            if self.result.over:
+                recorder.stop()
+
+    def pay(self, reward: float) -> None:
+        """Replaces the reward of the latest step, in the replay too."""
+        check(lib.nw_env_pay(self.handle, reward))
+
+    def conclude(self, verdict: Verdict) -> None:
+        """Replaces how the episode stands. A game that has ended stays so."""
+        check(lib.nw_env_conclude(self.handle, [verdict._asdict()]))
+        if self._recorder is not None and self.result.over:
+            self._recorder.stop()
+
+    def reseed(self, seeds: Seeds) -> None:
+        check(lib.nw_env_reseed(self.handle, [seeds._to_native()]))
+
+    def check(self, status: int) -> None:
+        if status == lib.NW_FAULT:
+            raise Fault(self.fault_cause, self._capture())
+        if status == lib.NW_BAD_OPTION:
+            raise ValueError(f"bad wizkit_items or rcfile: {self.fault_cause}")
+        check(status)
+
+    # ---- Looking
+
+    def frame(self) -> Observation:
+        """The present frame, in the arrays that a step would return."""
+        obs, target = self._output.take()
+        self.observe_into(target)
+        return obs
+
+    def observe(self, keys: tuple[Any, ...], out: Any = None) -> Observation:
+        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal))
+        self.observe_into(target)
+        return target.arrays
+
+    def observe_into(self, target: ArraySet) -> None:
+        check(lib.nw_env_observe(self.handle, target.pointers))
+
+    def describe(self, x: int, y: int) -> str:
+        description = ffi.new("char[]", _TEXT_SIZE + 1)
+        cell = integer("x", x, 0, _COLUMNS - 1), integer("y", y, 0, _ROWS - 1)
+        check(lib.nw_env_describe(self.handle, *cell, description))
+        return text(description)
+
+    def surroundings(self) -> tuple[bytes, bytes]:
+        """A line for each of the nearest things, and a line for each direction."""
+        buffer, size = _uncleared("char[]", lib.NW_SURROUNDINGS_SIZE), ffi.new("size_t *")
+        check(lib.nw_env_surroundings(self.handle, buffer, size))
+        sights, _, directions = ffi.unpack(buffer, size[0]).partition(b"\0")
+        return sights, directions
+
+    def prompt(self) -> Prompt | None:
+        return _read_prompt(self.handle)
+
+    def messages(self) -> list[str]:
+        return _read_messages(self.handle)
+
+    def action_mask(self, keys: bytes) -> NDArray[np.bool_]:
+        return _read_mask(self.handle, keys)
+
+    def _view(self, of: Callable[[Any], Any]) -> Any:
+        """A pointer into the env, which keeps it alive if another thread closes it."""
+        handle = self.handle
+        return ffi.gc(of(handle), lambda _, keep_alive=handle: None)
+
+    @property
+    def counters(self) -> Any:
+        return self._view(lib.nw_env_counters)
+
+    @property
+    def revision(self) -> int:
+        """Grows with each start, step and reseeding."""
+        return int(lib.nw_env_revision(self.handle))
+
+    @property
+    def has_game(self) -> bool:
+        return bool(lib.nw_env_has_game(self.handle))
+
+    @property
+    def in_normal_game(self) -> bool:
+        return bool(lib.nw_env_in_normal_game(self.handle))
+
+    @property
+    def how_done(self) -> int:
+        return int(lib.nw_env_how_done(self.handle))
+
+    @property
+    def seeds(self) -> Seeds:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        return Seeds._from_native(lib.nw_env_seeds(self.handle))
+
+    @property
+    def killer(self) -> str | None:
+        handle = self.handle
+        return text(lib.nw_env_killer(handle)) or None
+
+    @property
+    def fault_cause(self) -> str:
+        handle = self.handle
+        return text(lib.nw_env_fault(handle))
+
+    def identity(self) -> dict[str, Any]:
+        """What a reset tells of the new episode."""
+        chosen = lib.nw_env_character(self.handle)
+        identity: dict[str, Any] = {
+            part: codes[index] if (index := getattr(chosen, part)) >= 0 else None
+            for part, codes in characters.CODES.items()
+        }
+        identity["seeds"] = self.seeds
+        return identity
+
+    # ---- Copying
+
+    def _capture(self) -> SavedGame:
+        made = ffi.new("nw_snapshot **")
+        check(lib.nw_env_snapshot(self.handle, made))
+        return SavedGame(made[0], self.setup)
+
+    def save(self) -> SavedGame:
+        self.check(lib.NW_FAULT if self.result.faulted else lib.NW_OK)
+        return self._capture()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        carried, result, has_game = lib.nw_env_carryover(self.handle), self.result, self.has_game
+        carryover = {
+            "wizkit": self._next_wishes(),
+            "next_seeds": Seeds._from_native(carried.next_seeds) if carried.has_next_seeds else None,
+        }
+        if has_game:  # copies of an env that has drawn no seeds yet each get a stream of their own
+            carryover |= {name: getattr(carried, name) for name in ("stream", "seeded", "frozen_steps")}
+        return _reduced(
+            "core",
+            game=_game_facts(self.setup.config),
+            task=replay_file.task_facts(self.task),
+            limits=dict(vars(self.limits)),
+            keys=self.setup.keys,
+            seed_pool=self.setup.seed_pool,
+            subclass=self.setup.subclass,
+            copy=self._copy,
+            assigned=sorted(self._assigned),
+            carryover=carryover,
+            saved=self._capture() if has_game and not result.faulted else None,
+            verdict=Verdict.of(result)._asdict(),
+            series=self.series,
+        )
+
+    def resume(self, saved: SavedGame, verdict: Verdict) -> None:
+        """Takes up an episode, with its task's settings, and writes no frame."""
+        check(lib.nw_env_set_task(self.handle, saved.task.to_native()))
+        self.check(lib.nw_env_start(self.handle, [Start(saved=saved).to_native()], _NULL, _NULL))
+        if any(verdict):
+            self.conclude(verdict)
+
+
+_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
+
+
+def _rebuilt(
+    game: dict[str, Any],
+    task: dict[str, Any],
+    limits: dict[str, Any],
+    keys: tuple[str, ...],
+    seed_pool: bytes,
+    subclass: str | None,
+    copy: bool,
+    assigned: list[str],
+    carryover: dict[str, Any],
+    saved: SavedGame | None,
+    verdict: dict[str, Any],
+    series: Series | None,
+) -> Core:
+    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass)
+    core = Core(setup, replay_file.task_from(task), Limits(**limits), copy)
+    if saved is not None:
+        core.resume(saved, Verdict(**verdict))
+    core.carry_over(**carryover)
+    core._assigned, core.series = frozenset(assigned), series
+    return core
+
+
+_builders["core"] = _rebuilt

@@ -1,0 +1,59 @@
+"""All that decides an episode, as plain values."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from nlewrap._core.config import Config
+from nlewrap._core.task import Task
+from nlewrap.seeds import Seeds
+
+MAX_WIZKIT_LENGTH = 4095  # NLE's limit
+
+
+class Setup(NamedTuple):
+    """What stays the same for an env's life."""
+
+    config: Config
+    task_name: str
+    keys: tuple[str, ...]  # of observations
+    seed_pool: bytes = b""  # of 64-bit seeds, so that any number of games can share it
+    subclass: str | None = None  # the name of the env's class, if that is a user's
+
+
+class EpisodeInputs(NamedTuple):
+    """Playing these again gives the same frames and rewards."""
+
+    setup: Setup
+    task: Task  # at the start
+    wizkit: str
+    seeds: Seeds
+    frozen_steps: int  # carried over from the episode before
+    stream: int  # from which later episodes draw their seeds
+    keypresses: bytes
+    changes: tuple[tuple[int, Seeds | Task], ...]  # in order, each with the number of keys before it
+    # The rewards that came from Python. Both are empty, or for each step they have a bool and a float64.
+    has_stored_reward: bytes = b""
+    stored_rewards: bytes = b""
+
+
+class Verdict(NamedTuple):
+    """How an episode stands, where that was decided by Python or by a limit."""
+
+    end_status: int = 0
+    terminated: bool = False
+    truncated: bool = False
+
+    @staticmethod
+    def of(native: Any) -> Verdict:
+        return Verdict(native.end_status, native.terminated, native.truncated)
+
+
+class History(NamedTuple):
+    """An episode's inputs, and what playing them must come to. This is what a replay holds."""
+
+    engine: str
+    inputs: EpisodeInputs
+    verdict: Verdict
+    digest: str | None  # of the final frame, unless there was a fault
+    fault: str | None

@@ -1,0 +1,103 @@
+"""Playing an episode again from its inputs."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+
+from nlewrap._core import replay_file
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.inputs import History
+from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.start import Start
+from nlewrap._native import check, ffi, lib
+from nlewrap._native.fields import FIELDS
+from nlewrap.errors import EngineError
+from nlewrap.observations import _checked_keys
+from nlewrap.pickles import _builders
+from nlewrap.seeds import Seeds
+
+_SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
+
+
+class Player:
+    """Feeds a history to a game of its own. It raises `Fault` only where the history ends in one.
+
+    Attributes:
+        position: How many keys have been pressed.
+    """
+
+    def __init__(self, history: History, observation_keys: Iterable[str] | None = None, copy: bool = True) -> None:
+        self.history, inputs = history, history.inputs
+        setup = inputs.setup._replace(seed_pool=b"")
+        if observation_keys is not None:
+            keys = _checked_keys(observation_keys)
+            terminal = any(FIELDS[key].needs_terminal for key in keys)
+            setup = setup._replace(keys=keys, config=dataclasses.replace(setup.config, terminal=terminal))
+        try:
+            self.core = Core(setup, inputs.task, copy=copy)
+        except (ValueError, EngineError) as error:
+            raise ValueError(f"the replay's configuration does not work: {error}") from None
+        self.core.carry_over(inputs.wizkit, stream=inputs.stream, frozen_steps=inputs.frozen_steps)
+        self.position = 0
+        self._changes_made = 0
+        self._sections = [ffi.from_buffer(getattr(inputs, name)) for name in replay_file.SECTIONS]
+        self._check(lib.nw_env_start(self.core.handle, [Start(seeds=inputs.seeds).to_native()], ffi.NULL, ffi.NULL))
+
+    def _check(self, status: int) -> None:
+        if status == lib.NW_EPISODE_OVER:
+            raise ValueError(f"the replay diverged: the game ended before step {self.position}")
+        try:
+            self.core.check(status)
+        except Fault as fault:
+            if self.history.fault is not None:
+                raise
+            raise ValueError(f"the replay diverged at step {self.position}: NetHack failed: {fault}") from None
+
+    def play_to(self, position: int) -> None:
+        """Also makes the changes that came after the last of those keys."""
+        changes = self.history.inputs.changes
+        while True:
+            next_change = changes[self._changes_made][0] if self._changes_made < len(changes) else position + 1
+            if next_change == self.position:
+                change = changes[self._changes_made][1]
+                self._changes_made += 1
+                if isinstance(change, Seeds):
+                    self._check(lib.nw_env_reseed(self.core.handle, [change._to_native()]))
+                else:
+                    check(lib.nw_env_set_task(self.core.handle, change.to_native()))
+            elif self.position < position:
+                self._press_keys_up_to(min(position, next_change))
+            else:
+                return
+
+    def _press_keys_up_to(self, end: int) -> None:
+        keys, has_reward, rewards = self._sections
+        position = ffi.new("size_t *", self.position)
+        status = lib.nw_env_replay_keys(
+            self.core.handle,
+            keys,
+            has_reward if len(has_reward) else ffi.NULL,
+            rewards,
+            position,
+            end,
+            _SECONDS_BETWEEN_SIGNAL_CHECKS,
+        )
+        self.position = position[0]
+        self._check(status)
+
+    def finish(self) -> SavedGame:
+        """Plays to the end, and checks that it is the recorded one."""
+        history = self.history
+        self.play_to(len(history.inputs.keypresses))
+        if history.fault is not None:
+            raise ValueError(f"the replay diverged: it should end in a fault ({history.fault[:200]}) and does not")
+        if any(history.verdict):
+            self.core.conclude(history.verdict)
+        saved = self.core.save()
+        if saved.digest() != history.digest:
+            raise ValueError("the replay diverged: its final frame is not the one that was recorded")
+        return saved
+
+
+_builders["saved game"] = lambda replay: Player(replay_file.decode(replay)).finish()

@@ -1,0 +1,240 @@
+"""The native thread pool, under the vector env. It knows nothing of Gymnasium."""
+
+from __future__ import annotations
+
+import time
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap._core.arrays import ArraySet
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.start import Start
+from nlewrap._native import check, error_for, ffi, lib, text
+from nlewrap._native.structs import dtype_of, reader_of
+from nlewrap._util.calls import Claim
+from nlewrap.errors import CallOrderError, ResetNeededError
+from nlewrap.observations import allocate
+from nlewrap.pickles import _builders, _reduced
+
+Ids = NDArray[np.int64]
+Outcomes = NDArray[Any]  # of `nw_outcome`
+
+MAX_ENVS: int = lib.NW_MAX_GAMES
+MAX_THREADS: int = lib.NW_MAX_THREADS
+NEXT_STEP, SAME_STEP, DISABLED = lib.NW_AUTORESET_NEXT_STEP, lib.NW_AUTORESET_SAME_STEP, lib.NW_AUTORESET_DISABLED
+IDLE, JOINING, SENT, SENT_RESET = lib.NW_POOL_IDLE, lib.NW_POOL_JOINING, lib.NW_POOL_SENT, lib.NW_POOL_SENT_RESET
+
+# Native waits return this often, so that Python can raise KeyboardInterrupt.
+_SLICE_SECONDS = 0.05
+_CLOSED = "this vector env has been closed"
+_OUTCOME = dtype_of("nw_outcome")
+_read_tally = reader_of("nw_pool_state", "steps", "turns", "ended", "began")
+_from_buffer, _native_step = ffi.from_buffer, lib.nw_pool_step
+_INTEGERS, _OUTCOMES = ffi.typeof("int64_t[]"), ffi.typeof("nw_outcome[]")
+
+
+def _park(handle: Any, claim: Claim) -> None:
+    """A thread that is in a call keeps everything alive, so then the workers can be left."""
+    if claim.setdefault(0, handle) is handle:
+        lib.nw_pool_park(handle)
+        del claim[0]
+
+
+class Pool:
+    """Runs batches of jobs for its cores. Its callers hold `claim` around each use.
+
+    An env is in flight from being sent until `join` or `receive` takes it back, and nothing else may touch it until
+    then. A batch is checked whole before any of it runs.
+
+    Attributes:
+        state: The live `nw_pool_state`, which alone says what the pool is doing.
+        finals: After a same-step reset, that env's row has the frame on which the episode ended.
+    """
+
+    def __init__(self, cores: Sequence[Core], threads: int, action_keys: bytes, begun: Sequence[bool]) -> None:
+        """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
+        self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
+        self.keys, self.claim = cores[0].setup.keys, Claim()
+        self.finals = allocate(self.keys, len(cores))  # zeroed pages cost nothing until they are written
+        handles, finals, keys = [core.handle for core in cores], ArraySet(self.finals), _from_buffer(action_keys)
+        settings = {
+            "envs": ffi.new("nw_env *[]", handles),
+            "begun": ffi.new("bool[]", list(begun)),
+            "env_count": len(handles),
+            "thread_count": threads,
+            "keys": keys,
+            "key_count": len(keys),
+            "finals": finals.pointers,
+        }
+        made = ffi.new("nw_pool **")
+        check(lib.nw_pool_new([settings], made))
+        # The workers stop before what they write to can go. The last is what the latest batch writes to.
+        self._in_use: list[object] = [handles, finals, None]
+        handle = ffi.gc(made[0], lambda pool, free=lib.nw_pool_free, keep_alive=self._in_use: free(pool))
+        self._handle = handle
+        # The cycle collector frees handles in any order, but only after this has run. It runs at exit too.
+        self._parker = weakref.finalize(self, _park, handle, self.claim)
+        self.state = ffi.gc(lib.nw_pool_state_of(handle), lambda _, keep_alive=handle: None)
+        self._state_bytes = ffi.buffer(self.state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.state.phase == JOINING:
+            self.join()
+        if self.state.in_flight:
+            raise CallOrderError("can't copy a vector env while it has steps in flight")
+        begun = [lib.nw_pool_has_begun(self.handle, env_id) for env_id in range(len(self.cores))]
+        return _reduced("pool", cores=self.cores, threads=self.threads, action_keys=self.action_keys, begun=begun)
+
+    @property
+    def handle(self) -> Any:
+        if (handle := self._handle) is None:
+            raise CallOrderError(_CLOSED)
+        return handle
+
+    def check_open(self) -> None:
+        if self._handle is None:
+            raise CallOrderError(_CLOSED)
+
+    def close(self) -> None:
+        """Drops the jobs that have not begun. It is safe from a signal handler or another thread.
+
+        A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
+        """
+        self._handle = None
+        self._parker.detach()
+        self._in_use = [None] * 3
+        self.state = ffi.new("nw_pool_state *", {"revision": self.state.revision})
+        self._state_bytes = ffi.buffer(self.state)
+        for core in self.cores:
+            core.close()
+
+    # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
+
+    def step_all(self, actions: Ids, target: ArraySet, autoreset: int) -> Outcomes:
+        """Steps every env and waits, in one native call. Nothing may be in flight."""
+        outcomes = np.empty(len(actions), _OUTCOME)
+        self._in_use[2] = target
+        status = _native_step(
+            self.handle,
+            _from_buffer(_INTEGERS, actions),
+            target.pointers,
+            autoreset,
+            _from_buffer(_OUTCOMES, outcomes),
+            _SLICE_SECONDS,
+        )
+        if status == lib.NW_TIMED_OUT:
+            return self.join(len(actions))
+        if status:
+            raise self._refusal(status, range(len(actions)), actions)
+        return outcomes
+
+    def send_steps(
+        self, ids: Ids, actions: Ids, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
+    ) -> None:
+        """`joining` says that `join` comes next, and not `receive`."""
+        fields = {"actions": _from_buffer(_INTEGERS, actions), "autoreset": autoreset, "packed": packed}
+        if status := self._send(lib.NW_STEP, ids, target, joining, fields):
+            raise self._refusal(status, ids, actions)
+
+    def send_starts(self, ids: Ids, starts: Sequence[Start], target: ArraySet, *, joining: bool) -> None:
+        """The rows of the other idle envs are brought up to date too, if `joining`."""
+        fields = {"starts": ffi.new("nw_start[]", [start.to_native() for start in starts]), "show_others": joining}
+        if status := self._send(lib.NW_START, ids, target, joining, fields):
+            raise self._refusal(status, ids)
+
+    def observe(self, ids: Ids, target: ArraySet) -> None:
+        if status := self._send(lib.NW_OBSERVE, ids, target, True, {"packed": True}):
+            raise self._refusal(status, ids)
+        self.join()
+
+    def _send(self, command: int, ids: Ids, target: ArraySet, joining: bool, fields: dict[str, Any]) -> int:
+        assert not self.state.in_flight or self._in_use[2] is target, "workers are writing to other arrays"
+        self._in_use[2] = target
+        fields.update(
+            command=command, ids=_from_buffer(_INTEGERS, ids), count=len(ids), arrays=target.pointers, joining=joining
+        )
+        return int(lib.nw_pool_send(self.handle, [fields]))
+
+    def _refusal(self, status: int, ids: Ids | range, actions: Any = None) -> Exception:
+        position = self.state.culprit
+        env_id = ids[position] if position < len(ids) else None
+        if status == lib.NW_BAD_ACTION:
+            return ValueError(
+                f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.action_keys) - 1}"
+            )
+        if status == lib.NW_BAD_ENV_ID:
+            return ValueError(f"bad env id {env_id}: each env id must be from 0 to {len(self.cores) - 1}")
+        if status == lib.NW_REPEATED_ENV_ID:
+            return ValueError(f"env id {env_id} is repeated")
+        if status == lib.NW_ENV_IN_FLIGHT:
+            return CallOrderError(f"env {env_id} is still in flight: recv() it first, or pass only other envs' ids")
+        if status == lib.NW_EPISODE_OVER:
+            return ResetNeededError(
+                f"the episode of env {env_id} has ended and autoreset is disabled: reset it, with reset_mask"
+            )
+        return error_for(status)
+
+    # ---- Receiving
+
+    def join(self, count: int = 0) -> Outcomes:
+        """Works alongside the threads until nothing is in flight. The engine's time limit bounds the wait.
+
+        `count` is the size of the batch just sent, if its outcomes are wanted. They are in its order.
+        """
+        outcomes = np.empty(count, _OUTCOME)
+        pointer = _from_buffer(_OUTCOMES, outcomes) if count else ffi.NULL
+        while (status := lib.nw_pool_join(self.handle, pointer, _SLICE_SECONDS)) == lib.NW_TIMED_OUT:
+            pass
+        check(status)
+        return outcomes
+
+    def receive(self, count: int, timeout: float) -> tuple[Ids, Outcomes]:
+        """The first `count` envs to finish. After a TimeoutError they are all still in flight."""
+        ids, outcomes = np.empty(count, np.int64), np.empty(count, _OUTCOME)
+        pointers = _from_buffer(_INTEGERS, ids), _from_buffer(_OUTCOMES, outcomes)
+        deadline = time.monotonic() + timeout
+        while True:
+            left = deadline - time.monotonic()
+            status = lib.nw_pool_receive(self.handle, count, *pointers, min(left, _SLICE_SECONDS))
+            if status != lib.NW_TIMED_OUT:
+                check(status)
+                return ids, outcomes
+            if left <= _SLICE_SECONDS:
+                raise TimeoutError(
+                    f"fewer than {count} envs finished within {timeout} seconds; they are still in flight"
+                )
+
+    def tally(self) -> tuple[Any, ...]:
+        """The steps, turns, endings and starts of the envs that were last taken back."""
+        return _read_tally(self._state_bytes)
+
+    # ---- Envs that are not in flight
+
+    def check_idle(self, ids: Ids, must_have_begun: bool = True) -> None:
+        if status := lib.nw_pool_check_idle(self.handle, _from_buffer(_INTEGERS, ids), len(ids), must_have_begun):
+            raise self._refusal(status, ids)
+
+    def action_masks(self, ids: Ids) -> NDArray[np.bool_]:
+        masks = np.empty((len(ids), len(self.action_keys)), np.bool_)
+        pointers = _from_buffer(_INTEGERS, ids), len(ids), _from_buffer("bool[]", masks)
+        if status := lib.nw_pool_action_masks(self.handle, *pointers):
+            raise self._refusal(status, ids)
+        return masks
+
+    def cause(self, env_id: int) -> str:
+        """The killer or the fault that ended the env's latest episode."""
+        handle = self.handle
+        return text(lib.nw_pool_cause(handle, env_id))
+
+    def fault(self, env_id: int) -> Fault:
+        """For an env whose outcome is `faulted`. Only the first call has the episode."""
+        native = lib.nw_pool_take_faulted_episode(self.handle, env_id)
+        return Fault(self.cause(env_id), SavedGame(native, self.cores[env_id].setup) if native else None)
+
+
+_builders["pool"] = Pool

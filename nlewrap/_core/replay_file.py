@@ -1,0 +1,201 @@
+"""The replay file format. docs/snapshots.md specifies it. It holds plain data and nothing else."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import hashlib
+import json
+import struct
+import zlib
+from typing import Any
+
+from nlewrap._core.config import Config, fast_paths_in_use
+from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.task import Task
+from nlewrap._gamedata import characters
+from nlewrap._native import ENGINE
+from nlewrap._native.fields import FIELDS
+from nlewrap._util.checks import integer, strings
+from nlewrap.observations import _checked_keys
+from nlewrap.seeds import Seeds
+
+MAGIC = b"NLEWRAP\n"
+VERSION = 2
+HEADER = struct.Struct("<8sII32s")  # magic, version, size of the body, SHA-256 of the body
+MAX_SIZE = 32 * 1024 * 1024  # of the file, and of its body once inflated
+MAX_KEYS = 10_000_000
+
+# Named here, so that a new setting can't change the format unnoticed.
+GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
+GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", *GAME_SWITCHES)
+TASK_FACTS = (
+    *("penalty_mode", "penalty_step", "penalty_time"),
+    *("allow_all_yn_questions", "allow_all_modes", "judged_in_python"),
+)
+SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
+# Inputs that the format has room for. A file that has one can't be played without it.
+RESERVED = ("level", "rules", "start")
+
+
+def game_facts(config: Config) -> dict[str, Any]:
+    facts = {name: getattr(config, name) for name in GAME_FACTS}
+    return facts | {"data_files": {name: base64.b64encode(data).decode() for name, data in config.data_files}}
+
+
+def config_from(game: dict[str, Any]) -> Config:
+    character, rcfile = strings("its texts", (game["character"], game["rcfile"]))
+    return Config(
+        character=str(characters.parse(character)),
+        options=strings("options", game["options"]),
+        defaults=strings("defaults", game["defaults"]),
+        rcfile=rcfile,
+        descriptions=game["descriptions"],
+        data_files=tuple(
+            (name, base64.b64decode(data, validate=True)) for name, data in sorted(game["data_files"].items())
+        ),
+        fast_paths=fast_paths_in_use(),
+        **{name: bool(game[name]) for name in GAME_SWITCHES},
+    )
+
+
+def task_facts(task: Task) -> dict[str, Any]:
+    return {"task": task.name} | {name: getattr(task, name) for name in TASK_FACTS}
+
+
+def task_from(facts: dict[str, Any]) -> Task:
+    return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
+
+
+def encode(history: History) -> bytes:
+    inputs = history.inputs
+    sections = {name: getattr(inputs, name) for name in SECTIONS}
+    facts = {
+        "engine": history.engine,
+        "game": game_facts(inputs.setup.config),
+        "task": task_facts(inputs.task),
+        "subclass": inputs.setup.subclass,
+        "observation_keys": inputs.setup.keys,
+        "wizkit": inputs.wizkit,
+        "seeds": dataclasses.asdict(inputs.seeds),
+        "frozen_steps": inputs.frozen_steps,
+        "stream": inputs.stream,
+        "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
+        "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
+        **dict.fromkeys(RESERVED),
+        "sections": {name: len(data) for name, data in sections.items()},
+        "verdict": history.verdict._asdict(),
+        "digest": history.digest,
+        "fault": history.fault,
+    }
+    inflated = json.dumps(facts).encode() + b"\n" + b"".join(sections.values())
+    if len(inputs.keypresses) > MAX_KEYS or len(inflated) > MAX_SIZE:
+        raise ValueError(f"the episode is over a replay's limit of {MAX_KEYS:,} keys or {MAX_SIZE >> 20} MiB")
+    body = zlib.compress(inflated)
+    return HEADER.pack(MAGIC, VERSION, len(body), hashlib.sha256(body).digest()) + body
+
+
+class _Unplayable(ValueError):
+    """The file is sound, but not for this nlewrap."""
+
+
+def decode(data: bytes) -> History:
+    if len(data) > MAX_SIZE:
+        raise ValueError(f"it is over the size limit of {MAX_SIZE >> 20} MiB")
+    if not data.startswith(MAGIC):
+        raise ValueError("it is not an nlewrap replay file, or its start is damaged")
+    if len(data) < HEADER.size:
+        raise ValueError("it is damaged: it is cut short")
+    _, version, size, checksum = HEADER.unpack_from(data)
+    if not 1 <= version <= VERSION:
+        raise ValueError(
+            f"it has format version {version}, and this nlewrap reads up to {VERSION}: it is newer, or damaged"
+        )
+    body = data[HEADER.size :]
+    if len(body) != size:
+        raise ValueError(f"it is damaged: its body has {len(body):,} bytes and should have {size:,}")
+    if hashlib.sha256(body).digest() != checksum:
+        raise ValueError("it is damaged: its checksum does not match")
+    try:
+        inflater = zlib.decompressobj()
+        inflated = inflater.decompress(body, MAX_SIZE)
+        if not inflater.eof:
+            raise ValueError(f"its contents are incomplete, or over the size limit of {MAX_SIZE >> 20} MiB")
+        line, _, rest = inflated.partition(b"\n")
+        facts = json.loads(line)
+        return _history(_from_version_1(facts, rest) if version == 1 else facts, rest)
+    except _Unplayable:
+        raise
+    except (zlib.error, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise ValueError(f"it is damaged: {problem[:300]}") from None
+
+
+def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
+    if "sections" in facts:
+        raise ValueError("its version is not that of its contents")
+    return facts | {
+        "task": facts["task"] | {"judged_in_python": False},
+        "subclass": None,
+        "task_changes": [],
+        **dict.fromkeys(RESERVED),
+        "sections": dict.fromkeys(SECTIONS, 0) | {"keypresses": len(keypresses)},
+        "verdict": Verdict()._asdict(),
+    }
+
+
+def _sections(sizes: dict[str, Any], data: bytes) -> dict[str, bytes]:
+    sections, start = {}, 0
+    for name in SECTIONS:
+        end = start + integer(f"the size of {name}", sizes[name], 0)
+        sections[name], start = data[start:end], end
+    steps = integer("the number of keys", len(sections["keypresses"]), 0, MAX_KEYS)
+    reward_sizes = len(sections["has_stored_reward"]), len(sections["stored_rewards"])
+    if start != len(data) or reward_sizes not in ((0, 0), (steps, 8 * steps)):
+        raise ValueError("the sizes of its sections don't add up")
+    return sections
+
+
+def _changes(facts: dict[str, Any], steps: int) -> tuple[tuple[int, Seeds | Task], ...]:
+    changes: list[tuple[int, Seeds | Task]] = []
+    for name in ("reseeds", "task_changes"):
+        position = 0
+        for at, new in facts[name]:
+            position = integer(f"a position in {name}", at, position, steps)
+            changes.append((position, Seeds(**new) if name == "reseeds" else task_from(new)))
+    if any(new["task"] != facts["task"]["task"] for _, new in facts["task_changes"]):
+        raise ValueError("it changes to another task")
+    return tuple(sorted(changes, key=lambda change: change[0]))
+
+
+def _history(facts: dict[str, Any], rest: bytes) -> History:
+    """Anyone can write a file with a good checksum, so every value is checked."""
+    wizkit, engine, subclass = strings("its texts", (facts["wizkit"], facts["engine"], facts["subclass"] or ""))
+    if engine != ENGINE:
+        raise _Unplayable(f"it was recorded on another engine, {engine[:200]!r}, and this is {ENGINE!r}")
+    for name in RESERVED:
+        if facts[name] is not None:
+            raise _Unplayable(f"its episode has its own {name}, which needs a newer nlewrap")
+    integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
+    config, task = config_from(facts["game"]), task_from(facts["task"])
+    observation_keys = _checked_keys(facts["observation_keys"])
+    if not config.terminal and any(FIELDS[key].needs_terminal for key in observation_keys):
+        raise ValueError("it has tty_* keys and no terminal")
+    sections = _sections(facts["sections"], rest)
+    inputs = EpisodeInputs(
+        setup=Setup(config, task.name, observation_keys, subclass=subclass or None),
+        task=task,
+        wizkit=wizkit,
+        seeds=Seeds(**facts["seeds"]),
+        frozen_steps=integer("frozen_steps", facts["frozen_steps"], 0, 2**62),
+        stream=integer("stream", facts["stream"], 0, 2**64 - 1),
+        changes=_changes(facts, len(sections["keypresses"])),
+        **sections,
+    )
+    verdict = Verdict(
+        integer("end_status", facts["verdict"]["end_status"], -(2**31), 2**31 - 1),
+        bool(facts["verdict"]["terminated"]),
+        bool(facts["verdict"]["truncated"]),
+    )
+    fault = None if facts["fault"] is None else str(facts["fault"])
+    return History(engine, inputs, verdict, str(facts["digest"]) if fault is None else None, fault)

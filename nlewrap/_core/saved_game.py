@@ -1,0 +1,89 @@
+"""A native snapshot, and the history that can be read off it."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from typing import Any
+
+import numpy as np
+
+from nlewrap._core import replay_file
+from nlewrap._core.arrays import ArraySet
+from nlewrap._core.inputs import EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.task import Task
+from nlewrap._native import ENGINE, ffi, lib, text
+from nlewrap._native.structs import dtype_of
+from nlewrap.observations import allocate
+from nlewrap.pickles import _reduced
+from nlewrap.seeds import Seeds
+
+# Part of the file format: the fields that a digest covers, in order.
+_DIGEST_KEYS = (
+    *("glyphs", "chars", "colors", "specials", "blstats", "message", "program_state", "internal"),
+    *("inv_glyphs", "inv_letters", "inv_oclasses", "inv_strs", "misc"),
+)
+_PAYMENT = dtype_of("nw_payment")
+
+
+class SavedGame:
+    """Immutable. One that was taken after a fault has a history, but no game to restore."""
+
+    __slots__ = ("handle", "setup")
+
+    def __init__(self, native: Any, setup: Setup) -> None:
+        self.handle = ffi.gc(native, lib.nw_snapshot_free)
+        self.setup = setup
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> SavedGame:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("saved game", replay=replay_file.encode(self.history()))
+
+    @property
+    def task(self) -> Task:
+        return Task.from_native(self.setup.task_name, lib.nw_snapshot_task(self.handle))
+
+    @property
+    def steps(self) -> int:
+        return int(lib.nw_snapshot_history(self.handle).key_count)
+
+    def size(self, with_levels: bool = True) -> int:
+        return int(lib.nw_snapshot_size(self.handle, with_levels))
+
+    def digest(self) -> str:
+        frame = ArraySet(allocate(_DIGEST_KEYS))
+        lib.nw_snapshot_frame(self.handle, frame.pointers)
+        fields = {key: array.tobytes() for key, array in frame.arrays.items()}
+        # The version command shows when the engine was built, which is all that differs between NLE's wheels.
+        fields["message"] = re.sub(rb"\d\d:\d\d:\d\d", b"00:00:00", fields["message"])
+        return hashlib.sha256(b"".join(fields.values())).hexdigest()
+
+    def _task_in(self, holder: Any) -> Task:
+        return Task.from_native(self.setup.task_name, ffi.addressof(holder, "task"))
+
+    def history(self, fault: str | None = None) -> History:
+        native = lib.nw_snapshot_history(self.handle)
+        keys, changes = ffi.new("uint8_t[]", native.key_count), ffi.new("nw_change[]", native.change_count)
+        payments = np.empty(native.payment_count, _PAYMENT)
+        lib.nw_snapshot_inputs(self.handle, keys, changes, ffi.from_buffer("nw_payment[]", payments))
+        has_reward, rewards = (np.zeros(native.key_count if len(payments) else 0, kind) for kind in (bool, "<f8"))
+        has_reward[payments["step"]] = True
+        rewards[payments["step"]] = payments["reward"]  # of two for one step, the later stays
+        inputs = EpisodeInputs(
+            setup=self.setup,
+            task=self._task_in(native),
+            wizkit=text(native.wizkit),
+            seeds=Seeds._from_native(native.seeds),
+            frozen_steps=native.frozen_steps,
+            stream=native.stream,
+            keypresses=ffi.buffer(keys)[:],
+            changes=tuple(
+                (change.position, Seeds._from_native(change.seeds) if change.is_reseed else self._task_in(change))
+                for change in changes
+            ),
+            has_stored_reward=has_reward.tobytes(),
+            stored_rewards=rewards.tobytes(),
+        )
+        return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)

@@ -1,0 +1,37 @@
+"""What a reset or a restore asks for. Native code gets all of it in one call."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from nlewrap._core.saved_game import SavedGame
+from nlewrap._native import check, ffi, lib
+from nlewrap.seeds import Seeds, _stream_seed
+
+
+def native_wizkit(wishes: str) -> Any:
+    native = lib.nw_wizkit_new(wishes.encode())
+    check(lib.NW_OK if native else lib.NW_NO_MEMORY)
+    return ffi.gc(native, lib.nw_wizkit_free)
+
+
+class Start(NamedTuple):
+    """Every part has been checked."""
+
+    stream_seed: int | None = None  # restarts the stream from which episodes draw their seeds
+    seeds: Seeds | None = None
+    saved: SavedGame | None = None  # to resume, in place of a new game
+    wizkit: Any = None  # from `native_wizkit`, for this new game and later ones
+
+    def to_native(self) -> dict[str, Any]:
+        """The fields of an `nw_start`, which point to what this holds."""
+        fields: dict[str, Any] = {}
+        if self.stream_seed is not None:
+            fields |= {"stream_seed": _stream_seed(self.stream_seed), "has_stream_seed": True}
+        if self.seeds is not None:
+            fields |= {"seeds": self.seeds._to_native(), "has_seeds": True}
+        if self.saved is not None:
+            fields["snapshot"] = self.saved.handle
+        if self.wizkit is not None:
+            fields["wizkit"] = self.wizkit
+        return fields

@@ -1,0 +1,1 @@
+"""Facts about NetHack. `nlewrap.nethack` publishes them under the names that they have in NLE."""

@@ -1,0 +1,106 @@
+"""Loads the unnumbered pickles of the first release, which name private modules and classes that have moved.
+
+Each of those names gets a stand-in, which turns the stored values into today's object.
+"""
+
+from __future__ import annotations
+
+import sys
+import types
+from typing import Any, NamedTuple
+
+from nlewrap._core.config import Config
+from nlewrap._core.core import Core
+from nlewrap._core.inputs import Setup, Verdict
+from nlewrap._core.pool import Pool
+from nlewrap._core.task import Limits, Task
+from nlewrap._core.ttyrec import Series
+from nlewrap.env._overrides import is_native
+from nlewrap.env.base import NLE
+from nlewrap.game._seeding import EngineView
+from nlewrap.pickles import _upgrades
+from nlewrap.vector import NetHackVectorEnv
+
+
+class _Values:
+    """An object whose attributes are all that matters, if they do."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+
+class _Setup(NamedTuple):
+    config: Config
+    rules: Any
+    keys: tuple[str, ...]
+    seed_pool: bytes
+
+
+class _Core(Core):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        config, rules, keys, seed_pool = state["setup"]
+        settings = dict(vars(rules))
+        limits = Limits(settings.pop("max_episode_steps"), settings.pop("no_progress_timeout"))
+        task = Task(settings.pop("task"), **settings)
+        Core.__init__(self, Setup(config, task.name, keys, seed_pool), task, limits, copy=not state["own_arrays"])
+        if state["snapshot"] is not None:
+            # The replay has no word of the limits, or of who judged the episode.
+            self.resume(state["snapshot"]._saved, Verdict())
+            self.change_task(judged_in_python=task.judged_in_python)
+            self._truncate_if_at_a_limit()
+        stream = {} if state["stream"] is None else {"stream": state["stream"], "seeded": True}
+        self.carry_over(state["wizkit"], **stream)
+        self.series = state["series"]
+        self.__class__ = Core  # type: ignore[assignment]
+
+    def _truncate_if_at_a_limit(self) -> None:
+        limits, counters, result = self.limits, self.counters, self.result
+        pairs = (limits.max_episode_steps, counters.steps), (limits.no_progress_timeout, counters.idle_steps)
+        if not self.task.judged_in_python and any(limit is not None and count >= limit for limit, count in pairs):
+            self.conclude(Verdict(result.end_status or NLE.StepStatus.ABORTED, result.terminated, True))
+
+
+class _EngineView(EngineView):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._core = state["_core"]
+        if state["_next_seeds"] is not None:
+            self._core.set_next_seeds(state["_next_seeds"])
+        self.__class__ = EngineView  # type: ignore[assignment]
+
+
+def _upgrade_env(env: NLE, attributes: dict[str, Any]) -> None:
+    core, last_judged = attributes["_core"], attributes.pop("_last_judged")
+    del attributes["_fresh_arrays"], attributes["_copy"]
+    if not is_native(type(env)):
+        core.setup = core.setup._replace(subclass=type(env).__name__)
+    if not attributes["_judged_in_python"] or not core.has_game:
+        return
+    if last_judged is not None:  # so that the task's counters stay as they were stored
+        attributes["_last_judged"] = core.revision, last_judged
+    elif not core.result.over:  # Python had ended the episode, and how was not stored
+        core.conclude(Verdict(NLE.StepStatus.ABORTED, False, True))
+
+
+def _upgrade_vector_env(envs: NetHackVectorEnv, attributes: dict[str, Any]) -> None:
+    cores, threads, action_keys = attributes["_pool"].arguments
+    begun = [attributes["_all_started"] or core.has_game for core in cores]
+    attributes["_pool"] = Pool(cores, threads, action_keys, begun)
+    for name in ("_copying", "_fresh_arrays", "_every_env", "_all_started", "_sending", "_awaiting_first_recv"):
+        del attributes[name]
+
+
+_STAND_INS: dict[str, dict[str, Any]] = {
+    "nlewrap._config": {"Config": Config},
+    "nlewrap._core": {"Core": _Core, "Setup": _Setup},
+    "nlewrap._fresh_arrays": {"FreshArrays": _Values},
+    "nlewrap._rules": {"Rules": _Values},
+    "nlewrap.env._python_rules": {"EngineView": _EngineView},
+    "nlewrap.vector._pool": {"Pool": _Values},
+    "nlewrap.views._ttyrec": {"Series": Series},
+}
+
+
+def install() -> None:
+    for name, members in _STAND_INS.items():
+        vars(sys.modules.setdefault(name, types.ModuleType(name))).update(members)
+    _upgrades.update({NLE: _upgrade_env, NetHackVectorEnv: _upgrade_vector_env})

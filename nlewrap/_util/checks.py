@@ -1,0 +1,63 @@
+"""Checks of arguments that several modules take."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def integer(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
+    """Returns `value` as an int, or raises an error that names it."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if number < lowest or (highest is not None and number > highest):
+        bounds = f"at least {lowest}" if highest is None else f"from {lowest} to {highest}"
+        raise ValueError(f"{name} must be {bounds}, not {number}")
+    return number
+
+
+def _is_whole(array: NDArray[Any]) -> bool:
+    if array.dtype.kind == "f":  # the bound also keeps out NaN, and what int64 can't hold
+        return bool(np.all((np.abs(array) < np.float64(2**63)) & (array == np.floor(array))))
+    return array.dtype.kind in "iub"
+
+
+def choice(name: str, value: Any, count: int) -> int:
+    """An action or a key: a whole number of any type, from 0 to `count - 1`. Anything else is a ValueError."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        array = np.asarray(value)
+        if array.ndim or not _is_whole(array):
+            raise ValueError(f"{name} must be an integer, not {value!r}") from None
+        number = int(array)
+    return integer(name, number, 0, count - 1)
+
+
+def choices(name: str, values: Any, count: int) -> NDArray[np.int64]:
+    """A contiguous row of `count` actions, under the rules of `choice`. The caller checks their range."""
+    array = np.asarray(values)
+    if array.dtype.kind in "fb" and _is_whole(array):
+        array = array.astype(np.int64)
+    return integers(name, array, count)
+
+
+def integers(name: str, values: Any, count: int | None = None) -> NDArray[np.int64]:
+    """A contiguous row of integers, such as env ids."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iu" and array.size:
+        raise ValueError(f"{name} must be integers, not {array.dtype}")
+    if array.ndim != 1 or count not in (None, len(array)):
+        raise ValueError(f"{name} must have shape ({'n' if count is None else count},), not {array.shape}")
+    return np.ascontiguousarray(array, np.int64)
+
+
+def strings(name: str, values: Any) -> tuple[str, ...]:
+    """Refuses one bare string too, which would pass for a sequence of letters."""
+    items = None if isinstance(values, str) or not hasattr(values, "__iter__") else tuple(values)
+    if items is None or not all(isinstance(item, str) for item in items):
+        raise TypeError(f"{name} must be a sequence of strings, not {values!r}")
+    return items

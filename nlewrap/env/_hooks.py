@@ -1,0 +1,144 @@
+"""NLE's hooks, and the step that calls them. It runs only for an env that overrides one."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+from nlewrap._core.arrays import ArraySet, empty_arrays
+from nlewrap._core.infos import Info, read_step
+from nlewrap._core.inputs import Verdict
+from nlewrap._gamedata.constants import NLE_BL_SCORE
+from nlewrap.env._overrides import ObservationTuple
+from nlewrap.game._inspection import Inspection, one_thread_at_a_time
+from nlewrap.game._seeding import EngineView
+from nlewrap.observations import Observation
+
+Step = tuple[Observation, float, bool, bool, Info]
+
+
+def storing_its_reward(step: Callable[..., Any]) -> Callable[..., Any]:
+    """For a subclass's own `step`, so that the replay has the reward that its caller got.
+
+    If it presses several keys, each keeps the reward that the env gave it.
+    """
+
+    @functools.wraps(step)
+    @one_thread_at_a_time
+    def step_and_store(env: Any, *arguments: Any, **named: Any) -> Any:
+        result = env._core.result
+        expected_length = result.episode_length + 1
+        returned = step(env, *arguments, **named)
+        reward: Any = returned[1] if isinstance(returned, tuple) and len(returned) > 1 else None
+        is_number = isinstance(reward, SupportsFloat) and getattr(reward, "ndim", 0) == 0
+        if is_number and result.episode_length == expected_length and float(reward) != result.reward:
+            env._core.pay(float(reward))
+        return returned
+
+    return step_and_store
+
+
+class PythonRules(Inspection):
+    StepStatus: Any
+    nethack: EngineView
+    _max_episode_steps: Any
+    _observation_keys: list[str]
+    _blstats_index: int
+    _statuses: dict[int, Any]
+
+    # The frame that the hooks last saw, with the game's revision at the time.
+    _last_judged: tuple[int, ObservationTuple] | None = None
+    _being_judged: tuple[int, ObservationTuple] | None = None
+
+    @property
+    @one_thread_at_a_time
+    def last_observation(self) -> ObservationTuple:
+        """The present frame, in the order of `_observation_keys`."""
+        core = self._core
+        if self._being_judged is not None and self._being_judged[0] == core.revision:
+            return self._being_judged[1]
+        return tuple(core.observe((self._observation_keys,)).values()) if core.has_game else ()
+
+    @property
+    def _steps(self) -> int:
+        return int(self._core.result.episode_length)
+
+    def _frame_before_step(self) -> ObservationTuple:
+        """After a start, or a step that the hooks did not see through, their counters are stale too."""
+        if self._last_judged is None or self._last_judged[0] != self._core.revision:
+            self._load_counters()
+            self._last_judged = self._core.revision, self.last_observation
+        return self._last_judged[1]
+
+    def _load_counters(self) -> None:
+        """Sets a task's Python counters from the native ones, which are what a snapshot carries."""
+
+    def _step_in_python(self, action: Any, key: int) -> Step:
+        core, before = self._core, self._frame_before_step()
+        seen = ArraySet(empty_arrays(tuple(self._observation_keys)))
+        obs = core.step(key, seen.pointers)
+        # The hooks see what they would on NLE, which at the end of a game is an empty frame.
+        observation = tuple(seen.arrays.values())
+        self._being_judged = judged = core.revision, observation
+        try:
+            end_status = self._get_end_status(observation, core.result.terminated)
+            reward = float(self._reward_fn(before, action, observation, end_status))
+        finally:
+            self._being_judged = None
+        aborted = end_status == self.StepStatus.ABORTED
+        truncated = bool(aborted or (end_status and self._out_of_steps()))
+        core.pay(reward)
+        core.conclude(Verdict(int(end_status), bool(end_status) and not aborted, truncated))
+        self._last_judged = judged
+        _, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
+        info = self._get_information(end_status or info["end_status"])
+        return self._as_subclass_shows(obs), reward, terminated, truncated, info
+
+    def _as_subclass_shows(self, obs: Observation) -> Any:
+        if getattr(self._get_observation, "__func__", None) is _default_get_observation:
+            return obs
+        return self._get_observation(self.last_observation)
+
+    def _info(self) -> Info:
+        return read_step(self._core.result_bytes, self._statuses)[3] | {"killer": self._core.killer}
+
+    def _out_of_steps(self) -> bool:
+        counters = self._core.counters
+        timeout = getattr(self, "no_progress_timeout", None)
+        limits = (self._max_episode_steps, counters.steps), (timeout, counters.idle_steps)
+        return any(limit is not None and count >= limit for limit, count in limits)
+
+    def _gain(self, last_observation: ObservationTuple, observation: ObservationTuple, stat: int) -> int:
+        return int(observation[self._blstats_index][stat] - last_observation[self._blstats_index][stat])
+
+    # ---- The hooks, with the names and arguments that NLE's `env/base.py` gives them
+
+    def _get_observation(self, observation: ObservationTuple) -> Any:
+        """Override this to return something else from `reset` and `step`."""
+        return dict(zip(self._core.setup.keys, observation, strict=False))
+
+    def _get_information(self, end_status: Any) -> Info:
+        """Override this for another `info`."""
+        return self._info() | {"end_status": end_status}
+
+    def _get_end_status(self, observation: ObservationTuple, done: bool) -> Any:
+        aborted = self._check_abort(observation)
+        status = self._is_episode_end(observation)
+        return self.StepStatus(done or status or (self.StepStatus.ABORTED if aborted else self.StepStatus.RUNNING))
+
+    def _check_abort(self, observation: ObservationTuple) -> bool:
+        return self._out_of_steps()
+
+    def _is_episode_end(self, observation: ObservationTuple) -> Any:
+        """Override this to end episodes: return a `StepStatus` other than RUNNING."""
+        return self.StepStatus.RUNNING
+
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
+        """Override this for another reward."""
+        return self._gain(last_observation, observation, NLE_BL_SCORE) if self.nethack.in_normal_game() else 0.0
+
+
+_default_get_observation = PythonRules._get_observation

@@ -1,0 +1,19 @@
+"""The `options` of a reset, which single and vector envs share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+RESET_OPTIONS = ("buffers", "seeds", "snapshot", "wizkit_items")
+
+
+def checked_reset_options(options: Any, known: tuple[str, ...] = RESET_OPTIONS) -> dict[str, Any]:
+    """Returns those that are not None."""
+    if options is not None and not isinstance(options, Mapping):
+        raise TypeError(f"the options of reset must be a dict, not {type(options).__name__}")
+    for name in options or ():
+        if name not in known:
+            raise ValueError(f"unknown reset option {name!r}; the options are {', '.join(known)}")
+    given = {name: value for name, value in (options or {}).items() if value is not None}
+    if "snapshot" in given and "wizkit_items" in given:
+        raise ValueError("wizkit_items are for a new game, so they can't go with a snapshot")
+    return given

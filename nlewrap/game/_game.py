@@ -1,0 +1,164 @@
+"""NetHack as raw keys in and arrays out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nlewrap._core.config import make_config
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.inputs import Setup
+from nlewrap._core.start import Start
+from nlewrap._core.task import Task
+from nlewrap._core.ttyrec import Files
+from nlewrap._util.checks import choice
+from nlewrap._util.files import StrPath
+from nlewrap.game._inspection import Inspection, one_thread_at_a_time, resuming
+from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_keys
+from nlewrap.pickles import _stored_as
+from nlewrap.replay import Snapshot, _engine_error, _engine_errors
+from nlewrap.seeds import Seeds, _checked
+
+
+@_stored_as("nlewrap.game")
+class Game(Inspection):
+    """One game with no task: it answers no prompt, gives no reward, and reuses its arrays.
+
+    Args:
+        observation_keys: The fields to keep up to date. `observe` computes others on demand.
+        character: Such as "val-dwa-law-fem", or "@" for a random one.
+        options: NetHack options, in place of NLE's defaults.
+        wizard: NetHack's debug mode.
+        descriptions: "pure" leaves the game alone. "nle" gives NLE's `screen_descriptions` byte for byte,
+            with their effects on the game.
+        rcfile: The path of a .nethackrc. It overrides the default options, and `options` overrides it.
+        spawn_monsters: False stops monsters from appearing at random as time passes.
+        fix_moon_phase: Takes the phase of the moon and the hour from the core seed as NLE does, not the clock.
+        data_files: Replacements for the archive "nhdat" or for files in it, by name, as bytes or paths.
+
+    Raises:
+        ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
+        MemoryError: If the process has no room for another game.
+    """
+
+    def __init__(
+        self,
+        observation_keys: Iterable[str] = OBSERVATION_KEYS,
+        character: str = "@",
+        options: Sequence[str] | None = None,
+        wizard: bool = False,
+        descriptions: str = "pure",
+        *,
+        rcfile: StrPath | None = None,
+        spawn_monsters: bool = True,
+        fix_moon_phase: bool = False,
+        data_files: Mapping[str, bytes | StrPath] | None = None,
+    ) -> None:
+        keys = _checked_keys(observation_keys)
+        config = make_config(
+            keys,
+            character=character,
+            options=options,
+            wizard=wizard,
+            descriptions=descriptions,
+            rcfile=rcfile,
+            spawn_monsters=spawn_monsters,
+            fix_moon_phase=fix_moon_phase,
+            data_files=data_files,
+        )
+        self._core = Core(Setup(config, "Game", keys), Task("Game"), copy=False)
+
+    @one_thread_at_a_time
+    def reset(
+        self,
+        seeds: Seeds | None = None,
+        buffers: Mapping[str, Any] | None = None,
+        *,
+        wizkit_items: Sequence[str] | None = None,
+        ttyrec: StrPath | None = None,
+        xlogfile: StrPath | None = None,
+    ) -> Observation:
+        """Starts a new game, at any point of the old one.
+
+        Args:
+            seeds: By default, random ones.
+            buffers: The caller's own arrays, by key, which get every frame until a reset names others.
+            wizkit_items: In wizard mode, wishes for this game and later ones.
+            ttyrec: A file to add this game to, as a compressed version-3 ttyrec. It needs a tty_* key, and is
+                complete at the game's end or the next `reset`, `restore` or `close`.
+            xlogfile: A file to add a line to if the game ends.
+
+        Returns:
+            The first frame.
+
+        Raises:
+            ValueError: For an unfit array or a bad wish. The old game then goes on.
+            EngineError: If NetHack itself fails.
+        """
+        core = self._core
+        if ttyrec is not None and not core.setup.config.terminal:
+            raise ValueError('a ttyrec needs a tty_* key, such as "tty_cursor", in observation_keys')
+        paths = [None if path is None else Path(path).absolute() for path in (ttyrec, xlogfile)]
+        with _engine_errors():
+            start = Start(seeds=_checked(seeds), wizkit=core.checked_wizkit(wizkit_items))
+            return core.start(start, buffers, Files(paths[0], paths[1]) if any(paths) else None)
+
+    @one_thread_at_a_time
+    def step(self, key: int) -> tuple[Observation, bool]:
+        """Presses a key, from 0 to 255.
+
+        Returns:
+            The frame, and whether the game has ended.
+
+        Raises:
+            ValueError: If `key` is not a whole number in that range.
+            ResetNeededError: If no game has begun, or it has ended.
+            EngineError: If NetHack itself fails. The game can then be reset.
+        """
+        if key.__class__ is not int or not 0 <= key < 256:
+            key = choice("key", key, 256)
+        core = self._core
+        try:
+            return core.step(key), core.result.terminated
+        except Fault as fault:
+            raise _engine_error(fault) from None
+
+    @one_thread_at_a_time
+    def restore(self, snapshot: Snapshot, seeds: Seeds | None = None) -> Observation:
+        """Goes back to a snapshot.
+
+        Args:
+            snapshot: Of a game with the same settings.
+            seeds: New ones give the same state another future.
+
+        Returns:
+            The snapshot's frame.
+
+        Raises:
+            ValueError: If the settings differ. It names those that do.
+        """
+        with _engine_errors():
+            return self._core.start(resuming(self._core, snapshot, seeds))
+
+    @property
+    @one_thread_at_a_time
+    def seeds(self) -> Seeds:
+        """The seeds that the game was last given."""
+        return self._core.seeds
+
+    @property
+    @one_thread_at_a_time
+    def killer(self) -> str | None:
+        """What ended the game, such as "killed by a jackal", or None while it goes on."""
+        return self._core.killer
+
+    def close(self) -> None:
+        """Frees the game's memory now, rather than when the object goes."""
+        self._core.close()
+
+    def __enter__(self) -> Game:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

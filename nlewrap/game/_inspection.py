@@ -1,0 +1,105 @@
+"""What `Game` and the Gymnasium envs share: the ways to look at one game, and copying it."""
+
+from __future__ import annotations
+
+import operator
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap._core.core import Core, Fault
+from nlewrap._core.start import Start
+from nlewrap._util.calls import exclusive
+from nlewrap.observations import Observation
+from nlewrap.pickles import _Versioned
+from nlewrap.prompt import Prompt
+from nlewrap.replay import Snapshot, _engine_error, _saved_game_of
+from nlewrap.seeds import _checked
+
+# For the methods of anything that has a `_core`. A subclass's hooks may call them in the middle of a step.
+one_thread_at_a_time = exclusive(operator.attrgetter("_core.claim"), threading.get_ident)
+
+
+def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = None) -> Start:
+    """Checks the arguments of a restore."""
+    saved = _saved_game_of(snapshot)
+    core.check_restorable(saved)
+    return Start(stream_seed, _checked(seeds), saved)
+
+
+class Inspection(_Versioned):
+    """None of these changes the game.
+
+    Each raises ResetNeededError before the first reset, and CallOrderError after `close` or while another thread is
+    in a call.
+    """
+
+    _core: Core
+    _action_keys: Mapping[int, int] = {key: key for key in range(256)}  # an env has its own
+
+    @one_thread_at_a_time
+    def observe(self, *keys: str | Iterable[str], out: Mapping[str, Any] | NDArray[Any] | None = None) -> Observation:
+        """Computes any fields of the present frame, selected or not.
+
+        Args:
+            *keys: Observation keys, one by one or as a sequence. By default, those of `out`.
+            out: Arrays to write to, by key, or for one key its array. By default, new ones.
+
+        Returns:
+            An array for each key.
+
+        Raises:
+            ValueError: For an unknown key or an unfit array. Also for a `tty_*` key if none was selected at
+                construction, since they need their history.
+        """
+        return self._core.observe(keys, out)
+
+    @one_thread_at_a_time
+    def describe(self, x: int, y: int) -> str:
+        """Describes the map cell `[y, x]`.
+
+        Returns:
+            Such as "tame little dog", or "" for a cell that was never drawn.
+
+        Raises:
+            ValueError: If the cell is off the map.
+        """
+        return self._core.describe(x, y)
+
+    @property
+    @one_thread_at_a_time
+    def prompt(self) -> Prompt | None:
+        """What the game is asking, or None if it is waiting for a command or has ended."""
+        return self._core.prompt()
+
+    @property
+    @one_thread_at_a_time
+    def messages(self) -> list[str]:
+        """What the game said during the last step or reset, with what the task skipped past, oldest first.
+
+        Beyond 4 KiB in one step, the oldest are dropped.
+        """
+        return self._core.messages()
+
+    @one_thread_at_a_time
+    def action_mask(self) -> NDArray[np.bool_]:
+        """Returns, for each action, or in a `Game` for each of the 256 keys, whether the open prompt takes it.
+
+        All are true if there is no prompt, or if it takes none of them.
+        """
+        return self._core.action_mask(bytes(self._action_keys.values()))
+
+    @one_thread_at_a_time
+    def snapshot(self) -> Snapshot:
+        """Returns a copy of the game as it is now, at any prompt.
+
+        Raises:
+            EngineError: If NetHack has failed in this episode.
+        """
+        try:
+            return Snapshot._of(self._core.save())
+        except Fault as fault:
+            raise _engine_error(fault) from None

@@ -1,0 +1,36 @@
+"""What the Ray evaluator returns. They are apart from it, so that stored ones load where Ray is not installed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap.observations import Observation
+from nlewrap.pickles import _Versioned
+
+__all__ = ["Episode", "Outcome"]
+
+
+@dataclass(frozen=True)
+class Outcome(_Versioned):
+    """How the episode that `env.reset(seed=seed)` starts came out. `info` is its last step's."""
+
+    seed: int
+    episode_return: float
+    length: int
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Episode(_Versioned):
+    """An outcome with its steps. `obs[key][t]` is what `actions[t]` was chosen on, and the last frame comes after."""
+
+    outcome: Outcome
+    obs: Observation
+    actions: NDArray[np.int64]
+    rewards: NDArray[np.float64]

@@ -1,0 +1,190 @@
+"""Playing a vector env's games with a policy, and recording every step."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike, NDArray
+
+from nlewrap._core.infos import START_KEYS, Info
+from nlewrap._util.checks import choices
+from nlewrap.errors import CallOrderError
+from nlewrap.observations import Observation
+from nlewrap.rollouts._signals import HeldSignals
+from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined
+from nlewrap.throughput import ThroughputMeter
+from nlewrap.vector import NetHackVectorEnv, info_row
+
+Ids = NDArray[np.int64]
+Policy = Callable[[Observation, Ids], ArrayLike]
+
+_SAME_STEP = AutoresetMode.SAME_STEP
+
+
+def _start_info(info: Info, row: int) -> Info:
+    return {key: info[key][row] for key in START_KEYS}
+
+
+class Stepper:
+    """Resets the envs, and from then on knows each one's place.
+
+    Between uses of `playing`, nothing is in flight and every step is in `backlog` or has been taken from it.
+
+    Attributes:
+        frames: Each env's current frame, as of the end of the latest `playing`.
+        current: Each env's episode. `traj_ids` has their ids.
+        ended: The episodes that have ended in this `playing`. Its user may empty it.
+        faults: Messages about engine faults, for its user to take.
+    """
+
+    def __init__(self, envs: NetHackVectorEnv, seed: Any, throughput: ThroughputMeter) -> None:
+        self._envs, self._throughput = envs, throughput
+        self._revision = envs.revision + 1  # what the envs' is as long as nothing else changes them
+        frames, info = envs.reset(seed=seed)
+        self.frames = {key: array.copy() for key, array in frames.items()}
+        self.backlog: Backlog = {}
+        self.current = [Trajectory(env_id, env_id, _start_info(info, env_id)) for env_id in range(envs.num_envs)]
+        self.traj_ids = np.arange(envs.num_envs)
+        self.next_traj_id = envs.num_envs
+        self.ended: list[Trajectory] = []
+        self.faults: list[str] = []
+        self._ending_count = 0
+        self._all_recorded = True  # false while a batch is half recorded
+        self._latest: tuple[Ids, Observation] | None = None  # frames that can go to the policy without a copy
+
+    # ---- Taking the envs, and giving them back
+
+    @contextlib.contextmanager
+    def playing(self, table: StepTable, policy: Policy, batch_size: int | None) -> Iterator[HeldSignals]:
+        """For `advance`. With no `batch_size` the envs go in lockstep."""
+        with (signals := HeldSignals()):
+            self._check_untouched()
+            self._table, self._policy, self._batch_size, self._signals = table, policy, batch_size, signals
+            self._throughput.start()
+            try:
+                yield signals
+            finally:
+                if self.in_flight and self._all_recorded and self._envs.revision == self._revision:
+                    self._receive(self.in_flight)
+                was_recorded, self._all_recorded = self._all_recorded, False
+                for env_id in range(len(self.current)):
+                    self._cut(env_id)
+                self.frames, self._latest = table.frames(table.cursor), None
+                self.ended.clear()
+                del self._table  # or this would keep a rollout's memory alive
+                self._all_recorded = was_recorded
+
+    def _check_untouched(self) -> None:
+        if not self._all_recorded:
+            raise CallOrderError("an error struck while steps were being recorded: call the collector's reset()")
+        if self._envs.revision != self._revision:
+            raise CallOrderError(
+                "the envs were stepped, reset or restored since the collector last played them: "
+                "call the collector's reset(), or give it envs of its own"
+            )
+
+    # ---- Playing
+
+    @property
+    def in_flight(self) -> int:
+        return self._envs.in_flight
+
+    def advance(self, ids: Ids) -> Ids:
+        """Starts a step for each env in `ids`, which must have rows free. Returns the envs that finish next."""
+        envs = self._envs
+        if self._batch_size is None:
+            if len(ids):
+                actions = self._choose(ids)
+                before = envs.throughput.steps, envs.throughput.turns
+                batch = envs.step(actions, ids, autoreset_mode=_SAME_STEP, warn=False)
+                self._all_recorded = False
+                self._note_actions(ids, actions)
+                self._record(ids, batch, before)
+            return ids
+        if len(ids):
+            actions = self._choose(ids)
+            envs.send(actions, ids, autoreset_mode=_SAME_STEP)
+            self._note_actions(ids, actions)
+        # Waiting for more than half could mean waiting for a straggler.
+        return self._receive(min(self._batch_size, (self.in_flight + 1) // 2))
+
+    def _choose(self, ids: Ids) -> NDArray[np.int64]:
+        latest, self._latest = self._latest, None
+        is_latest = latest is not None and latest[0].tobytes() == ids.tobytes()
+        frames = latest[1] if latest is not None and is_latest else self._table.frames(self._table.cursor[ids])
+        chosen = self._signals.allowing(self._envs.call_read_only, self._policy, frames, ids.copy())
+        self._check_untouched()
+        return choices("the policy's actions", chosen, len(ids))
+
+    def _note_actions(self, ids: Ids, actions: NDArray[np.int64]) -> None:
+        self._table.steps.actions[self._table.cursor[ids]] = actions
+        self._revision += 1
+
+    def _receive(self, count: int) -> Ids:
+        if not count:
+            return np.empty(0, np.int64)
+        envs, self._all_recorded = self._envs, False
+        before = envs.throughput.steps, envs.throughput.turns
+        batch = envs.recv(math.inf, batch_size=count, warn=False)  # the engine's time limit bounds the wait
+        ids: Ids = batch[4]["env_id"]
+        self._record(ids, batch, before)
+        return ids
+
+    def _record(self, ids: Ids, batch: tuple[Any, ...], counts_before: tuple[int, int]) -> None:
+        obs, rewards, terminated, truncated, info = batch
+        table, meter = self._table, self._envs.throughput
+        rows = table.cursor[ids]
+        table.steps.rewards[rows] = rewards
+        table.cursor[ids] = next_rows = table.successor[rows]
+        for key, array in table.steps.obs.items():
+            array[next_rows] = obs[key]
+        ended = info["_final_info"].nonzero()[0].tolist() if "_final_info" in info else ()
+        for row in ended:
+            ending = Ending(self._ending_count, terminated.item(row), truncated.item(row), info["final_obs"][row])
+            self._end_episode(ids.item(row), ending, info, row)
+        self._throughput.update(meter.steps - counts_before[0], meter.turns - counts_before[1], len(ended))
+        self._latest, self._all_recorded = (ids, obs), True
+
+    def _end_episode(self, env_id: int, ending: Ending, info: Info, row: int) -> None:
+        trajectory = self.current[env_id]
+        self._cut(env_id)
+        trajectory.ending = ending
+        trajectory.info |= info_row(info["final_info"], row)
+        if error := trajectory.info.get("engine_error"):
+            self.faults.append(f"{error}. The episode of env {env_id} is truncated, and its info has a 'replay'.")
+        if "failed_starts" in info and (count := info["failed_starts"][row]):
+            self.faults.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
+        self._ending_count += 1
+        self.ended.append(trajectory)
+        self.current[env_id] = Trajectory(self.next_traj_id, env_id, _start_info(info, row))
+        self.traj_ids[env_id] = self.next_traj_id
+        self.next_traj_id += 1
+
+    # ---- From the table to the backlog
+
+    def _cut(self, env_id: int) -> None:
+        segment, trajectory = self._table.cut(env_id), self.current[env_id]
+        if segment.stop > segment.start:
+            self.backlog.setdefault(trajectory, []).append(segment)
+            trajectory.length += segment.stop - segment.start
+
+    def free_rows(self, env_id: int) -> None:
+        """Makes room for more steps. The segments of the env's ended episodes must have been copied out."""
+        self._cut(env_id)
+        self._copy_out(self.current[env_id], self._table)
+        self._table.rewind(env_id)
+
+    def let_go_of(self, table: StepTable) -> None:
+        """Copies the backlog's segments out of the table, so that a few steps don't keep all of it alive."""
+        for trajectory in self.backlog:
+            self._copy_out(trajectory, table)
+
+    def _copy_out(self, trajectory: Trajectory, table: StepTable) -> None:
+        segments = self.backlog.get(trajectory)
+        if segments and segments[-1].steps is table.steps:
+            segments[-1] = joined(segments[-1:])

@@ -1,0 +1,39 @@
+"""Making a vector env's games from the single env's class and arguments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nlewrap._core.core import Core
+from nlewrap.env._overrides import lost_in_a_batch
+from nlewrap.env.base import NLE
+from nlewrap.vector._arguments import one_each
+
+_NO_TTYRECS = (
+    'the native vector env does not record ttyrecs: pass vectorization_mode="sync" or "async" to gym.make_vec, '
+    "or save replays, with envs.unwrapped.snapshot(env_id)[0].save(path)"
+)
+
+
+def make_games(task: type[NLE], count: int, arguments: dict[str, Any]) -> tuple[list[Core], NLE]:
+    """Also returns a closed single env, to take spaces and actions from.
+
+    A single env for each character checks the arguments and supplies the task's defaults.
+    """
+    if arguments.get("save_ttyrec_every"):
+        raise ValueError(_NO_TTYRECS)
+    characters = one_each("character", arguments.pop("character", None), count, str)
+    settings = {}
+    for character in dict.fromkeys(characters):
+        model = task(**arguments) if character is None else task(character=character, **arguments)
+        core = model._core
+        settings[character] = core.setup, core.task, core.limits
+        core.close()
+        if core.series is not None:
+            raise ValueError(_NO_TTYRECS)
+        if lost := lost_in_a_batch(model):
+            raise TypeError(
+                f"{task.__name__} overrides {', '.join(lost)} in Python, which can't run on native threads: "
+                "use SyncVectorEnv"
+            )
+    return [Core(*settings[character]) for character in characters], model

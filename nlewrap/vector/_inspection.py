@@ -1,0 +1,111 @@
+"""The ways to look at a vector env's games. None of them changes one."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap._core.arrays import ArraySet, arrays_to_observe
+from nlewrap._core.pool import JOINING, Ids, Pool
+from nlewrap._util.calls import exclusive
+from nlewrap.observations import Observation
+from nlewrap.pickles import _Versioned
+from nlewrap.prompt import Prompt
+from nlewrap.replay import Snapshot, _engine_errors
+from nlewrap.vector._arguments import given_ids
+from nlewrap.views._render import renderer
+
+# A signal handler is another caller too: workers may be running when it interrupts a call.
+one_call_at_a_time = exclusive(operator.attrgetter("_pool.claim"), object)
+
+
+class VectorInspection(_Versioned):
+    """Each method takes `env_ids`, by default all, and gives a result for each in that order.
+
+    Envs that are not among them may be in flight. An env that is raises CallOrderError, one that was never reset
+    ResetNeededError, and an id out of range ValueError.
+    """
+
+    _pool: Pool
+    render_mode: str | None
+
+    def _finish_interrupted_call(self) -> None:
+        if self._pool.state.phase == JOINING:
+            self._pool.join()
+
+    def _idle_ids(self, env_ids: Any) -> Ids:
+        self._finish_interrupted_call()
+        ids = given_ids(self._pool, env_ids)
+        self._pool.check_idle(ids)
+        return ids
+
+    @one_call_at_a_time
+    def observe(
+        self, *keys: str | Iterable[str], out: Mapping[str, Any] | NDArray[Any] | None = None, env_ids: Any = None
+    ) -> Observation:
+        """Computes any fields, as the single env's `observe` does.
+
+        Args:
+            *keys: Observation keys, one by one or as a sequence. By default, those of `out`.
+            out: Arrays with a row for each env to write to, by key, or for one key its array.
+            env_ids: The envs to look at.
+
+        Returns:
+            An array for each key.
+        """
+        pool, ids = self._pool, self._idle_ids(env_ids)
+        arrays = arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, (len(ids),))
+        if pool.state.in_flight or len(np.unique(ids)) < len(ids):
+            for row, env_id in enumerate(ids.tolist()):
+                pool.cores[env_id].observe_into(ArraySet({key: array[row] for key, array in arrays.items()}))
+        else:
+            pool.observe(ids, ArraySet(arrays))
+        return arrays.copy()
+
+    @one_call_at_a_time
+    def snapshot(self, env_ids: Any = None) -> list[Snapshot]:
+        """Returns a snapshot of each env.
+
+        Raises:
+            EngineError: If NetHack has failed in one's episode.
+        """
+        with _engine_errors():
+            return [Snapshot._of(self._pool.cores[env_id].save()) for env_id in self._idle_ids(env_ids).tolist()]
+
+    @one_call_at_a_time
+    def action_mask(self, env_ids: Any = None) -> NDArray[np.bool_]:
+        """Returns the single env's `action_mask` for each env, as `[envs, actions]`."""
+        self._finish_interrupted_call()
+        return self._pool.action_masks(given_ids(self._pool, env_ids))
+
+    @one_call_at_a_time
+    def get_prompts(self, env_ids: Any = None) -> list[Prompt | None]:
+        """Returns each env's open prompt, or None for one that has none."""
+        return [self._pool.cores[env_id].prompt() for env_id in self._idle_ids(env_ids).tolist()]
+
+    @one_call_at_a_time
+    def get_messages(self, env_ids: Any = None) -> list[list[str]]:
+        """Returns each env's messages from its last step or reset."""
+        return [self._pool.cores[env_id].messages() for env_id in self._idle_ids(env_ids).tolist()]
+
+    @property
+    def prompts(self) -> list[Prompt | None]:
+        """`get_prompts` for every env."""
+        return self.get_prompts()
+
+    @property
+    def messages(self) -> list[list[str]]:
+        """`get_messages` for every env."""
+        return self.get_messages()
+
+    def render(self, env_ids: Any = None) -> tuple[Any, ...] | None:
+        """Returns what the single env's `render` does, for each env, or None if there is no render mode."""
+        keys, show = renderer(self.render_mode, self._pool.cores[0].setup.config.terminal)
+        if not keys:
+            return None
+        arrays = self.observe(keys, env_ids=env_ids)
+        return tuple(show(dict(zip(arrays, rows, strict=True))) for rows in zip(*arrays.values(), strict=True))
