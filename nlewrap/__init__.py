@@ -3,6 +3,7 @@
 from nlewrap import _old_pickles, _registration
 from nlewrap import env as env
 from nlewrap import nethack as nethack
+from nlewrap import rules as rules
 from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
 from nlewrap.game import Game
 from nlewrap.observations import OBSERVATION_KEYS, allocate

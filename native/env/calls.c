@@ -8,17 +8,24 @@
 #include "env/seeds.h"
 #include "observe/descriptions.h"
 
-nw_status nw_env_new(const nw_config *config, const nw_task *task, const nw_limits *limits,
-                     const uint64_t *seed_pool, size_t seed_pool_size, nw_env **env) {
-    nw_env *made = aligned_alloc(NW_CACHE_LINE, sizeof *made);
+nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_task *task,
+                     const nw_limits *limits, const uint64_t *seed_pool, size_t seed_pool_size,
+                     nw_env **env) {
+    size_t memory_size = rules->memory_slots * sizeof(double);
+    nw_env *made =
+        aligned_alloc(NW_CACHE_LINE, NW_ROUND_UP(sizeof *made + memory_size, NW_CACHE_LINE));
     if (!made)
         return nw_mapping_failure();
     *made = (nw_env){.task = *task,
+                     .rules = rules,
                      .limits = *limits,
                      .seed_pool = seed_pool,
                      .seed_pool_size = seed_pool_size,
                      .episode.stream = nw_random_stream(),
+                     .episode.rule_memory = made->rule_memory,
+                     .episode.rule_memory_size = memory_size,
                      .unseeded_in = getpid()};
+    memset(made->rule_memory, 0, memory_size);
     nw_status status = nw_game_new(config, &made->game);
     if (status == NW_OK)
         *env = made;
@@ -123,10 +130,10 @@ nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_ar
     TAKE(nw_env_open_game, env);
     if (NW_UNLIKELY(env->episode.result.over))
         return closed(env, NW_EPISODE_OVER);
-    nw_status status = nw_env_press(env, key);
+    nw_env_press(env, key);
     if (as_nle_ends)
         nw_env_show(env, as_nle_ends, 0);
-    nw_env_finish_step(env);
+    nw_status status = nw_env_finish_step(env);
     nw_env_publish(env, arrays, 0);
     return closed(env, status);
 }
@@ -155,8 +162,8 @@ nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds) {
 static nw_status replay_key(nw_env *env, int key, const void *stored_reward) {
     if (env->game->status != NW_GAME_PLAYING)
         return NW_EPISODE_OVER;
-    nw_status status = nw_env_press(env, key);
-    nw_env_finish_step(env);
+    nw_env_press(env, key);
+    nw_status status = nw_env_finish_step(env);
     if (!stored_reward)
         return status;
     double reward;
@@ -221,6 +228,7 @@ const nw_task *nw_env_task(const nw_env *env) { return &env->task; }
 const nw_limits *nw_env_limits(const nw_env *env) { return &env->limits; }
 const nw_result *nw_env_result(const nw_env *env) { return &env->episode.result; }
 const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.counters; }
+const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
 const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }

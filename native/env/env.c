@@ -47,6 +47,16 @@ static void report_frame(nw_env *env) {
     result->episode_length = env->episode.counters.steps;
 }
 
+/* Rules read the frame that the agent gets, so a game that has ended must have been concluded. They
+ * run even when Python pays instead, which keeps their memory right. */
+static double run_rules(nw_env *env) {
+    if (NW_UNLIKELY(env->rules->reads_descriptions))
+        nw_env_update_descriptions(env);
+    double reward =
+        nw_task_run_rules(env->rules, env->rule_memory, env->game, &env->episode.counters);
+    return env->task.judged_in_python ? 0 : reward;
+}
+
 static void truncate_episode(nw_result *result) {
     result->truncated = true;
     if (result->end_status == NW_RUNNING)
@@ -160,6 +170,7 @@ static void start_new_game(nw_env *env, const nw_start *start) {
     nw_task_start(&env->task, game, &episode->counters);
     nw_game_conclude(game);
     episode->result = (nw_result){.turns = game->frame.blstats[NW_STAT_TIME]};
+    run_rules(env);
     nw_task_judge(&env->task, game, &episode->counters, &episode->result);
     apply_limits(env);
     report_frame(env);
@@ -213,23 +224,26 @@ nw_status nw_env_begin(nw_env *env, const nw_start *start) {
 
 /* ---- Stepping ---- */
 
-nw_status nw_env_press(nw_env *env, int key) {
+void nw_env_press(nw_env *env, int key) {
     nw_episode *episode = &env->episode;
-    nw_result *result = &episode->result;
     env->revision++;
     if (NW_UNLIKELY(!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1)))
         nw_game_fail(env->game, "there is no memory to record its keys");
-    nw_task_step(&env->task, env->game, key, &episode->counters, result);
-    episode->return_before = result->episode_return;
-    result->episode_return += result->reward;
-    apply_limits(env);
-    return result->faulted ? NW_FAULT : NW_OK;
+    nw_task_step(&env->task, env->game, key, &episode->counters);
 }
 
-void nw_env_finish_step(nw_env *env) {
+nw_status nw_env_finish_step(nw_env *env) {
+    nw_episode *episode = &env->episode;
+    nw_result *result = &episode->result;
     if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED))
         nw_game_conclude(env->game);
+    result->reward = run_rules(env);
+    episode->return_before = result->episode_return;
+    result->episode_return += result->reward;
+    nw_task_judge(&env->task, env->game, &episode->counters, result);
+    apply_limits(env);
     report_frame(env);
+    return result->faulted ? NW_FAULT : NW_OK;
 }
 
 /* ---- Frames ---- */
@@ -249,7 +263,7 @@ void nw_env_show(nw_env *env, const nw_arrays *arrays, size_t row) {
 
 void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row) {
     uint64_t serial = arrays ? arrays->serial : 0;
-    if (arrays && arrays->field[NW_FIELD_screen_descriptions])
+    if ((arrays && arrays->field[NW_FIELD_screen_descriptions]) || env->rules->reads_descriptions)
         nw_env_update_descriptions(env);
     else
         env->descriptions_follow = false;

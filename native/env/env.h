@@ -16,6 +16,7 @@ struct nw_env {
     uint64_t revision;
     nw_limits limits;
     nw_task task;
+    const nw_rules *rules;
     nw_episode episode;
 
     /* For the next new game. */
@@ -26,6 +27,8 @@ struct nw_env {
     const uint64_t *seed_pool;
     size_t seed_pool_size;
     int32_t starts_to_fail;
+
+    double rule_memory[];
 };
 
 /* ---- Taking an env for this thread. After NW_OK, give it back with the matching call. ---- */
@@ -41,10 +44,10 @@ void nw_env_close(nw_env *env);
 /* ---- The rest need the game entered. ---- */
 
 nw_status nw_env_begin(nw_env *env, const nw_start *start);
-/* Leaves a game that ends on NLE's empty frame, so nw_env_finish_step must follow. It does not ask
- * whether the task or a limit has ended the episode. */
-nw_status nw_env_press(nw_env *env, int key);
-void nw_env_finish_step(nw_env *env);
+/* Leaves a game that ends on NLE's empty frame, so nw_env_finish_step must follow, which judges the
+ * step. It does not ask whether the task or a limit has ended the episode. */
+void nw_env_press(nw_env *env, int key);
+nw_status nw_env_finish_step(nw_env *env);
 
 /* These return false if there is no memory, and change nothing then. */
 bool nw_env_note_payment(nw_env *env, double reward);

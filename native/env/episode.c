@@ -36,7 +36,9 @@ void nw_episode_clear(nw_episode *episode) {
 }
 
 void nw_episode_copy(nw_episode *to, const nw_episode *from) {
+    double *rule_memory = to->rule_memory;
     *to = *from;
+    to->rule_memory = memcpy(rule_memory, from->rule_memory, from->rule_memory_size);
     nw_retain(to->keys.pages);
     nw_retain(to->changes.pages);
     nw_retain(to->payments.pages);

@@ -8,6 +8,8 @@ typedef struct {
     double return_before; /* without the latest step's reward */
     nw_journal keys;
     nw_counters counters;
+    double *rule_memory;     /* it follows the env or the snapshot that holds the episode */
+    size_t rule_memory_size; /* in bytes */
 
     nw_task task; /* as of the latest entry in `changes` */
     nw_seeds latest_seeds;
@@ -23,7 +25,7 @@ typedef struct {
 
 /* Lets go of the inputs. The stream and the counters stay. */
 void nw_episode_clear(nw_episode *episode);
-/* `to` must be clear, or not initialised. */
+/* `to` must be clear, or not initialised but for its `rule_memory`, which must have room. */
 void nw_episode_copy(nw_episode *to, const nw_episode *from);
 
 /* Makes `*holder` a reference to `wizkit`. Either may be NULL. */

@@ -12,7 +12,7 @@ static void destroy(nw_shared *shared) {
 }
 
 nw_snapshot *nw_snapshot_capture(nw_game *game, const nw_episode *episode) {
-    nw_snapshot *snapshot = malloc(sizeof *snapshot);
+    nw_snapshot *snapshot = malloc(sizeof *snapshot + episode->rule_memory_size);
     if (!snapshot)
         return NULL;
     bool faulted = game->status == NW_GAME_FAULTED;
@@ -22,6 +22,7 @@ nw_snapshot *nw_snapshot_capture(nw_game *game, const nw_episode *episode) {
         return NULL;
     }
     snapshot->shared = (nw_shared){1, destroy};
+    snapshot->episode.rule_memory = snapshot->rule_memory;
     nw_episode_copy(&snapshot->episode, episode);
     return snapshot;
 }
@@ -29,7 +30,8 @@ nw_snapshot *nw_snapshot_capture(nw_game *game, const nw_episode *episode) {
 void nw_snapshot_free(nw_snapshot *snapshot) { nw_release((nw_shared *)snapshot); }
 
 size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels) {
-    return sizeof *snapshot + (snapshot->image ? nw_image_size(snapshot->image, with_levels) : 0);
+    return sizeof *snapshot + snapshot->episode.rule_memory_size +
+           (snapshot->image ? nw_image_size(snapshot->image, with_levels) : 0);
 }
 
 const nw_task *nw_snapshot_task(const nw_snapshot *snapshot) { return &snapshot->episode.task; }

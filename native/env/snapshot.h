@@ -8,6 +8,7 @@ struct nw_snapshot {
     nw_shared shared;
     nw_image *image; /* NULL after a fault */
     nw_episode episode;
+    double rule_memory[];
 };
 
 /* The game must be entered. NULL if there is no memory. */

@@ -5,20 +5,9 @@
 
 typedef struct nw_env nw_env;
 typedef struct nw_snapshot nw_snapshot;
+typedef struct nw_rules nw_rules;
 
 /* ---- Tasks and limits ---- */
-
-typedef enum {
-    NW_TASK_RAW, /* answers no prompt and gives no reward */
-    NW_TASK_BASE,
-    NW_TASK_SCORE,
-    NW_TASK_STAIRCASE,
-    NW_TASK_STAIRCASE_PET,
-    NW_TASK_ORACLE,
-    NW_TASK_GOLD,
-    NW_TASK_EAT,
-    NW_TASK_SCOUT
-} nw_task_kind;
 
 typedef enum {
     NW_PENALTY_CONSTANT,
@@ -28,8 +17,10 @@ typedef enum {
     NW_PENALTY_ALWAYS
 } nw_penalty;
 
+/* What a task has besides its rules. */
 typedef struct {
-    nw_task_kind kind;
+    bool is_raw;              /* it answers no prompt and has no time penalty */
+    bool penalises_only_play; /* the step that ends the game leaves the run of frozen steps alone */
     nw_penalty penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
@@ -65,13 +56,16 @@ typedef struct {
 /* The counters of a task, which a snapshot carries. */
 typedef struct {
     int64_t steps, frozen_steps, idle_steps;
-    int16_t explored[16][64]; /* cells known, by dungeon and level */
+    double time_penalty;  /* of the latest step */
+    int32_t key;          /* of the latest step, or -1 */
+    int32_t ruled_status; /* the end status that the rules gave the latest frame */
 } nw_counters;
 
-/* `config` must outlive the env. So must `seed_pool`, which unless it is empty has the only core
- * seeds that the stream gives. */
-nw_status nw_env_new(const nw_config *config, const nw_task *task, const nw_limits *limits,
-                     const uint64_t *seed_pool, size_t seed_pool_size, nw_env **env);
+/* `config` and `rules` must outlive the env. So must `seed_pool`, which unless it is empty has the
+ * only core seeds that the stream gives. */
+nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_task *task,
+                     const nw_limits *limits, const uint64_t *seed_pool, size_t seed_pool_size,
+                     nw_env **env);
 void nw_env_free(nw_env *env);
 /* A change in the middle of an episode goes into its history. */
 nw_status nw_env_set_task(nw_env *env, const nw_task *task);
@@ -131,7 +125,7 @@ void nw_ttyrec_piece_free(nw_ttyrec_piece *piece);
 
 /* All zeros is a new game with the next seeds. */
 typedef struct {
-    nw_snapshot *snapshot; /* to resume, which must be of the env's configuration */
+    nw_snapshot *snapshot; /* to resume, which must have the env's configuration and rules */
     nw_wizkit *wizkit;     /* for this new game and later ones */
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */

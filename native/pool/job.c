@@ -20,6 +20,7 @@ void nw_drop_start(nw_start *kept) {
 static void note_ending(nw_env *env, nw_job_extras *extras) {
     bool faulted = env->episode.result.faulted;
     strcpy(extras->cause, faulted ? env->game->fault : env->game->ending.killer);
+    memcpy(extras->reward_parts, env->rule_memory, env->rules->part_count * sizeof(double));
     if (faulted) {
         nw_snapshot_free(extras->faulted_episode);
         extras->faulted_episode = nw_snapshot_capture(env->game, &env->episode);

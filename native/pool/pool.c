@@ -353,6 +353,10 @@ const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id) { return pool->env_states[id].begun; }
 const char *nw_pool_cause(const nw_pool *pool, int32_t id) { return pool->extras[id].cause; }
 
+const double *nw_pool_reward_parts(const nw_pool *pool, int32_t id) {
+    return pool->extras[id].reward_parts;
+}
+
 nw_snapshot *nw_pool_take_faulted_episode(nw_pool *pool, int32_t id) {
     nw_snapshot *episode = pool->extras[id].faulted_episode;
     pool->extras[id].faulted_episode = NULL;

@@ -53,6 +53,7 @@ typedef struct {
     nw_start start; /* it holds references until the job has run */
     nw_snapshot *faulted_episode;
     char cause[NW_MESSAGE_SIZE];
+    double reward_parts[NW_MAX_REWARD_PARTS];
 } nw_job_extras;
 
 /* What the caller knows of an env. */

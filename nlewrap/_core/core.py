@@ -32,6 +32,8 @@ from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation, allocate
 from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
+from nlewrap.rules import Rules
+from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
 
 _ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
@@ -61,10 +63,11 @@ class Core:
     def __init__(self, setup: Setup, task: Task, limits: Limits | None = None, copy: bool = True) -> None:
         self.setup, self.claim = setup, Claim()
         config, pool = native_config(setup.config), ffi.from_buffer("uint64_t[]", setup.seed_pool)
-        made = ffi.new("nw_env **")
-        check(lib.nw_env_new(config, task.to_native(), (limits or Limits()).to_native(), pool, len(pool), made))
+        self.program = program = program_for(setup.task_name, setup.rules)
+        made, native_limits = ffi.new("nw_env **"), (limits or Limits()).to_native()
+        check(lib.nw_env_new(config, program.native, task.to_native(), native_limits, pool, len(pool), made))
         # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.
-        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, pool): free(env))
+        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, program, pool): free(env))
         self.result = self._view(lib.nw_env_result)
         self.result_bytes = ffi.buffer(self.result)
         self._copy = copy
@@ -143,6 +146,11 @@ class Core:
 
     def check_restorable(self, saved: SavedGame) -> None:
         our_task, their_task = self.task, saved.task
+        if saved.setup.rules != self.setup.rules:
+            there, here = saved.setup.rules, self.setup.rules
+            raise ValueError(
+                f"the snapshot is of a different configuration: rules ({there!r:.200} there, {here!r:.200} here)"
+            )
         if saved.setup.config == self.setup.config and their_task == our_task:
             return
         differences = [
@@ -299,6 +307,14 @@ class Core:
     def counters(self) -> Any:
         return self._view(lib.nw_env_counters)
 
+    def reward_parts(self) -> dict[str, float]:
+        """The sum of each named part of the reward, over the episode so far."""
+        return self.program.reward_parts(self._view(lib.nw_env_rule_memory))
+
+    def explored_by_level(self) -> dict[tuple[int, int], int]:
+        """For rules that read `explored`: its share from each dungeon and level."""
+        return self.program.explored_by_level(self._view(lib.nw_env_rule_memory))
+
     @property
     def revision(self) -> int:
         """Grows with each start, step and reseeding."""
@@ -368,6 +384,7 @@ class Core:
             keys=self.setup.keys,
             seed_pool=self.setup.seed_pool,
             subclass=self.setup.subclass,
+            rules=self.setup.rules,
             copy=self._copy,
             assigned=sorted(self._assigned),
             carryover=carryover,
@@ -394,6 +411,7 @@ def _rebuilt(
     keys: tuple[str, ...],
     seed_pool: bytes,
     subclass: str | None,
+    rules: Rules | None,
     copy: bool,
     assigned: list[str],
     carryover: dict[str, Any],
@@ -401,7 +419,7 @@ def _rebuilt(
     verdict: dict[str, Any],
     series: Series | None,
 ) -> Core:
-    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass)
+    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules)
     core = Core(setup, replay_file.task_from(task), Limits(**limits), copy)
     if saved is not None:
         core.resume(saved, Verdict(**verdict))

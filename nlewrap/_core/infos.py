@@ -21,7 +21,7 @@ STEP_KEYS = {
 TOTAL_KEYS = ("episode_return", "episode_length")
 FAULT_KEYS = ("engine_error", "replay")
 # What a vector env adds when an episode ends, and when one starts.
-ENDING_KEYS = ("killer", *TOTAL_KEYS, *FAULT_KEYS)
+ENDING_KEYS = ("killer", "reward_parts", *TOTAL_KEYS, *FAULT_KEYS)
 START_KEYS = (*characters.CODES, "seeds")
 
 _read_result = reader_of(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.config import Config
 from nlewrap._core.task import Task
+from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
 MAX_WIZKIT_LENGTH = 4095  # NLE's limit
@@ -19,6 +20,7 @@ class Setup(NamedTuple):
     keys: tuple[str, ...]  # of observations
     seed_pool: bytes = b""  # of 64-bit seeds, so that any number of games can share it
     subclass: str | None = None  # the name of the env's class, if that is a user's
+    rules: Rules | None = None  # a user's, laid over the task's own
 
 
 class EpisodeInputs(NamedTuple):

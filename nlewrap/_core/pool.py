@@ -231,6 +231,11 @@ class Pool:
         handle = self.handle
         return text(lib.nw_pool_cause(handle, env_id))
 
+    def reward_parts(self, env_id: int) -> dict[str, float]:
+        """The sum of each named part of the reward, over the env's latest episode that ended."""
+        handle = self.handle
+        return self.cores[env_id].program.reward_parts(lib.nw_pool_reward_parts(handle, env_id))
+
     def fault(self, env_id: int) -> Fault:
         """For an env whose outcome is `faulted`. Only the first call has the episode."""
         native = lib.nw_pool_take_faulted_episode(self.handle, env_id)

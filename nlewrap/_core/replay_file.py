@@ -18,6 +18,7 @@ from nlewrap._native import ENGINE
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import integer, strings
 from nlewrap.observations import _checked_keys
+from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
 MAGIC = b"NLEWRAP\n"
@@ -35,7 +36,7 @@ TASK_FACTS = (
 )
 SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
 # Inputs that the format has room for. A file that has one can't be played without it.
-RESERVED = ("level", "rules", "start")
+RESERVED = ("level", "start")
 
 
 def game_facts(config: Config) -> dict[str, Any]:
@@ -82,6 +83,7 @@ def encode(history: History) -> bytes:
         "stream": inputs.stream,
         "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
         "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
+        "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
         **dict.fromkeys(RESERVED),
         "sections": {name: len(data) for name, data in sections.items()},
         "verdict": history.verdict._asdict(),
@@ -138,6 +140,7 @@ def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
         "task": facts["task"] | {"judged_in_python": False},
         "subclass": None,
         "task_changes": [],
+        "rules": None,
         **dict.fromkeys(RESERVED),
         "sections": dict.fromkeys(SECTIONS, 0) | {"keypresses": len(keypresses)},
         "verdict": Verdict()._asdict(),
@@ -181,9 +184,10 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
     observation_keys = _checked_keys(facts["observation_keys"])
     if not config.terminal and any(FIELDS[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")
+    rules = None if facts["rules"] is None else Rules.from_data(facts["rules"])
     sections = _sections(facts["sections"], rest)
     inputs = EpisodeInputs(
-        setup=Setup(config, task.name, observation_keys, subclass=subclass or None),
+        setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules),
         task=task,
         wizkit=wizkit,
         seeds=Seeds(**facts["seeds"]),

@@ -9,19 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from nlewrap._native import ffi, lib
+from nlewrap.rules._tasks import PAYS_ONLY_IN_PLAY, TASK_RULES
 
-_KINDS = {
-    "Game": lib.NW_TASK_RAW,
-    "NetHack": lib.NW_TASK_BASE,
-    "NetHackScore": lib.NW_TASK_SCORE,
-    "NetHackStaircase": lib.NW_TASK_STAIRCASE,
-    "NetHackStaircasePet": lib.NW_TASK_STAIRCASE_PET,
-    "NetHackOracle": lib.NW_TASK_ORACLE,
-    "NetHackGold": lib.NW_TASK_GOLD,
-    "NetHackEat": lib.NW_TASK_EAT,
-    "NetHackScout": lib.NW_TASK_SCOUT,
-    "NetHackChallenge": lib.NW_TASK_SCORE,
-}
 _PENALTY_MODES = {
     mode: getattr(lib, f"NW_PENALTY_{mode.upper()}") for mode in ("constant", "exp", "square", "linear", "always")
 }
@@ -41,7 +30,7 @@ class Task:
     judged_in_python: bool = False
 
     def __post_init__(self) -> None:
-        if self.name not in _KINDS:
+        if self.name not in TASK_RULES:
             raise ValueError(f"unknown task {self.name!r}")
         if not isinstance(self.penalty_mode, str) or self.penalty_mode not in _PENALTY_MODES:
             raise ValueError(f"penalty_mode must be one of {', '.join(_PENALTY_MODES)}, not {self.penalty_mode!r}")
@@ -55,8 +44,9 @@ class Task:
             vars(self)[name] = bool(getattr(self, name))
 
     def to_native(self) -> Any:
-        fields = {**vars(self), "kind": _KINDS[self.name], "penalty_mode": _PENALTY_MODES[self.penalty_mode]}
-        del fields["name"]
+        fields = {**vars(self), "penalty_mode": _PENALTY_MODES[self.penalty_mode]}
+        name = fields.pop("name")
+        fields |= {"is_raw": name == "Game", "penalises_only_play": name in PAYS_ONLY_IN_PLAY}
         return ffi.new("nw_task *", fields)
 
     @staticmethod
@@ -69,7 +59,7 @@ class Task:
 @functools.lru_cache(maxsize=64)
 def _task_from_bytes(name: str, data: bytes) -> Task:
     native = ffi.from_buffer("nw_task *", data)
-    fields = {field: getattr(native, field) for field in dir(native) if field != "kind"}
+    fields = {field: getattr(native, field) for field in dir(native) if field in Task.__dataclass_fields__}
     fields["penalty_mode"] = next(mode for mode, number in _PENALTY_MODES.items() if number == native.penalty_mode)
     return Task(name, **fields)
 

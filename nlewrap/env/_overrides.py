@@ -82,6 +82,16 @@ def needs_python(env: Any) -> bool:
     return bool(names)
 
 
+def check_none_beside_rules(env: Any, about_to_set: str | None = None) -> None:
+    """The hooks state the task's own rules, so they would silently replace those given as data."""
+    members = _native_members(env)
+    if names := [name for name in (*_overridden(env, RULES), about_to_set) if name in members]:
+        raise TypeError(
+            f"{type(env).__name__} overrides {', '.join(map(str, names))} in Python, so it can't take rules= too: "
+            "state that in the rules, or in a wrapper"
+        )
+
+
 def lost_in_a_batch(env: Any) -> list[str]:
     """The overrides that a vector env would skip, since it only makes such an env and reads its settings."""
     members = _native_members(env)

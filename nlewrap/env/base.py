@@ -31,6 +31,8 @@ from nlewrap.game._inspection import one_thread_at_a_time, resuming
 from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation, _checked_keys, _space
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
+from nlewrap.rules import Rules, StepStatus
+from nlewrap.rules._rules import checked_rules
 from nlewrap.seeds import Seeds, _checked, _checked_pool
 from nlewrap.views._render import MODES, renderer
 
@@ -74,10 +76,12 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         allow_all_modes: Leaves menus, text entry and --More-- to the agent too.
         copy: Returns new arrays from each step. False reuses the env's own.
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
+        rules: A `nlewrap.rules.Rules`, for a reward and endings of your own. What it leaves out is the task's.
 
     Raises:
         ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
-        TypeError: If a subclass overrides something that can't run, such as `_perform_known_steps`.
+        TypeError: If a subclass overrides something that can't run, such as `_perform_known_steps`, or has
+            `rules` and overrides a hook such as `_reward_fn`.
         MemoryError: If the process has no room for another game.
     """
 
@@ -122,6 +126,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         rcfile: StrPath | None = None,
         seed_pool: Sequence[int] | None = None,
         data_files: Mapping[str, bytes | StrPath] | None = None,
+        rules: Rules | None = None,
     ) -> None:
         renderer(render_mode)  # refuses an unknown one
         keys = _checked_keys(observation_keys)
@@ -140,6 +145,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             data_files=data_files,
             defaults=self._default_options,
         )
+        if (rules := checked_rules(rules)) is not None:
+            _overrides.check_none_beside_rules(self)
+            if StepStatus.TASK_SUCCESSFUL not in list(map(int, self.StepStatus)):
+                vars(self)["StepStatus"] = StepStatus
         self._judged_in_python = _overrides.needs_python(self)
         task = Task(
             self._task,
@@ -148,7 +157,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             judged_in_python=self._judged_in_python,
         )
         subclass = None if _overrides.is_native(type(self)) else type(self).__name__
-        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass)
+        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules)
         self._core = Core(setup, task, Limits(max_episode_steps), bool(copy))
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
@@ -171,6 +180,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     # ---- Settings and overrides
 
+    @property
+    def _has_rules(self) -> bool:
+        return hasattr(self, "_core") and self._core.setup.rules is not None
+
     def __setattr__(self, name: str, value: Any) -> None:
         """NLE reads `actions` and its hooks at every step, so setting one takes effect at once."""
         if name == "actions":
@@ -179,6 +192,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         is_override = name in _overrides.WATCHED and not isinstance(getattr(type(self), name, None), Setting)
         if is_override:
             _overrides.check_can_run(self, name)
+            if self._has_rules:
+                _overrides.check_none_beside_rules(self, name)
         super().__setattr__(name, value)
         if is_override and hasattr(self, "_core"):
             self._follow_overrides()
@@ -186,6 +201,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     @one_thread_at_a_time
     def _follow_overrides(self) -> None:
         needed = _overrides.needs_python(self)
+        if needed and self._has_rules:
+            _overrides.check_none_beside_rules(self)
         if needed or self._judged_in_python:
             self._judged_in_python = True  # which is safe whatever native code thinks, and False is not
             self._core.change_task(judged_in_python=needed)
@@ -283,11 +300,20 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         except Fault as fault:
             error = _engine_error(fault)
             warnings.warn(_fault_warning(str(error)), EngineWarning, stacklevel=3)
-            return self._as_subclass_shows(core.frame()), 0.0, False, True, self._info() | _fault_info(error)
+            return (
+                self._as_subclass_shows(core.frame()),
+                0.0,
+                False,
+                True,
+                self._info() | self._reward_parts() | _fault_info(error),
+            )
         reward, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
-        if terminated:
-            info["killer"] = core.killer
+        if terminated or truncated:
+            info |= {"killer": core.killer if terminated else None} | self._reward_parts()
         return obs, reward, terminated, truncated, info
+
+    def _reward_parts(self) -> Info:
+        return {"reward_parts": self._core.reward_parts()} if self._core.program.part_names else {}
 
     @one_thread_at_a_time
     def render(self) -> Any:

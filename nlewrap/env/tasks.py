@@ -191,12 +191,7 @@ class NetHackScout(_RewardsWhilePlaying):
 
     def _load_counters(self) -> None:
         super()._load_counters()
-        self.dungeon_explored = {
-            (dungeon, level): known
-            for dungeon, levels in enumerate(self._core.counters.explored)
-            for level, known in enumerate(levels)
-            if known
-        }
+        self.dungeon_explored = self._core.explored_by_level()
 
     def _progress(self, last_observation: ObservationTuple, observation: ObservationTuple) -> int:
         dungeon, level = observation[self._blstats_index][[NLE_BL_DNUM, NLE_BL_DLEVEL]].tolist()

@@ -14,6 +14,7 @@ from nlewrap._core.infos import STEP_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
+from nlewrap.vector import info_row
 
 with importing("Tianshou", "tianshou"):
     from tianshou.data import Batch, to_numpy
@@ -34,6 +35,8 @@ def _rows(batch: tuple[Any, ...], ids: NDArray[np.int64]) -> _Rows:
     for row in (terminated | truncated).nonzero()[0].tolist():
         # Numbers only: a replay buffer fills other steps' text with None, and collectors reject a buffer with None.
         infos[row].update({key: info[key].item(row) for key in STEP_KEYS})
+        if "reward_parts" in info:
+            infos[row]["reward_parts"] = info_row(info, row)["reward_parts"]
     return Batch(obs), rewards, terminated, truncated, infos
 
 
@@ -41,7 +44,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
     """The native vector env for Tianshou's `Collector`, or with `wait_num` for its `AsyncCollector`.
 
     Observations are a `Batch` with an array for each key. Each info has "env_id", and an episode's last also has
-    "end_status", "is_ascended", "score", "depth" and "turns".
+    "end_status", "is_ascended", "score", "depth" and "turns", and any "reward_parts".
 
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0".

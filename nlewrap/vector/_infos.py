@@ -27,10 +27,14 @@ def info_row(info: Mapping[str, Any], row: int) -> Info:
         The entries that the env has, as Python values, without "final_obs" and "final_info".
     """
     return {
-        key: values.item(row)
+        key: _entries(values, row) if isinstance(values, dict) else values.item(row)
         for key, values in info.items()
         if not key.startswith(("_", "final_")) and info[f"_{key}"][row]
     }
+
+
+def _entries(nested: Info, row: int) -> Info:
+    return {key: values.item(row) for key, values in nested.items() if not key.startswith("_")}
 
 
 def ordinary_infos(outcomes: Outcomes, mask: NDArray[np.bool_]) -> Info:
@@ -44,6 +48,10 @@ def ordinary_infos(outcomes: Outcomes, mask: NDArray[np.bool_]) -> Info:
 
 def put(info: Info, size: int, row: int, values: Info) -> None:
     for key, value in values.items():
+        if key == "reward_parts":  # Gymnasium lays out a dict as infos of its own
+            put(info.setdefault(key, {}), size, row, value)
+            info.setdefault(f"_{key}", np.zeros(size, bool))[row] = True
+            continue
         if key not in info:
             numeric = isinstance(value, int | float | np.generic)
             info[key] = np.zeros(size, type(value)) if numeric else np.empty(size, object)  # which is all None
@@ -60,6 +68,8 @@ def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids) -> list[str
         if outcome["over"]:
             ending: Info = {"killer": None if outcome["faulted"] else pool.cause(env_id) or None}
             ending |= {key: outcome[key] for key in TOTAL_KEYS}
+            if pool.cores[env_id].program.part_names:
+                ending["reward_parts"] = pool.reward_parts(env_id)
             if outcome["faulted"]:
                 ending |= _fault_info(_engine_error(pool.fault(env_id)))
                 warnings.append(_fault_warning(ending["engine_error"]))

@@ -1,0 +1,29 @@
+/* What rules can ask about the map, the messages and the inventory.
+ *
+ * `kind` is a kind of cell, as nlewrap_rules.h lays it out. Outside play the agent gets an empty
+ * map and top line, in which nothing is found. */
+#pragma once
+
+#include "state/game.h"
+
+enum { NW_MAP_WORDS = (NW_MAP_CELLS + 63) / 64 };
+
+/* The cells of one kind, kept from frame to frame so that only those redrawn need a look. */
+typedef struct {
+    int64_t count;
+    uint64_t cells[NW_MAP_WORDS];
+} nw_tally;
+
+/* It must be called for every frame, before that frame's changes are forgotten. */
+void nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tally *tally);
+int nw_sight_overlap(const nw_tally *a, const nw_tally *b);
+
+/* Coordinates are those of the observations. Any that are not a cell's give false. */
+bool nw_sight_shows(const nw_game *game, const char *kind, double x, double y);
+bool nw_sight_adjacent(const nw_game *game, const char *kind);
+/* `kind` must be by glyph. */
+bool nw_sight_underfoot(const nw_game *game, const char *kind);
+
+bool nw_sight_message(const nw_game *game, const char *text);
+bool nw_sight_top_line(const nw_game *game, const char *text);
+int nw_sight_carrying(const nw_game *game, const char *text);

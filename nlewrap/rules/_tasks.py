@@ -1,0 +1,57 @@
+"""NLE's tasks, stated in rules."""
+
+from __future__ import annotations
+
+from nlewrap._gamedata.constants import GLYPH_INVIS_OFF, GLYPH_PET_OFF
+from nlewrap.rules._cells import Cells, glyphs
+from nlewrap.rules._rules import Rules
+from nlewrap.rules._term import Term
+from nlewrap.rules._vocabulary import (
+    adjacent,
+    change,
+    explored,
+    in_play,
+    maximum,
+    nutrition,
+    on_stairs_down,
+    shows,
+    stat,
+    succeeded,
+    time_penalty,
+    where,
+)
+
+_ORACLE_GLYPH = 270
+
+
+def _around_hero(cells: Cells) -> Term:
+    """NLE takes a slice of the map, which is empty on the top row and in the first column."""
+    x, y = stat("x"), stat("y")
+    return in_play & (x >= 1) & (y >= 1) & (adjacent(cells) | shows(cells, x, y))
+
+
+def _while_playing(progress: Term) -> Rules:
+    return Rules(where(in_play, progress + time_penalty, 0))
+
+
+def _reaching(goal: Term) -> Rules:
+    return Rules(succeeded + time_penalty, goal)
+
+
+_points = where(in_play, change(stat("score")), 0)
+
+TASK_RULES = {
+    "Game": Rules(0),
+    "NetHack": Rules(_points),
+    "NetHackScore": Rules(_points + time_penalty),
+    "NetHackChallenge": Rules(_points + time_penalty),
+    "NetHackStaircase": _reaching(on_stairs_down),
+    "NetHackStaircasePet": _reaching(on_stairs_down & _around_hero(glyphs(range(GLYPH_PET_OFF, GLYPH_INVIS_OFF)))),
+    "NetHackOracle": _reaching(_around_hero(glyphs(_ORACLE_GLYPH))),
+    "NetHackGold": _while_playing(change(stat("gold"))),
+    "NetHackEat": _while_playing(maximum(change(nutrition), 0)),
+    # In a task's own rules `explored` leaves out the first frame, since NLE pays for that at the first step.
+    "NetHackScout": _while_playing(change(explored)),
+}
+# These skip the time penalty when the game ends, so the next episode inherits their run of frozen steps.
+PAYS_ONLY_IN_PLAY = ("NetHackGold", "NetHackEat", "NetHackScout")

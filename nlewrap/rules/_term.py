@@ -1,0 +1,237 @@
+"""What a term is: its operators, its checks, how it prints, and its form as plain data.
+
+A sum of many terms is as deep as it is long, so nothing here recurses.
+"""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from nlewrap._gamedata import constants
+from nlewrap._util.checks import integer
+from nlewrap.pickles import _builders, _reduced, _stored_as
+from nlewrap.rules._cells import Cells, checked_text
+
+MAX_TERMS = 2000
+STATS = {name[7:].lower(): index for name, index in vars(constants).items() if name.startswith("NLE_BL_")}
+
+# Each operator's symbol, and how tightly Python binds it.
+_COMPARISON, _UNARY, _ATOM = 1, 6, 7
+_INFIX = {
+    **{"less": ("<", 1), "at_most": ("<=", 1), "greater": (">", 1), "at_least": (">=", 1)},
+    **{"equal": ("==", 1), "unequal": ("!=", 1), "or": ("|", 2), "and": ("&", 3)},
+    **{"add": ("+", 4), "subtract": ("-", 4), "multiply": ("*", 5), "divide": ("/", 5)},
+}
+_PREFIX = {"not": "~", "negate": "-"}
+_NAMES = (
+    *("explored", "nutrition", "on_stairs_down", "key", "steps", "time_penalty", "task_reward"),
+    *("in_play", "game_over", "died", "ascended", "succeeded"),
+)
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real | np.bool_):
+        raise TypeError(f"rules are made of terms and numbers, not {value!r:.100}")
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if not math.isfinite(number):
+        raise ValueError(f"a number in rules must be finite, not {number}")
+    return number
+
+
+def _stat(name: str, value: Any) -> str:
+    if not isinstance(value, str) or value not in STATS:
+        raise ValueError(f"unknown stat {value!r:.100}: choose from {', '.join(STATS)}")
+    return str(value)
+
+
+def _cells(name: str, value: Any) -> tuple[Any, ...]:
+    data = Cells(value)._data
+    if name == "underfoot" and data[0] not in ("glyphs", "terrain"):
+        raise ValueError(f"underfoot takes glyphs() or terrain(), not {data[0]}()")
+    return data
+
+
+# For each kind of term, how many operands it has, and what checks its one other argument if it takes one.
+_KINDS: dict[str, tuple[int, Callable[[str, Any], Any] | None]] = {
+    **dict.fromkeys(_NAMES, (0, None)),
+    **dict.fromkeys((*_PREFIX, "abs", "change", "gain", "once", "ever", "total", "previous", "first"), (1, None)),
+    **dict.fromkeys((*_INFIX, "minimum", "maximum", "after", "count_on"), (2, None)),
+    **dict.fromkeys(("message", "top_line", "carrying"), (0, checked_text)),
+    **dict.fromkeys(("count", "adjacent", "underfoot"), (0, _cells)),
+    **{"where": (3, None), "shows": (2, _cells), "number": (0, _number), "stat": (0, _stat)},
+}
+
+Node = tuple[str, tuple[int, ...], Any]  # a kind, the positions of its operands in a list of nodes, an argument
+
+
+def check_size(size: int) -> int:
+    if size > MAX_TERMS:
+        raise ValueError(f"rules are over the size limit of {MAX_TERMS:,} terms, counting a shared term at each use")
+    return size
+
+
+def _operator(kind: str, reflected: bool = False) -> Callable[[Term, Term | float], Term]:
+    def apply(self: Term, other: Term | float) -> Term:
+        return Term(kind, (other, self) if reflected else (self, other))
+
+    return apply
+
+
+@_stored_as("nlewrap.rules")
+class Term:
+    """A number that is worked out after every step. Make one with the functions of `nlewrap.rules`.
+
+    Terms combine with numbers and each other through `+ - * /`, `abs`, comparisons and `& | ~`. Arithmetic is in
+    float64, in the order written. True is 1, anything but 0 counts as true, and division by zero gives 0.
+
+    Raises:
+        TypeError: If it is used as a bool, or combined with something that is no term or number.
+        ValueError: For a number that is not finite, or past 2,000 terms.
+    """
+
+    __slots__ = ("_argument", "_kind", "_operands", "_size")
+    __array_ufunc__ = None  # so that NumPy's numbers leave the operators to us
+
+    def __init__(self, kind: str, operands: Iterable[Term | float] = (), argument: Any = None) -> None:
+        if kind not in _KINDS:
+            raise ValueError(f"unknown term {kind!r:.100}")
+        count, check = _KINDS[kind]
+        self._kind, self._operands = kind, tuple(map(as_term, operands))
+        if len(self._operands) != count or (check is None and argument is not None):
+            raise ValueError(f"wrong arguments for the term {kind!r}")
+        if kind == "count_on" and any(operand._kind != "count" for operand in self._operands):
+            raise ValueError("the term 'count_on' takes two counts")
+        self._argument = check(kind, argument) if check else None
+        self._size: int = check_size(1 + sum(operand._size for operand in self._operands))
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
+    __and__, __rand__ = _operator("and"), _operator("and", True)
+    __or__, __ror__ = _operator("or"), _operator("or", True)
+    __lt__, __le__ = _operator("less"), _operator("at_most")
+    __gt__, __ge__ = _operator("greater"), _operator("at_least")
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: Term | float) -> Term:  # type: ignore[override]
+        return Term("equal", (self, other))
+
+    def __ne__(self, other: Term | float) -> Term:  # type: ignore[override]
+        return Term("unequal", (self, other))
+
+    def __invert__(self) -> Term:
+        return Term("not", (self,))
+
+    def __neg__(self) -> Term:
+        return Term("negate", (self,))
+
+    def __pos__(self) -> Term:
+        return self
+
+    def __abs__(self) -> Term:
+        return Term("abs", (self,))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"the term {self!r:.100} can't be used as a bool, since it has no value until a step: write & | ~ for "
+            "and, or and not, where() for if, and put each comparison in parentheses"
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Term:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("term", nodes=to_nodes([self])[0])
+
+    def __repr__(self) -> str:
+        texts: dict[int, tuple[str, int]] = {}
+        for term in operands_first([self]):
+            texts[id(term)] = _text(term, [texts[id(operand)] for operand in term._operands])
+        return texts[id(self)][0]
+
+
+def as_term(value: Term | float) -> Term:
+    return value if isinstance(value, Term) else Term("number", (), value)
+
+
+def operands_first(roots: Iterable[Term]) -> Iterator[Term]:
+    """Each term once, after its operands."""
+    seen: set[int] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        term, is_ready = stack.pop()
+        if is_ready:
+            yield term
+        elif id(term) not in seen:
+            seen.add(id(term))
+            stack += [(term, True), *((operand, False) for operand in reversed(term._operands))]
+
+
+def _text(term: Term, operands: list[tuple[str, int]]) -> tuple[str, int]:
+    """The Python that makes the term, and how tightly that binds."""
+    kind, argument = term._kind, term._argument
+
+    def bound(position: int, least: int) -> str:
+        text, binding = operands[position]
+        return text if binding >= least else f"({text})"
+
+    if kind in _INFIX:
+        symbol, binding = _INFIX[kind]
+        return f"{bound(0, binding + (binding == _COMPARISON))} {symbol} {bound(1, binding + 1)}", binding
+    if kind in _PREFIX:
+        return _PREFIX[kind] + bound(0, _UNARY), _UNARY
+    if kind == "number":
+        return "-0.0" if repr(argument) == "-0.0" else repr(argument).removesuffix(".0"), _UNARY
+    if kind in _NAMES:
+        return kind, _ATOM
+    if kind == "count_on":
+        now, at_first = (Cells(operand._argument) for operand in term._operands)
+        return f"count({now!r}, on={at_first!r})", _ATOM
+    named = [] if argument is None else [repr(Cells(argument) if isinstance(argument, tuple) else argument)]
+    return f"{'sequence' if kind == 'after' else kind}({', '.join(named + [text for text, _ in operands])})", _ATOM
+
+
+class Nodes(list[Node]):
+    """Terms in a flat list, with operands first and no term twice."""
+
+    def __init__(self) -> None:
+        self._positions: dict[Node, int] = {}
+
+    def add(self, kind: str, *operands: int, argument: Any = None) -> int:
+        """Returns the node's position."""
+        identity = kind, operands, argument.hex() if kind == "number" else argument  # -0.0 equals 0.0
+        if identity not in self._positions:
+            self._positions[identity] = len(self)
+            self.append((kind, operands, argument))
+        return self._positions[identity]
+
+
+def to_nodes(roots: list[Term]) -> tuple[tuple[Node, ...], list[int]]:
+    """Also returns the position of each root."""
+    nodes, positions = Nodes(), dict[int, int]()
+    for term in operands_first(roots):
+        operands = (positions[id(operand)] for operand in term._operands)
+        positions[id(term)] = nodes.add(term._kind, *operands, argument=term._argument)
+    return tuple(nodes), [positions[id(root)] for root in roots]
+
+
+def from_nodes(nodes: Any) -> list[Term]:
+    """The nodes may come from a file, so each is checked as a new term is."""
+    check_size(len(nodes))
+    terms: list[Term] = []
+    for kind, operands, argument in nodes:
+        integer("the number of a term's operands", len(operands), 0, 3)
+        terms.append(Term(kind, [terms[integer("an operand", at, 0, len(terms) - 1)] for at in operands], argument))
+    return terms
+
+
+_builders["term"] = lambda nodes: from_nodes(nodes)[-1]
