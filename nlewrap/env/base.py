@@ -133,6 +133,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         if not keys:
             raise ValueError("observation_keys must name at least one key")
         self.actions = FULL_ACTIONS if actions is None else actions
+        self._action_keys = _keys_of(self.actions)
         config = make_config(
             (*keys, "tty_chars") if save_ttyrec_every else keys,  # a ttyrec is what goes to the terminal
             character=character,
@@ -186,19 +187,24 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         """NLE reads `actions` and its hooks at every step, so setting one takes effect at once."""
-        if name == "actions":
-            vars(self).update(actions=value, _action_keys=_keys_of(value))
-            return
         is_override = name in _overrides.WATCHED and not isinstance(getattr(type(self), name, None), Setting)
         if is_override:
             _overrides.check_can_run(self, name)
             if self._has_rules:
                 _overrides.check_none_beside_rules(self, name)
-        super().__setattr__(name, value)
-        if is_override and hasattr(self, "_core"):
-            self._follow_overrides()
+        if (is_override or name == "actions") and hasattr(self, "_core"):
+            self._set_in_play(name, value)
+        else:
+            super().__setattr__(name, value)
 
     @one_thread_at_a_time
+    def _set_in_play(self, name: str, value: Any) -> None:
+        if name == "actions":
+            vars(self).update(actions=value, _action_keys=_keys_of(value))
+        else:
+            super().__setattr__(name, value)
+            self._follow_overrides()
+
     def _follow_overrides(self) -> None:
         needed = _overrides.needs_python(self)
         if needed and self._has_rules:

@@ -42,6 +42,12 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
         size: One side or `(height, width)`, up to 255.
         fill: The value of cells beyond the map's edge. As a glyph, 0 is a giant ant: `BLANKS` has better ones.
         out: A contiguous array to write to.
+
+    Returns:
+        `out`, or a new array.
+
+    Raises:
+        ValueError: If the shapes don't agree, or `out` can't be written to.
     """
     maps, blstats, sides = np.ascontiguousarray(maps), np.asarray(blstats), _checked_size(size)
     batch = maps.shape[:-2]
@@ -96,7 +102,16 @@ _builders["cropper"] = lambda size, keys: _Cropper(_space((*keys, "blstats")), s
 
 
 class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym.utils.RecordConstructorArgs):
-    """Adds "glyphs_crop" and the like for each of `keys`, by default every selected map key. It needs "blstats"."""
+    """Adds "glyphs_crop" and the like for each of `keys`, by default every selected map key.
+
+    Args:
+        env: It must have "blstats" and those keys.
+        size: One side or `(height, width)`, up to 255.
+        keys: Any of "glyphs", "chars", "colors" and "specials".
+
+    Raises:
+        ValueError: If a key is missing, or for a bad size.
+    """
 
     def __init__(self, env: gym.Env[Observation, Any], size: _Size = 9, keys: Iterable[str] | None = None) -> None:
         self._cropper = _Cropper(env.observation_space, size, keys)
@@ -106,6 +121,7 @@ class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym
         self.observation_space = gym.spaces.Dict({**space.spaces, **self._cropper.spaces})
 
     def observation(self, observation: Observation) -> Observation:
+        """Returns the observation with its crops."""
         return self._cropper.add(observation)
 
 
@@ -132,16 +148,21 @@ class VectorCropObservation(gym.vector.VectorWrapper):
         return self._cropper.add(observation), *rest, info
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        """The vector env's `reset`, with crops."""
         return self._with_crops(self.env.reset(seed=seed, options=options))
 
     def step(self, actions: Any, *arguments: Any, **named: Any) -> Any:
+        """The vector env's `step`, with crops."""
         return self._with_crops(self.env.step(actions, *arguments, **named))
 
     def async_reset(self, **arguments: Any) -> None:
+        """The vector env's `async_reset`."""
         self.env.async_reset(**arguments)
 
     def send(self, actions: Any, env_id: Any = None, **named: Any) -> None:
+        """The vector env's `send`."""
         self.env.send(actions, env_id, **named)
 
     def recv(self, *arguments: Any, **named: Any) -> Any:
+        """The vector env's `recv`, with crops."""
         return self._with_crops(self.env.recv(*arguments, **named))

@@ -61,6 +61,10 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
     for that key. At a text entry, any other string is typed and confirmed, which takes a step of the wrapped env
     for each key. A string that is none of these raises ValueError and presses nothing.
 
+    Args:
+        env: A single nlewrap env.
+        with_map: Adds the map's characters to the text.
+
     Attributes:
         action_names: The names of the wrapped env's actions, such as "north", "run east" and "eat".
     """
@@ -77,10 +81,19 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
         self.action_space = _ActionText(self.action_names or tuple(map(chr, self._actions)))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
+        """Resets the env with these arguments. Returns the first frame in words, and the env's info."""
         _, info = self.env.reset(seed=seed, options=options)
         return str(self._writer.write()), info
 
     def step(self, action: str) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Presses the keys that `action` stands for.
+
+        Returns:
+            The last frame in words, the sum of the rewards, and the last step's flags and info.
+
+        Raises:
+            ValueError: If the text is no action here. Nothing is pressed then.
+        """
         total = 0.0
         for number in self._actions_for(action):
             _, reward, terminated, truncated, info = self.env.step(number)
