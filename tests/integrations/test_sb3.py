@@ -140,3 +140,12 @@ def test_refusals():
 
 def test_docs():
     assert run_snippet("Stable-Baselines3")["model"].num_timesteps >= 2048
+
+
+def test_rules_and_the_sums_of_their_parts():
+    rules = nlewrap.rules.Rules({"count": nlewrap.rules.steps}, success=nlewrap.rules.steps >= 2)
+    envs = make_vec_env(ENV_ID, 2, env_kwargs={"rules": rules})
+    envs.reset()
+    _, rewards, dones, infos = [envs.step(np.zeros(2, int)) for _ in range(2)][-1]
+    assert (rewards.tolist(), dones.all(), infos[1]["reward_parts"]) == ([2, 2], True, {"count": 3})
+    assert "reward_parts" not in envs.reset_infos[1]

@@ -132,3 +132,12 @@ def test_docs():
     variables = run_snippet("Tianshou")
     assert variables["collector"].collect_step >= 2048
     assert variables["policy"].model.weight.grad.any()
+
+
+def test_a_buffer_stores_the_sums_of_the_rewards_parts():
+    rules = nlewrap.rules.Rules({"count": nlewrap.rules.steps}, success=nlewrap.rules.steps >= 2)
+    collector = Collector(RandomPolicy(), make_envs(rules=rules), VectorReplayBuffer(40, 4))
+    collector.collect(n_step=16, reset_before_collect=True)
+    steps = collector.buffer.buffers[1][:4]
+    assert steps.rew.tolist() == [1, 2, 1, 2]
+    assert steps.info.reward_parts["count"][steps.terminated].tolist() == [3, 3]

@@ -105,3 +105,10 @@ def test_refusals():
 
 def test_docs():
     assert run_snippet("TorchRL")["batch"]["next", "glyphs"].shape == (64, 32, 21, 79)
+
+
+def test_rules_give_the_rewards_and_endings():
+    rules = nlewrap.rules.Rules(nlewrap.rules.steps, success=nlewrap.rules.steps >= 2)
+    after = make_env(rules=rules).rollout(4, break_when_any_done=False)["next"][1]
+    assert after["reward"].flatten().tolist() == [1, 2, 1, 2]
+    assert after["terminated"].flatten().tolist() == [False, True, False, True]
