@@ -2,6 +2,7 @@
 #
 #   make bench ARGS="--json"     measures the speed, beside NLE's
 #   make test ARGS="-k seeds"    runs the tests, on up to 8 cores; JOBS=0 runs them in one process
+#   make test-long               runs the tests that take too long for that
 #   make test-portable           tests the build that aarch64 gets, with none of the tricks for x86-64
 #   make test-tsan               runs the threads under GCC's ThreadSanitizer
 #   make lint                    checks style and types
@@ -14,7 +15,7 @@ JOBS ?= auto
 # These tests need the training libraries. .ci/trainers runs them.
 WITHOUT_TRAINERS := $(addprefix --ignore=,$(filter-out %/test_shared.py,$(wildcard tests/integrations/test_*.py)))
 
-.PHONY: build bench test test-portable test-tsan lint clean
+.PHONY: build bench test test-long test-portable test-tsan lint clean
 
 build: $(EXTENSION)
 
@@ -22,13 +23,16 @@ bench: build
 	@$(BIN)/nlewrap bench $(ARGS)
 
 test: build
-	$(BIN)/python -m pytest --numprocesses=$(JOBS) --maxprocesses=8 --dist=worksteal $(WITHOUT_TRAINERS) $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --maxprocesses=8 --dist=worksteal $(WITHOUT_TRAINERS) -m "not long" $(ARGS)
+
+test-long: build
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --maxprocesses=8 --dist=worksteal $(WITHOUT_TRAINERS) -m long $(ARGS)
 
 PYTEST := $(abspath $(BIN))/python -m pytest
 REBUILT := tests/native/rebuilt $(abspath $(BIN))/python
 
 test-portable: $(VENV)/installed
-	$(REBUILT) -DNW_PORTABLE $(PYTEST) -m "not slow" $(ARGS) tests/native/test_threads.py \
+	$(REBUILT) -DNW_PORTABLE $(PYTEST) -m "not slow and not long" $(ARGS) tests/native/test_threads.py \
 		tests/engine/test_fast_paths.py tests/engine/test_faults.py tests/game/test_looking.py tests/parity/test_parity_logs.py
 
 # The sanitizer's record of calls can't follow a switch of stacks, so it is off and a report names only the innermost
@@ -51,7 +55,7 @@ clean:
 $(VENV)/installed: pyproject.toml
 	@echo "Setting up $(VENV), which takes about a minute." >&2
 	@$(PYTHON) -m venv $(VENV) >&2
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[test,lint]" "setuptools>=77" >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[test,lint]" >&2
 	@touch $@
 
 # The install builds it too. Folders are listed so that removing a file counts as a change.

@@ -20,13 +20,6 @@
 #define NW_ROUND_UP(value, unit) (((value) + (unit) - 1) / (unit) * (unit))
 #define NW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* Compiles a function for each width of vector, and picks one when the module loads. */
-#if defined(__x86_64__) && !defined(NW_PORTABLE)
-#define NW_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define NW_VECTORIZED
-#endif
-
 enum { NW_CACHE_LINE = 64 };
 
 typedef struct nw_game nw_game;

@@ -10,3 +10,5 @@ void nw_unlock_process(void) { pthread_mutex_unlock(&process_lock); }
 void nw_reset_process_lock(void) {
     process_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
+
+unsigned nw_process_number = 1;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/lock.h"
+#include "base/vectors.h"
 
 enum {
     STATE_START = offsetof(nw_game, stack_pointer),
@@ -95,7 +96,8 @@ static move move_between(const nw_game *old_game, const char *old_code, const nw
 }
 
 /* `to` may be `from`. Sizes are multiples of 16. */
-NW_VECTORIZED static void copy_moved(void *to, const void *from, size_t size, move by) {
+NW_VECTORIZED(copy_moved, (void *to, const void *from, size_t size, move by),
+              (to, from, size, by)) {
     uintptr_t *moved = to;
     const uintptr_t *words = from;
 #pragma GCC ivdep

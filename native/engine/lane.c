@@ -8,6 +8,7 @@
 #include "base/address.h"
 #include "base/limits.h"
 #include "base/lock.h"
+#include "base/vectors.h"
 #include "engine/heap.h"
 
 /* The code ends and the data begins on a huge page's edge, so that all of the code is in huge
@@ -160,24 +161,29 @@ void nw_lanes_after_fork(void) {
 /* ---- Switching games ----
  *
  * The engine reaches its exported variables through pointers, which we point at the game. The
- * unexported ones are fixed in the lane, and are swapped. A game never writes to most of them, so
- * it remembers which lines it has written, and only those move. */
+ * unexported ones are in the game too, where the code has been patched. Otherwise they are fixed in
+ * the lane, and are swapped. A game never writes to most of them, so it remembers which lines it
+ * has written, and only those move. */
 
-typedef uint64_t line __attribute__((vector_size(NW_CACHE_LINE), may_alias));
+/* Any wider, and the compiler would pass it through memory on most processors. */
+typedef uint64_t quarter __attribute__((vector_size(16), may_alias));
+typedef struct {
+    quarter quarters[NW_CACHE_LINE / sizeof(quarter)];
+} line;
 
 /* The bits of word `word` that stand for the first `count` lines. */
 static inline uint64_t first_lines(size_t count, size_t word) {
     return count >= 64 * (word + 1) ? ~0ULL : count <= 64 * word ? 0 : (1ULL << count % 64) - 1;
 }
 
-static inline bool is_nonzero(const line *bits) {
-    uint64_t any = 0;
-    for (int i = 0; i < 8; i++)
-        any |= (*bits)[i];
-    return any;
+static inline quarter difference(const line *a, const line *b) {
+    quarter bits = {0};
+    for (size_t i = 0; i < NW_COUNT(a->quarters); i++)
+        bits |= a->quarters[i] ^ b->quarters[i];
+    return bits;
 }
 
-NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
+static void save_statics(const nw_lane *lane, nw_game *game) {
     const char *code = lane->code;
     for (size_t word = 0; word < NW_STATIC_WORDS; word++) {
         const uint32_t *addresses = nw_library.static_lines + 64 * word;
@@ -185,12 +191,12 @@ NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
         line *saved = (line *)game->statics + 64 * word;
         uint64_t unwritten =
             first_lines(nw_library.common_line_count, word) & ~game->written_statics[word];
-        line differences = {0};
+        quarter differences = {0};
         NW_EACH_BIT (i, unwritten & lane->begin_as_zeros[word])
-            differences |= *(const line *)(code + addresses[i]);
+            differences |= difference((const line *)(code + addresses[i]), &(line){0});
         NW_EACH_BIT (i, unwritten & ~lane->begin_as_zeros[word])
-            differences |= *(const line *)(code + addresses[i]) ^ pristine[i];
-        if (NW_UNLIKELY(is_nonzero(&differences)))
+            differences |= difference((const line *)(code + addresses[i]), &pristine[i]);
+        if (NW_UNLIKELY(differences[0] | differences[1]))
             NW_EACH_BIT (i, unwritten)
                 if (memcmp(code + addresses[i], &pristine[i], NW_CACHE_LINE))
                     game->written_statics[word] |= 1ULL << i;
@@ -199,7 +205,7 @@ NW_VECTORIZED static void save_statics(const nw_lane *lane, nw_game *game) {
     }
 }
 
-NW_VECTORIZED static void load_statics(const nw_lane *lane, const nw_game *game) {
+static void load_statics(const nw_lane *lane, const nw_game *game) {
     char *code = lane->code;
     for (size_t word = 0; word < NW_STATIC_WORDS; word++) {
         const uint32_t *addresses = nw_library.static_lines + 64 * word;
@@ -230,7 +236,7 @@ void nw_prefetch_game(const nw_game *game) {
 /* Another thread may have taken the game and be writing what this reads, which only spoils a hint.
  */
 __attribute__((no_sanitize("thread"))) void nw_prefetch_rest(const nw_game *game) {
-    for (size_t word = 0; word < NW_STATIC_WORDS; word++)
+    for (size_t word = 0; !NW_STATICS_IN_GAME && word < NW_STATIC_WORDS; word++)
         NW_EACH_BIT (i, game->written_statics[word])
             prefetch((const line *)game->statics + 64 * word + i, 1);
     prefetch(game->ttyDisplay, 1);
@@ -243,11 +249,18 @@ __attribute__((no_sanitize("thread"))) void nw_prefetch_rest(const nw_game *game
 void nw_lane_start_statics(nw_game *game) {
     bool own_glyph_buffer = game->fast_paths & NW_FAST_GLYPH_BUFFER;
     size_t count = own_glyph_buffer ? nw_library.common_line_count : nw_library.static_line_count;
+    if (!count)
+        return;
     game->statics = nw_heap_reserve(game, count * NW_CACHE_LINE);
     memcpy(game->statics, game->host.lane->pristine, count * NW_CACHE_LINE);
     for (size_t word = 0; word < NW_STATIC_WORDS; word++)
         game->written_statics[word] =
             first_lines(count, word) & ~first_lines(nw_library.common_line_count, word);
+}
+
+NW_VECTORIZED(point_table_at, (intptr_t *restrict table, intptr_t game), (table, game)) {
+    for (int i = 0; i < NW_POINTER_TABLE_LENGTH; i++)
+        table[i] = game + nw_library.table_targets[i];
 }
 
 void nw_lane_admit(nw_game *game) {
@@ -256,8 +269,10 @@ void nw_lane_admit(nw_game *game) {
         return;
     if (lane->resident)
         nw_lane_evict(lane->resident);
-    load_statics(lane, game);
+    if (NW_UNLIKELY(game->statics))
+        load_statics(lane, game);
     char *code = lane->code;
+    point_table_at((intptr_t *)(code + nw_library.table_start), (intptr_t)game);
     const nw_pointer *end = nw_library.game_pointers + nw_library.game_pointer_count;
     for (const nw_pointer *pointer = nw_library.game_pointers; pointer < end; pointer++)
         *(char **)(code + pointer->place) = (char *)game + pointer->target;
@@ -265,7 +280,7 @@ void nw_lane_admit(nw_game *game) {
 }
 
 void nw_lane_save(nw_game *game) {
-    if (game->host.lane->resident == game)
+    if (game->host.lane->resident == game && game->statics)
         save_statics(game->host.lane, game);
 }
 
@@ -280,8 +295,10 @@ void nw_lane_drop(nw_game *game) {
 void nw_lane_evict(nw_game *game) {
     nw_lane *lane = game->host.lane;
     if (lane->resident == game) {
-        save_statics(lane, game);
-        memcpy(lane->written, game->written_statics, sizeof lane->written);
+        if (NW_UNLIKELY(game->statics)) {
+            save_statics(lane, game);
+            memcpy(lane->written, game->written_statics, sizeof lane->written);
+        }
         atomic_store_explicit(&lane->resident, NULL, memory_order_release);
     }
 }

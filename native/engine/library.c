@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/fault.h"
+#include "engine/patches.h"
 
 #if defined(__x86_64__)
 enum { RELATIVE_RELOCATION = R_X86_64_RELATIVE, PLT_HEADER_SIZE = 16 };
@@ -32,16 +33,6 @@ typedef struct {
     size_t count;
 } pointer_list;
 
-static const struct {
-    uint32_t address, size;
-    bool small;
-} movable_arrays[] = {
-#define X(address, size, small) {address, size, small},
-    NH_MOVABLE_ARRAYS(X)
-#undef X
-        {0},
-};
-
 nw_library_facts nw_library;
 nw_pristine_tables nw_pristine;
 
@@ -50,7 +41,7 @@ static const char WRONG_LIBRARY[] = "the engine is not the one of nle 1.3.0 for 
 /* What loading leaves behind. */
 static char *image; /* as mapped, with the pointers that depend on neither lane nor game */
 static variable variables[MAX_VARIABLES];
-static size_t variable_count;
+static size_t variable_count, first_moved_static;
 static pointer_list lane_to_lane, game_to_lane, game_to_game, statics_to_game;
 
 /* Needed only while loading. */
@@ -59,6 +50,9 @@ static const Elf64_Sym *symbols;
 static const char *symbol_names;
 static size_t symbol_count;
 static location *locations;
+static const Elf64_Shdr *plt, *plt_relocations;
+static uint32_t table_sources[NW_POINTER_TABLE_LENGTH + 1]; /* where each entry was */
+static size_t table_length = 1;                             /* the first is the game itself */
 
 static const Elf64_Shdr *section(const char *name) {
     const Elf64_Ehdr *header = (const void *)file;
@@ -150,13 +144,6 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
             move_to_game(i, next);
             next += size;
         }
-    for (size_t i = 0; movable_arrays[i].size; i++)
-        if (movable_arrays[i].small == (largest == LARGEST_SMALL_VARIABLE)) {
-            next = NW_ROUND_UP(next, 32);
-            variables[variable_count++] =
-                (variable){movable_arrays[i].address, movable_arrays[i].size, next};
-            next += movable_arrays[i].size;
-        }
     return next <= start + room;
 }
 
@@ -187,40 +174,77 @@ static bool locate_symbols(const nw_binding *const *binding_lists) {
                                  LARGEST_SMALL_VARIABLE + 1, 1 << 16);
 }
 
-static bool is_inside(size_t line, size_t start, size_t size) {
-    return line >= start && line + NW_CACHE_LINE <= start + size;
-}
+/* ---- The unexported variables ---- */
 
-/* Every line of writable data is a static one, unless variables that move to the game fill it. */
-static bool list_static_lines(void) {
-    char *exported = calloc(nw_library.size + NW_CACHE_LINE, 1);
-    if (!exported)
-        return false;
+typedef enum { STATIC, GLYPH_BUFFER, NOT_SWAPPED } byte_use;
+
+/* A byte_use for each byte of the library, or NULL if there is no memory. */
+static uint8_t *classify_bytes(void) {
+    uint8_t *uses = calloc(nw_library.size + NW_CACHE_LINE, 1);
+    if (!uses)
+        return NULL;
     for (size_t i = 1; i < symbol_count; i++)
         if (is_writable_variable(i))
-            memset(exported + symbols[i].st_value, 1, symbols[i].st_size);
-    for (size_t i = 0; movable_arrays[i].size; i++)
-        memset(exported + movable_arrays[i].address, 1, movable_arrays[i].size);
+            memset(uses + symbols[i].st_value, NOT_SWAPPED, symbols[i].st_size);
+    memset(uses + NH_LEVEL_RNGS_ADDRESS, NOT_SWAPPED, NH_LEVEL_RNGS_SIZE); /* see lane.c */
+    memset(uses + NH_GLYPH_BUFFER_ADDRESS, GLYPH_BUFFER, NH_GLYPH_BUFFER_SIZE);
+    memset(uses + nw_library.size, NOT_SWAPPED, NW_CACHE_LINE);
+    return uses;
+}
+
+/* The library does not say where one static ends and the next begins, so they move in stretches,
+ * which keep their layout and alignment. A stretch ends only at a long run of other variables. */
+static bool move_statics(uint8_t *uses, size_t first) {
+    enum { ALIGNMENT = 32, LONG_RUN = 256 };
+    size_t next = offsetof(nw_game, moved_statics), end_of_room = next + NW_MOVED_STATICS_SIZE;
+    for (size_t start = first, end; start < nw_library.size; start = end) {
+        end = start + ALIGNMENT;
+        if (!memchr(uses + start, STATIC, ALIGNMENT))
+            continue;
+        while (end < nw_library.size &&
+               memchr(uses + end, STATIC, NW_MIN(LONG_RUN, nw_library.size - end)))
+            end += ALIGNMENT;
+        variables[variable_count++] = (variable){start, end - start, next};
+        memset(uses + start, NOT_SWAPPED, end - start);
+        next += end - start;
+    }
+    return next <= end_of_room;
+}
+
+static bool place_statics(uint8_t *uses) {
     size_t count = 0, first = section(".data")->sh_addr & -(size_t)NW_CACHE_LINE;
-    for (int glyph_buffer = 0; glyph_buffer <= 1; glyph_buffer++) {
+    first_moved_static = variable_count;
+    if (NW_STATICS_IN_GAME && !move_statics(uses, first))
+        return false;
+    for (byte_use use = STATIC; use <= GLYPH_BUFFER; use++) {
         nw_library.common_line_count = count;
         for (size_t line = first; line < nw_library.size && count < NW_MAX_STATIC_LINES;
              line += NW_CACHE_LINE)
-            if (memchr(exported + line, 0, NW_CACHE_LINE) &&
-                !is_inside(line, NH_LEVEL_RNGS_ADDRESS, NH_LEVEL_RNGS_SIZE) &&
-                is_inside(line, NH_GLYPH_BUFFER_ADDRESS, NH_GLYPH_BUFFER_SIZE) == glyph_buffer)
+            if (memchr(uses + line, use, NW_CACHE_LINE)) {
                 nw_library.static_lines[count++] = line;
+                memset(uses + line, NOT_SWAPPED, NW_CACHE_LINE);
+            }
     }
-    free(exported);
     nw_library.static_line_count = count;
     return count < NW_MAX_STATIC_LINES;
 }
 
+/* ---- Relocations ---- */
+
+/* An exported variable comes before any stretch of statics that has its old place in it. */
 static const variable *variable_at(size_t address) {
     for (const variable *candidate = variables; candidate < variables + variable_count; candidate++)
         if (address - candidate->address < candidate->size)
             return candidate;
     return NULL;
+}
+
+static int32_t static_in_game(intptr_t address) {
+    for (const variable *moved = variables + first_moved_static; moved < variables + variable_count;
+         moved++)
+        if ((size_t)address - moved->address < moved->size)
+            return moved->offset_in_game + address - moved->address;
+    return -1;
 }
 
 static void append(pointer_list *list, size_t place, intptr_t target) {
@@ -233,6 +257,8 @@ static void sort_relocation(const Elf64_Rela *relocation) {
                           ? (location){IN_LANE, 0}
                           : locations[ELF64_R_SYM(relocation->r_info)];
     target.offset += relocation->r_addend;
+    if (target.space == IN_LANE && static_in_game(target.offset) >= 0)
+        target = (location){IN_GAME, static_in_game(target.offset)};
     size_t place = relocation->r_offset;
     const variable *holder = variable_at(place);
     if (target.space == IN_PROCESS) {
@@ -240,10 +266,12 @@ static void sort_relocation(const Elf64_Rela *relocation) {
     } else if (holder) {
         append(target.space == IN_LANE ? &game_to_lane : &game_to_game,
                holder->offset_in_game + place - holder->address, target.offset);
-        if (target.space == IN_LANE) /* the code reads the option table's first name where it was */
-            append(&lane_to_lane, place, target.offset);
     } else if (target.space == IN_LANE) {
         append(&lane_to_lane, place, target.offset);
+    } else if (table_length < NW_POINTER_TABLE_LENGTH &&
+               place - section(".got")->sh_addr < section(".got")->sh_size) {
+        table_sources[table_length] = place;
+        nw_library.table_targets[table_length++] = target.offset;
     } else {
         for (size_t i = 0; i < nw_library.static_line_count; i++)
             if (place - nw_library.static_lines[i] < NW_CACHE_LINE) {
@@ -290,9 +318,12 @@ static bool copy_tables(void) {
 #undef X
 }
 
-/* Where a call of `address` should go instead, or 0 to leave it. */
-static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_Shdr *table) {
-    const Elf64_Rela *relocations = (const void *)(file + table->sh_offset);
+/* ---- The code ---- */
+
+/* The engine calls even its own functions through the PLT. Those that we don't replace are called
+ * directly. */
+static intptr_t new_callee(intptr_t address) {
+    const Elf64_Rela *relocations = (const void *)(file + plt_relocations->sh_offset);
     intptr_t first_entry = plt->sh_addr + PLT_HEADER_SIZE;
     if (address == NH_CAN_REACH_ADDRESS) {
         size_t alias = find_symbol(NH_CAN_REACH_ALIAS), entry = 0;
@@ -307,75 +338,31 @@ static intptr_t new_target(intptr_t address, const Elf64_Shdr *plt, const Elf64_
     return target.space == IN_LANE ? target.offset : 0;
 }
 
-/* The engine calls even its own functions through the PLT. This makes those calls direct. On x86-64
- * it matches bytes without decoding them, which a test checks against a disassembler. */
-static void bypass_plt(void) {
-    const Elf64_Shdr *text = section(".text"), *plt = section(".plt"),
-                     *relocations = section(".rela.plt");
-    intptr_t end = text->sh_addr + text->sh_size;
-#if defined(__x86_64__)
-    for (intptr_t at = text->sh_addr; at + 5 <= end; at++) {
-        int32_t distance;
-        if (((uint8_t)image[at] & 0xfe) != 0xe8) /* call or jmp */
-            continue;
-        memcpy(&distance, image + at + 1, 4);
-        intptr_t function = new_target(at + 5 + distance, plt, relocations);
-        if (function) {
-            distance = function - (at + 5);
-            memcpy(image + at + 1, &distance, 4);
-            at += 4;
-        }
-    }
-#else
-    for (intptr_t at = text->sh_addr; at + 4 <= end; at += 4) {
-        uint32_t *instruction = (uint32_t *)(image + at);
-        if ((*instruction & 0x7c000000) != 0x14000000) /* b or bl */
-            continue;
-        intptr_t function =
-            new_target(at + (intptr_t)((int32_t)(*instruction << 6) >> 4), plt, relocations);
-        if (function)
-            *instruction =
-                (*instruction & 0xfc000000) | ((uint32_t)((function - at) / 4) & 0x03ffffff);
-    }
-#endif
+static intptr_t moved_pointer(intptr_t address) {
+    for (size_t i = 1; address >= (intptr_t)nw_library.writable_start && i < table_length; i++)
+        if (table_sources[i] == address)
+            return nw_library.table_start + i * sizeof(void *);
+    return 0;
 }
 
-/* A word just past the library that will point to `target` in the game. */
-static intptr_t pointer_to(int32_t target) {
-    size_t first = NW_ROUND_UP(nw_library.size, NW_CACHE_LINE), place = first;
-    for (size_t i = 0; i < nw_library.game_pointer_count; i++)
-        if (nw_library.game_pointers[i].place >= first) {
-            if (nw_library.game_pointers[i].target == target)
-                return nw_library.game_pointers[i].place;
-            place += sizeof(void *);
-        }
-    nw_library.game_pointers[nw_library.game_pointer_count++] = (nw_pointer){place, target};
-    return place;
-}
-
-/* Turns each `lea array(%rip), %reg` into `mov pointer(%rip), %reg`, which is as long. That is how
- * the code already reaches its exported variables. */
-static void redirect_movable_arrays(void) {
-    enum { LEA = 0x8d, MOV = 0x8b, LENGTH = 7 };
+static void patch_code(void) {
     const Elf64_Shdr *text = section(".text");
-    for (size_t at = text->sh_addr;
-         movable_arrays[0].size && at + LENGTH <= text->sh_addr + text->sh_size; at++) {
-        uint8_t *code = (uint8_t *)image + at;
-        int32_t distance;
-        if (code[1] != LEA || (code[0] & 0xfb) != 0x48 || (code[2] & 0xc7) != 0x05)
-            continue;
-        memcpy(&distance, code + 3, 4);
-        size_t address = at + LENGTH + distance;
-        for (size_t i = 0; movable_arrays[i].size; i++)
-            if (address - movable_arrays[i].address < movable_arrays[i].size) {
-                distance = pointer_to(variable_at(address)->offset_in_game + address -
-                                      movable_arrays[i].address) -
-                           (at + LENGTH);
-                code[1] = MOV;
-                memcpy(code + 3, &distance, 4);
-            }
-    }
+    plt = section(".plt");
+    plt_relocations = section(".rela.plt");
+    nw_library.table_start = NW_ROUND_UP(nw_library.size, NW_CACHE_LINE);
+    nw_patch_code(&(nw_patches){
+        .image = image,
+        .start = text->sh_addr,
+        .end = text->sh_addr + text->sh_size,
+        .new_callee = new_callee,
+        .static_in_game = static_in_game,
+        .moved_pointer = moved_pointer,
+        .game_word = nw_library.table_start,
+        .spare_word = nw_library.table_start + sizeof nw_library.table_targets,
+    });
 }
+
+/* ---- Loading and linking ---- */
 
 const char *nw_library_shortage(void) {
     return nw_mapping_failure() == NW_ADDRESS_LIMIT
@@ -391,17 +378,21 @@ const char *nw_library_load(const void *bytes, size_t size,
     symbols = (const void *)(file + section(".dynsym")->sh_offset);
     symbol_count = section(".dynsym")->sh_size / sizeof *symbols;
     symbol_names = file + section(".dynstr")->sh_offset;
-    image = calloc(MAX_LIBRARY_SIZE, 1);
+    char *memory = calloc(NW_DETOURS_SIZE + MAX_LIBRARY_SIZE, 1);
     locations = calloc(symbol_count, sizeof *locations);
-    if (!image || !locations)
+    if (!memory || !locations)
         return nw_library_shortage();
+    image = memory + NW_DETOURS_SIZE;
     copy_segments();
     if (!locate_symbols(binding_lists) || !copy_tables())
         return WRONG_LIBRARY;
-    if (!list_static_lines() || !sort_relocations())
+    uint8_t *uses = classify_bytes();
+    if (uses && !place_statics(uses))
+        return WRONG_LIBRARY;
+    if (!uses || !sort_relocations())
         return nw_library_shortage();
-    bypass_plt();
-    redirect_movable_arrays();
+    patch_code();
+    free(uses);
     free(locations);
     return NULL;
 }
@@ -413,7 +404,7 @@ static void fill(char *places, const pointer_list *list, char *targets) {
 }
 
 void nw_library_link(char *code) {
-    memcpy(code, image, nw_library.size);
+    memcpy(code - NW_DETOURS_SIZE, image - NW_DETOURS_SIZE, NW_DETOURS_SIZE + nw_library.size);
     fill(code, &lane_to_lane, code);
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     int32_t target;
 } nw_pointer;
 
+enum { NW_POINTER_TABLE_LENGTH = NW_STATICS_IN_GAME ? 224 : 0 };
+
 typedef struct {
     uint32_t functions[NH_FUNCTION_COUNT];
     size_t writable_start, size; /* as offsets from where the library is mapped */
@@ -23,8 +25,12 @@ typedef struct {
      * places. */
     nw_pointer game_pointers[512];
     size_t game_pointer_count;
+    /* Most of them, where the code has been patched: one table, just past the library. */
+    _Alignas(NW_CACHE_LINE) intptr_t table_targets[NW_POINTER_TABLE_LENGTH];
+    size_t table_start;
 
-    /* The lines that hold unexported variables. Those of the glyph buffer come last. */
+    /* The lines of unexported variables that stay in the lane. Those of the glyph buffer come last.
+     */
     uint32_t static_lines[NW_MAX_STATIC_LINES];
     size_t static_line_count, common_line_count;
 
@@ -51,7 +57,7 @@ extern nw_pristine_tables nw_pristine;
 const char *nw_library_load(const void *bytes, size_t size, const nw_binding *const *binding_lists);
 /* What is wrong when an allocation has failed while loading. */
 const char *nw_library_shortage(void);
-/* Copies the library to `code` and links it there. */
+/* Copies the library to `code`, with its detours below that, and links it there. */
 void nw_library_link(char *code);
 /* Gives a game, whose statics are allocated, the first values of the engine's variables. */
 void nw_library_start_variables(nw_game *game);

@@ -58,6 +58,7 @@ nw_lane *nw_thread_lane(void) {
 
 static void after_fork_in_child(void) {
     nw_reset_process_lock();
+    nw_process_number++;
     this_thread.id = 0;
     nw_lanes_after_fork();
 }

@@ -1,7 +1,7 @@
 /* The public calls on one env. Each takes the env, does its whole job and gives the env back. */
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/lock.h"
 #include "engine/run.h"
 #include "env/env.h"
 #include "env/recording.h"
@@ -24,7 +24,7 @@ nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_ta
                      .episode.stream = nw_random_stream(),
                      .episode.rule_memory = made->rule_memory,
                      .episode.rule_memory_size = memory_size,
-                     .unseeded_in = getpid()};
+                     .unseeded_in = nw_process_number};
     memset(made->rule_memory, 0, memory_size);
     nw_status status = nw_game_new(config, &made->game);
     if (status == NW_OK)
@@ -87,7 +87,7 @@ nw_carryover nw_env_carryover(const nw_env *env) {
 nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
     TAKE(nw_env_take, env);
     env->episode.stream = carryover->stream;
-    env->unseeded_in = carryover->seeded ? 0 : getpid();
+    env->unseeded_in = carryover->seeded ? 0 : nw_process_number;
     env->episode.counters.frozen_steps = carryover->frozen_steps;
     env->has_next_seeds = carryover->has_next_seeds;
     env->next_seeds = carryover->next_seeds;

@@ -1,7 +1,6 @@
 #include "env/env.h"
 
-#include <unistd.h>
-
+#include "base/lock.h"
 #include "env/seeds.h"
 #include "observe/descriptions.h"
 #include "observe/publish.h"
@@ -137,9 +136,9 @@ static nw_seeds next_seeds(nw_env *env, const nw_start *start) {
     bool had_next_seeds = env->has_next_seeds;
     env->has_next_seeds = false;
     /* Otherwise every child of a fork would play the same "random" games. */
-    if (env->unseeded_in && env->unseeded_in != getpid()) {
+    if (env->unseeded_in && env->unseeded_in != nw_process_number) {
         env->episode.stream = nw_random_stream();
-        env->unseeded_in = getpid();
+        env->unseeded_in = nw_process_number;
     }
     return start->has_seeds ? start->seeds
            : had_next_seeds
@@ -201,7 +200,7 @@ static void restore(nw_env *env, const nw_start *start) {
     game->host.wizkit = nw_wizkit_text(env->episode.first.wizkit);
     game->host.bad_option = false;
     if (env->unseeded_in) /* the snapshot's stream holds in this process */
-        env->unseeded_in = getpid();
+        env->unseeded_in = nw_process_number;
     seed_stream(env, start);
     if (!nw_env_note_task(env, &env->task) ||
         (start->has_seeds && !nw_env_note_reseed(env, &start->seeds)))

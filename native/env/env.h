@@ -3,8 +3,6 @@
  * These are the parts from which the public calls and the pool's jobs are made. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "env/snapshot.h"
 #include "tasks/task.h"
 
@@ -23,7 +21,7 @@ struct nw_env {
     bool has_next_seeds;
     nw_seeds next_seeds;
     nw_wizkit *wizkit;
-    pid_t unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
+    unsigned unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;
     int32_t starts_to_fail;

@@ -38,6 +38,12 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
 const char *nw_processor(void);
 uint64_t nw_fingerprint(void);
 
+/* A few loops are compiled for each of these. All give the same results. */
+typedef enum { NW_VECTORS_BASELINE, NW_VECTORS_AVX2, NW_VECTORS_AVX512 } nw_vector_width;
+
+nw_vector_width nw_widest_vectors(void); /* that this build and this processor can run */
+void nw_use_vectors(nw_vector_width width);
+
 /* ---- Observation fields ---- */
 
 enum { NW_FIELD_COUNT = 17 };
@@ -76,6 +82,7 @@ enum {
     NW_FAST_DESCRIPTIONS = 32,
     NW_FAST_MONSTER_PATHS = 64,
     NW_FAST_TEXT = 128,
+    NW_FAST_STEPS = 256, /* which replaces Python of ours: see python/steps.c */
     NW_FAST_ALL = 65535
 };
 

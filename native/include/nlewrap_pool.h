@@ -68,6 +68,17 @@ typedef struct {
     int32_t failed_starts; /* games that this reset skipped, because NetHack failed to start them */
 } nw_outcome;
 
+/* The members of outcomes that every step returns, each as an array. */
+typedef struct {
+    double *reward;
+    bool *terminated, *truncated;
+    int32_t *end_status;
+    bool *ascended;
+    int64_t *score;
+    int32_t *depth;
+    int64_t *turns;
+} nw_columns;
+
 /* Checks the whole batch and then queues it. */
 nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch);
 /* Works alongside the threads until everything in flight is done, and receives it all. Unless

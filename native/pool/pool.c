@@ -1,9 +1,9 @@
 /* The caller's side of a pool: making it, sending jobs and receiving their outcomes. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/futex.h"
 #include "base/limits.h"
+#include "base/lock.h"
 #include "engine/signals.h"
 #include "pool/job.h"
 #include "pool/worker.h"
@@ -41,7 +41,7 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
                       .key_count = settings->key_count,
                       .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
                       .finals = *settings->finals,
-                      .process = getpid()};
+                      .process = nw_process_number};
     if (!(pool->envs = zeroed(count, sizeof *pool->envs)) ||
         !(pool->keys = zeroed(settings->key_count, 1)) ||
         !(pool->env_states = zeroed(count, sizeof *pool->env_states)) ||
@@ -65,13 +65,13 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
 
 /* Threads don't survive a fork. They are started again, unless they took work with them. */
 static nw_status check_process(nw_pool *pool) {
-    if (pool->process == getpid())
+    if (pool->process == nw_process_number)
         return NW_OK;
     for (int32_t i = 0; i < pool->thread_count; i++)
         pool->workers[i].started = pool->workers[i].asleep = false;
     if (pool->state.in_flight)
         return NW_FORKED;
-    pool->process = getpid();
+    pool->process = nw_process_number;
     return NW_OK;
 }
 
@@ -98,7 +98,8 @@ void nw_pool_free(nw_pool *pool) {
     for (int32_t i = 0; pool->workers && i <= pool->thread_count; i++)
         free(pool->workers[i].finished_envs);
     /* In the child of a fork, a thread of the parent may have been half way through these. */
-    for (int32_t i = 0; pool->extras && pool->process == getpid() && i < pool->env_count; i++) {
+    for (int32_t i = 0; pool->extras && pool->process == nw_process_number && i < pool->env_count;
+         i++) {
         nw_snapshot_free(pool->extras[i].faulted_episode);
         if (pool->env_states[i].state == NW_ENV_SENT)
             nw_drop_start(&pool->extras[i].start);

@@ -86,6 +86,6 @@ struct nw_pool {
     nw_env_state *env_states;
     int32_t begun_count, next_to_ask;
     uint32_t received;
-    pid_t process;
+    unsigned process;
     nw_pool_state state;
 };

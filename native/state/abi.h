@@ -24,17 +24,12 @@
 #else
 #error "nlewrap runs on x86-64 and aarch64 only"
 #endif
-/* Unexported arrays whose address the code only ever takes with `lea`, as (address, size, whether
- * describing a cell writes to it). library.c moves them into the game, so that they need not be
- * swapped. They are the option table, two sets of name buffers, and the vision tables. */
+/* Whether the code is rewritten to find its unexported variables in the game. Otherwise they stay
+ * in the lane, and are swapped. */
 #if defined(__x86_64__) && !defined(NW_PORTABLE)
-// clang-format off
-#define NH_MOVABLE_ARRAYS(X) \
-    X(0x316480, 2112, false) X(0x331b40, 1280, true) X(0x349fc0, 3072, true) \
-    X(0x34be00, 3376, false) X(0x34cc00, 1808, false) X(0x34d4a0, 3360, false)
-// clang-format on
+#define NW_STATICS_IN_GAME 1
 #else
-#define NH_MOVABLE_ARRAYS(X)
+#define NW_STATICS_IN_GAME 0
 #endif
 #define NH_GLYPH_BUFFER_SIZE 13440
 #define NH_LEVEL_RNGS_SIZE 41280

@@ -18,8 +18,9 @@
 #include "state/port.h"
 
 enum {
-    NW_OTHER_SMALL_SIZE = 11776, /* room for the variables that abi.h does not name */
-    NW_OTHER_LARGE_SIZE = 39936,
+    NW_OTHER_SMALL_SIZE = 6912, /* room for the variables that abi.h does not name */
+    NW_OTHER_LARGE_SIZE = 24576,
+    NW_MOVED_STATICS_SIZE = NW_STATICS_IN_GAME ? 48128 : 0,
     NW_STATIC_WORDS = 16, /* of bits, one for each cache line of unexported variables */
     NW_MAX_STATIC_LINES = 64 * NW_STATIC_WORDS,
 };
@@ -75,8 +76,7 @@ struct nw_game {
     nw_game_status status;
     uint32_t fast_paths;
     bool terminal_on, silent, spawn_monsters, had_regions;
-    char *statics; /* the engine's unexported variables, while another game has the lane */
-    uint64_t written_statics[NW_STATIC_WORDS];
+    char *statics; /* those of the lane, while another game has it. NULL if it uses none of them */
     nw_port port;
     nw_status_memo status_memo;
     nw_overview_memo overview_memo;
@@ -90,6 +90,7 @@ struct nw_game {
     nw_heap heap;
     nw_stream streams[NW_MAX_STREAMS];
     int32_t error_number;
+    _Alignas(NW_CACHE_LINE) char moved_statics[NW_MOVED_STATICS_SIZE];
     _Alignas(NW_CACHE_LINE) char after_look[0];
 
     nw_glyph_buffer glyph_buffer;
@@ -97,6 +98,7 @@ struct nw_game {
     NH_LARGE_VARIABLES(NW_DECLARE_VARIABLE)
     _Alignas(32) char other_large_variables[NW_OTHER_LARGE_SIZE];
 
+    uint64_t written_statics[NW_STATIC_WORDS];
     nh_seed_settings seeds;
     char *level_rngs;
     int64_t clock;

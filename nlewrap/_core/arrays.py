@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._native import ffi
+from nlewrap._native import address_of, ffi, steps
 from nlewrap._native.fields import FIELDS
+from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation, _checked_keys
 
 _MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
+_COLUMNS = {name: dtype_of("nw_result")[name] for name, _ in ffi.typeof("nw_columns").fields}
 _serial_numbers = itertools.count(1)
 
 
@@ -42,6 +44,10 @@ class ReusedArrays(ArraySet):
         """Returns the arrays for the caller, in a new dict, and the set for native code."""
         return self.arrays.copy(), self
 
+    def for_quick_steps(self) -> tuple[Any, ...]:
+        """What native/python/steps.c needs to do the same."""
+        return self.arrays, None, ((), 0, self, address_of(self.pointers))
+
 
 class FreshArrays:
     """Arrays that are safe for the caller to keep, without new memory at every step.
@@ -52,19 +58,41 @@ class FreshArrays:
     """
 
     def __init__(self, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> None:
-        self._keys, self._batch = keys, batch
-        self._sets: list[tuple[tuple[Any, ...], int, ArraySet]] = []
+        self.template, self._batch = dict.fromkeys(keys), batch
+        # Each set's arrays, their references when it is free, the set and its address. steps.c reads these.
+        self.sets: list[tuple[tuple[Any, ...], int, ArraySet, int]] = []
 
     def take(self) -> tuple[Observation, ArraySet]:
         """Returns arrays that nothing else refers to, and the set for native code to write whole."""
-        for owners, references_when_free, target in self._sets:  # noqa: B007
-            if sum(map(sys.getrefcount, owners)) == references_when_free:
-                break
-        else:
-            target = ArraySet(empty_arrays(self._keys, self._batch))
-            owners = tuple(target.arrays.values())
-            self._sets[_MOST_FRESH_SETS - 1 :] = [(owners, sum(map(sys.getrefcount, owners)), target)]
-        return dict(zip(self._keys, map(np.ndarray.view, owners))), target  # noqa: B905
+        return steps.take(self.sets, self.template) or self._take_new()
+
+    def for_quick_steps(self) -> tuple[Any, ...]:
+        """What native/python/steps.c needs to do the same."""
+        return self.template, self.sets, None
+
+    def _take_new(self) -> tuple[Observation, ArraySet]:
+        target = self._new_set()
+        owners = tuple(target.arrays.values())
+        references = sum(map(sys.getrefcount, owners))
+        self.sets[_MOST_FRESH_SETS - 1 :] = [(owners, references, target, address_of(target.pointers))]
+        return {key: array.view() for key, array in target.arrays.items()}, target
+
+    def _new_set(self) -> ArraySet:
+        return ArraySet(empty_arrays(tuple(self.template), self._batch))
+
+
+class FreshColumns(FreshArrays):
+    """The same for the members of `nw_columns`."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(tuple(_COLUMNS), (count,))
+
+    def _new_set(self) -> ArraySet:
+        columns = ArraySet({})
+        columns.arrays = {name: np.empty(self._batch, dtype) for name, dtype in _COLUMNS.items()}
+        starts = {name: ffi.cast("void *", ffi.from_buffer(one)) for name, one in columns.arrays.items()}
+        columns.pointers = ffi.new("nw_columns *", starts)
+        return columns
 
 
 def empty_arrays(keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:

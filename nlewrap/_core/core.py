@@ -24,7 +24,7 @@ from nlewrap._core.start import Start, native_wizkit
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
 from nlewrap._gamedata import characters
-from nlewrap._native import check, ffi, lib, text
+from nlewrap._native import address_of, check, ffi, lib, steps, text
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.calls import Claim, change_and_follow
 from nlewrap._util.checks import integer, strings
@@ -40,6 +40,8 @@ _ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
 _CLOSED = "this game has been closed"
 _NULL = ffi.NULL
 _native_step = lib.nw_env_step
+# quick_step(core.ready, keys, action, statuses, finish, owner), in native/python/steps.c.
+quick_step = steps.step
 # So that the games of one vector env share theirs in its pickle.
 _game_facts = functools.lru_cache(maxsize=16)(replay_file.game_facts)
 
@@ -57,6 +59,7 @@ class Core:
 
     Attributes:
         result: The live `nw_result`, and `result_bytes` its bytes. Closing leaves them as they were.
+        ready: What `quick_step` needs, or None if steps must go through `step`.
         series: If set, it names the files to record each episode in.
     """
 
@@ -75,6 +78,7 @@ class Core:
         self._assigned: frozenset[str] = frozenset()  # the settings of the task that were changed on this env
         self.series: Series | None = None
         self._recorder: Recorder | None = None
+        self.ready: tuple[Any, ...] | None = None
 
     @property
     def handle(self) -> Any:
@@ -83,7 +87,7 @@ class Core:
         return handle
 
     def close(self) -> None:
-        self._handle = None
+        self.ready = self._handle = None
         self.result = ffi.new("nw_result *", self.result[0])
         self.result_bytes = ffi.buffer(self.result)
         if self._recorder is not None:
@@ -193,7 +197,7 @@ class Core:
                 check(status)
 
         def follow() -> None:
-            self._output = output
+            self._output, self.ready = output, self._readied(output)
             if recorder is not None:
                 recorder.recording = new
             if self.series is not None and files is not None:
@@ -209,6 +213,12 @@ class Core:
             new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
         return obs
 
+    def _readied(self, output: FreshArrays | ReusedArrays) -> tuple[Any, ...] | None:
+        handle = self._handle
+        if handle is None or self._recorder is not None or not self.setup.config.fast_paths & lib.NW_FAST_STEPS:
+            return None
+        return address_of(handle), self.claim, *output.for_quick_steps(), handle
+
     def _recorder_for(self, files: Files | None) -> Recorder | None:
         if files is not None:
             files.create()
@@ -222,7 +232,10 @@ class Core:
     # ---- Playing
 
     def step(self, key: int, as_nle_ends: Any = _NULL) -> Observation:
-        """Presses a key. The pointers `as_nle_ends` get the frame too, which at a game's end is NLE's empty one."""
+        """Presses a key. The pointers `as_nle_ends` get the frame too, which at a game's end is NLE's empty one.
+
+        If NetHack fails, `result` says so.
+        """
         handle = self._handle
         if handle is None:
             raise CallOrderError(_CLOSED)
@@ -230,8 +243,8 @@ class Core:
         status = _native_step(handle, key, target.pointers, as_nle_ends)
         if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
             self._record_step(self._recorder)
-        if status:
-            self.check(status)
+        if status != lib.NW_FAULT:
+            check(status)
         return obs
 
     def _record_step(self, recorder: Recorder) -> None:
@@ -253,9 +266,12 @@ class Core:
     def reseed(self, seeds: Seeds) -> None:
         check(lib.nw_env_reseed(self.handle, [seeds._to_native()]))
 
+    def fault(self) -> Fault:
+        return Fault(self.fault_cause, self._capture())
+
     def check(self, status: int) -> None:
         if status == lib.NW_FAULT:
-            raise Fault(self.fault_cause, self._capture())
+            raise self.fault()
         if status == lib.NW_BAD_OPTION:
             raise ValueError(f"bad wizkit_items or rcfile: {self.fault_cause}")
         check(status)
@@ -397,6 +413,7 @@ class Core:
         """Takes up an episode, with its task's settings, and writes no frame."""
         check(lib.nw_env_set_task(self.handle, saved.task.to_native()))
         self.check(lib.nw_env_start(self.handle, [Start(saved=saved).to_native()], _NULL, _NULL))
+        self.ready = self._readied(self._output)
         if any(verdict):
             self.conclude(verdict)
 

@@ -18,6 +18,7 @@ STEP_KEYS = {
     "depth": "depth",
     "turns": "turns",
 }
+STEP_KEYS_AND_MASKS = [name for key in STEP_KEYS for name in (key, f"_{key}")]
 TOTAL_KEYS = ("episode_return", "episode_length")
 FAULT_KEYS = ("engine_error", "replay")
 # What a vector env adds when an episode ends, and when one starts.

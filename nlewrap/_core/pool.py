@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.arrays import ArraySet
+from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays
 from nlewrap._core.core import Core, Fault
+from nlewrap._core.infos import STEP_KEYS_AND_MASKS
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
-from nlewrap._native import check, error_for, ffi, lib, text
+from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
 from nlewrap._util.calls import Claim
 from nlewrap.errors import CallOrderError, ResetNeededError
@@ -34,7 +35,9 @@ _SLICE_SECONDS = 0.05
 _CLOSED = "this vector env has been closed"
 _OUTCOME = dtype_of("nw_outcome")
 _read_tally = reader_of("nw_pool_state", "steps", "turns", "ended", "began")
-_from_buffer, _native_step = ffi.from_buffer, lib.nw_pool_step
+_from_buffer = ffi.from_buffer
+# quick_batch(pool.ready, actions, meter, finish, owner, warn), in native/python/steps.c.
+quick_batch = steps.batch
 _INTEGERS, _OUTCOMES = ffi.typeof("int64_t[]"), ffi.typeof("nw_outcome[]")
 
 
@@ -53,6 +56,8 @@ class Pool:
 
     Attributes:
         state: The live `nw_pool_state`, which alone says what the pool is doing.
+        ready: What `quick_batch` needs, or None if steps must go through `step_all`.
+        all_outcomes: Those of the latest `step_all`.
         finals: After a same-step reset, that env's row has the frame on which the episode ended.
     """
 
@@ -81,6 +86,20 @@ class Pool:
         self._parker = weakref.finalize(self, _park, handle, self.claim)
         self.state = ffi.gc(lib.nw_pool_state_of(handle), lambda _, keep_alive=handle: None)
         self._state_bytes = ffi.buffer(self.state)
+        self.all_outcomes = np.zeros(len(cores), _OUTCOME)
+        self._all_outcomes_pointer = _from_buffer(_OUTCOMES, self.all_outcomes)
+        self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
+        self.columns = FreshColumns(len(cores))
+        self.ready: tuple[Any, ...] | None = None
+
+    def make_ready(self, output: FreshArrays | ReusedArrays, autoreset: int) -> None:
+        handle = self._handle
+        if handle is not None and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
+            self.ready = (
+                *(address_of(handle), self.claim, *output.for_quick_steps()),
+                *(self._in_use, address_of(self._all_outcomes_pointer), autoreset, self.columns.sets),
+                *(dict.fromkeys(STEP_KEYS_AND_MASKS), self.all_true, np.dtype(np.int64), handle, self.all_outcomes),
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.state.phase == JOINING:
@@ -105,7 +124,7 @@ class Pool:
 
         A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
         """
-        self._handle = None
+        self.ready = self._handle = None
         self._parker.detach()
         self._in_use = [None] * 3
         self.state = ffi.new("nw_pool_state *", {"revision": self.state.revision})
@@ -115,23 +134,20 @@ class Pool:
 
     # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
 
-    def step_all(self, actions: Ids, target: ArraySet, autoreset: int) -> Outcomes:
-        """Steps every env and waits, in one native call. Nothing may be in flight."""
-        outcomes = np.empty(len(actions), _OUTCOME)
+    def step_all(self, actions: Ids, target: ArraySet, autoreset: int) -> None:
+        """Steps every env in one native call. Nothing may be in flight, and `finish_step_all` comes next."""
         self._in_use[2] = target
-        status = _native_step(
-            self.handle,
-            _from_buffer(_INTEGERS, actions),
-            target.pointers,
-            autoreset,
-            _from_buffer(_OUTCOMES, outcomes),
-            _SLICE_SECONDS,
-        )
-        if status == lib.NW_TIMED_OUT:
-            return self.join(len(actions))
-        if status:
+        pointers = _from_buffer(_INTEGERS, actions), target.pointers, autoreset, self._all_outcomes_pointer
+        status = lib.nw_pool_step(self.handle, *pointers, _SLICE_SECONDS)
+        if status not in (lib.NW_OK, lib.NW_TIMED_OUT):
             raise self._refusal(status, range(len(actions)), actions)
-        return outcomes
+
+    def finish_step_all(self) -> Outcomes:
+        """`step_all` returns early from a slow batch, so that Ctrl-C gets through."""
+        if self.state.phase == JOINING:
+            self.all_outcomes[:] = self.join(len(self.cores))
+        self.check_open()
+        return self.all_outcomes
 
     def send_steps(
         self, ids: Ids, actions: Ids, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False

@@ -1,5 +1,7 @@
 """The only importer of the extension. Importing it loads the engine."""
 
+import importlib.util
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,16 @@ from nlewrap.errors import CallOrderError, ResetNeededError
 
 ffi: Any = _cffi.ffi
 lib: Any = _cffi.lib
+
+
+def _load_steps() -> Any:
+    """The extension's file has a second module, native/python/steps.c."""
+    spec = importlib.util.spec_from_file_location("nlewrap._steps", _cffi.__file__)
+    assert spec is not None
+    return importlib.util.module_from_spec(spec)
+
+
+steps = _load_steps()
 
 ENGINE_FOLDER = Path(__file__).parents[1] / "_engine"
 
@@ -52,10 +64,24 @@ def check(status: int) -> None:
         raise error_for(status)
 
 
+def address_of(pointer: Any) -> int:
+    return int(ffi.cast("uintptr_t", pointer))
+
+
 def text(characters: Any) -> str:
     """Decodes a C string from the engine, which passes on whatever bytes a player typed."""
     decoded: str = ffi.string(characters).decode("utf-8", "replace")
     return decoded
+
+
+# Those that this build and this processor can run, narrowest first.
+VECTOR_WIDTHS = ("baseline", "avx2", "avx512")[: lib.nw_widest_vectors() + 1]
+
+
+def use_vectors(name: str) -> None:
+    if name not in VECTOR_WIDTHS:
+        raise ValueError(f"NLEWRAP_VECTORS is {name!r}, and here it can be one of {', '.join(VECTOR_WIDTHS)}")
+    lib.nw_use_vectors(VECTOR_WIDTHS.index(name))
 
 
 def _load_engine() -> None:
@@ -65,6 +91,7 @@ def _load_engine() -> None:
         raise ImportError(f"can't load NetHack from {ENGINE_FOLDER}: {text(problem)}")
 
 
+use_vectors(os.environ.get("NLEWRAP_VECTORS") or VECTOR_WIDTHS[-1])
 _load_engine()
 
 # Games repeat only on the same code, and NLE's builds for the two processors play differently.

@@ -7,6 +7,8 @@ it in one call. These two helpers cover the little that Python must do around th
 from __future__ import annotations
 
 import functools
+import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -63,3 +65,11 @@ def change_and_follow(change: Callable[[], None], revision: Callable[[], int], f
         if revision() != before:
             follow()
         raise
+
+
+def warn_from_outside(message: str, category: type[Warning]) -> None:
+    """Gives the warning the place of the nearest caller that is not ours."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("nlewrap."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

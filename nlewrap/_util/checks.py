@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_INT64 = np.dtype(np.int64)
+
 
 def integer(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
     """Returns `value` as an int, or raises an error that names it."""
@@ -40,6 +42,8 @@ def choice(name: str, value: Any, count: int) -> int:
 def choices(name: str, values: Any, count: int) -> NDArray[np.int64]:
     """A contiguous row of `count` actions, under the rules of `choice`. The caller checks their range."""
     array = np.asarray(values)
+    if array.dtype is _INT64 and array.shape == (count,) and array.strides == (8,):  # the usual case, quickly
+        return array
     if array.dtype.kind in "fb" and _is_whole(array):
         array = array.astype(np.int64)
     return integers(name, array, count)

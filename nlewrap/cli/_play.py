@@ -7,7 +7,6 @@ goes on with it. If standard input is not a terminal, its bytes are the keys.
 from __future__ import annotations
 
 import argparse
-import contextlib
 import curses
 import itertools
 import os
@@ -87,7 +86,7 @@ def run(options: argparse.Namespace) -> None:
             with ending_signals(signal.SIG_IGN):
                 session.finish()
     if core.result.faulted:
-        raise _engine_error(Fault(core.fault_cause, None))
+        raise _engine_error(core.fault())
 
 
 # ---- The game
@@ -148,8 +147,7 @@ class _Session:
         self._save(self._path)  # a file that can't be written is found before there is a game to lose
         self._has_begun, saved_at = True, time.monotonic()
         for key in keys:
-            with contextlib.suppress(Fault):  # which truncates the episode
-                core.step(key)
+            core.step(key)
             if core.result.terminated or core.result.truncated:
                 return
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:

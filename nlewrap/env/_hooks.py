@@ -74,10 +74,13 @@ class PythonRules(Inspection):
     def _load_counters(self) -> None:
         """Sets a task's Python counters from the native ones, which are what a snapshot carries."""
 
-    def _step_in_python(self, action: Any, key: int) -> Step:
+    def _step_in_python(self, action: Any, key: int) -> Step | None:
+        """Returns None if NetHack fails."""
         core, before = self._core, self._frame_before_step()
         seen = ArraySet(empty_arrays(tuple(self._observation_keys)))
         obs = core.step(key, seen.pointers)
+        if core.result.faulted:
+            return None
         # The hooks see what they would on NLE, which at the end of a game is an empty frame.
         observation = tuple(seen.arrays.values())
         self._being_judged = judged = core.revision, observation

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import enum
 import secrets
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import gymnasium as gym
 
 from nlewrap._core.config import make_config
-from nlewrap._core.core import Core, Fault
+from nlewrap._core.core import Core, quick_step
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
 from nlewrap._core.start import Start
@@ -19,6 +18,7 @@ from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series
 from nlewrap._gamedata.actions import USEFUL_ACTIONS
 from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import choice, integer
 from nlewrap._util.files import StrPath
 from nlewrap.env import _overrides
@@ -279,7 +279,6 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             obs: Observation = self._start(resuming(self._core, snapshot, seeds))
         return obs
 
-    @one_thread_at_a_time
     def step(self, action: Any) -> Step:
         """Presses the action's key, and answers the prompts that the task answers.
 
@@ -294,29 +293,26 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             ValueError: If there is no such action.
             ResetNeededError: If no episode has begun, or it has ended.
         """
-        try:
-            key = self._action_keys[action]
-        except (KeyError, TypeError):
-            key = self._action_keys[choice("action", action, len(self._action_keys))]
+        ready = None if self._judged_in_python else self._core.ready
+        return quick_step(ready, self._action_keys, action, self._statuses, NLE._result, self) or self._step(action)
+
+    @one_thread_at_a_time
+    def _step(self, action: Any) -> Step:
+        key = self._action_keys[choice("action", action, len(self._action_keys))]
+        if self._judged_in_python:
+            return self._step_in_python(action, key) or self._result(self._core.frame())
+        return self._result(self._core.step(key))
+
+    def _result(self, obs: Observation) -> Step:
         core = self._core
-        try:
-            if self._judged_in_python:
-                return self._step_in_python(action, key)
-            obs = core.step(key)
-        except Fault as fault:
-            error = _engine_error(fault)
-            warnings.warn(_fault_warning(str(error)), EngineWarning, stacklevel=3)
-            return (
-                self._as_subclass_shows(core.frame()),
-                0.0,
-                False,
-                True,
-                self._info() | self._reward_parts() | _fault_info(error),
-            )
         reward, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
         if terminated or truncated:
             info |= {"killer": core.killer if terminated else None} | self._reward_parts()
-        return obs, reward, terminated, truncated, info
+        if not core.result.faulted:
+            return obs, reward, terminated, truncated, info
+        error = _engine_error(core.fault())
+        warn_from_outside(_fault_warning(str(error)), EngineWarning)
+        return self._as_subclass_shows(obs), reward, terminated, truncated, info | _fault_info(error)
 
     def _reward_parts(self) -> Info:
         return {"reward_parts": self._core.reward_parts()} if self._core.program.part_names else {}

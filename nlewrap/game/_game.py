@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nlewrap._core.config import make_config
-from nlewrap._core.core import Core, Fault
+from nlewrap._core.core import Core, quick_step
 from nlewrap._core.inputs import Setup
 from nlewrap._core.start import Start
 from nlewrap._core.task import Task
@@ -104,7 +104,6 @@ class Game(Inspection):
             start = Start(seeds=_checked(seeds), wizkit=core.checked_wizkit(wizkit_items))
             return core.start(start, buffers, Files(paths[0], paths[1]) if any(paths) else None)
 
-    @one_thread_at_a_time
     def step(self, key: int) -> tuple[Observation, bool]:
         """Presses a key, from 0 to 255.
 
@@ -116,13 +115,17 @@ class Game(Inspection):
             ResetNeededError: If no game has begun, or it has ended.
             EngineError: If NetHack itself fails. The game can then be reset.
         """
-        if key.__class__ is not int or not 0 <= key < 256:
-            key = choice("key", key, 256)
+        return quick_step(self._core.ready, self._action_keys, key, None, Game._result, self) or self._step(key)
+
+    @one_thread_at_a_time
+    def _step(self, key: int) -> tuple[Observation, bool]:
+        return self._result(self._core.step(choice("key", key, 256)))
+
+    def _result(self, obs: Observation) -> tuple[Observation, bool]:
         core = self._core
-        try:
-            return core.step(key), core.result.terminated
-        except Fault as fault:
-            raise _engine_error(fault) from None
+        if core.result.faulted:
+            raise _engine_error(core.fault())
+        return obs, core.result.terminated
 
     @one_thread_at_a_time
     def restore(self, snapshot: Snapshot, seeds: Seeds | None = None) -> Observation:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -15,9 +14,9 @@ from numpy.typing import NDArray
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays
-from nlewrap._core.infos import Info
-from nlewrap._core.pool import Ids, Outcomes, Pool
-from nlewrap._util.calls import Claim, change_and_follow, exclusive
+from nlewrap._core.infos import STEP_KEYS, Info
+from nlewrap._core.pool import Ids, Outcomes, Pool, quick_batch
+from nlewrap._util.calls import Claim, change_and_follow, exclusive, warn_from_outside
 from nlewrap._util.checks import choices, integer, integers
 from nlewrap._util.host import usable_cpus
 from nlewrap.env.base import NLE
@@ -43,7 +42,7 @@ _NATIVE_MODES = {
     AutoresetMode.DISABLED: native.DISABLED,
 }
 # A copy makes these afresh. So the caller's buffers stay with the original, and the space's bounds take no memory.
-_NOT_COPIED = ("observation_space", "_native_mode", "_fresh", "_kept", "_output", "_all_ids", "_all_true", "_read_only")
+_NOT_COPIED = ("observation_space", "_native_mode", "_fresh", "_kept", "_output", "_all_ids", "_read_only")
 
 
 @_stored_as("nlewrap.vector")
@@ -109,7 +108,7 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         self._output: FreshArrays | ReusedArrays = self._fresh if self._copy else self._kept
         self._read_only = Claim()
         self._all_ids = np.arange(count)
-        self._all_true = np.frombuffer(b"\1" * count, bool)  # which can't be made writable
+        self._pool.make_ready(self._output, self._native_mode)
 
     @one_call_at_a_time
     def __getstate__(self) -> dict[str, Any]:
@@ -159,6 +158,7 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
 
         def follow() -> None:
             self._output = starts.buffers or self._output
+            self._pool.make_ready(self._output, self._native_mode)
             super(NetHackVectorEnv, self).reset(seed=starts.first_seed)
             self.throughput.start()
 
@@ -231,7 +231,6 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
 
     # ---- In lockstep
 
-    @one_call_at_a_time
     def step(
         self,
         actions: Any,
@@ -256,14 +255,19 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
             ResetNeededError: Before every env has been reset, or if an episode is over and autoreset is disabled.
             CallOrderError: If envs are in flight.
         """
+        is_usual = env_ids is None and autoreset_mode is None and not self._read_only
+        ready = self._pool.ready if is_usual else None
+        batch: Batch | None = quick_batch(ready, actions, self.throughput, NetHackVectorEnv._finish_step, self, warn)
+        return batch or self._step(actions, env_ids, self._mode(autoreset_mode), warn)
+
+    @one_call_at_a_time
+    def _step(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
         pool = self._pool
-        if pool.state.phase or self._read_only:
-            self._require_idle("step")
-        mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
+        self._require_idle("step")
         if env_ids is None:
             obs, target = self._output.take()
-            outcomes = pool.step_all(choices("actions", actions, self.num_envs), target, mode)
-            return self._batch(obs, outcomes, self._all_ids, warn)
+            pool.step_all(choices("actions", actions, self.num_envs), target, mode)
+            return self._finish_step(obs, warn)
         ids = integers("env_ids", env_ids)
         actions, packed = choices("actions", actions, len(ids)), self._output is self._fresh
         if packed and len(ids) < self.num_envs:
@@ -274,15 +278,25 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         outcomes = pool.join(len(ids))
         return self._batch(obs if packed else _rows(obs, ids), outcomes, ids, warn)
 
-    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool) -> Batch:
+    def _finish_step(self, obs: Observation, warn: bool) -> Batch:
+        outcomes, columns = self._pool.finish_step_all(), self._pool.columns.take()[0]
+        for member, column in columns.items():
+            column[...] = outcomes[member]
+        return self._batch(obs, outcomes, self._all_ids, warn, columns)
+
+    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool, columns: Any = None) -> Batch:
         steps, turns, ended, began = self._pool.tally()
         self.throughput.update(steps, turns, ended)
-        info = ordinary_infos(outcomes, self._all_true[: len(ids)])
+        if columns is None:
+            flags = ("reward", "terminated", "truncated")
+            columns = {member: outcomes[member] for member in STEP_KEYS.values()}
+            columns |= {member: outcomes[member].copy() for member in flags}
+        info = ordinary_infos(columns, self._pool.all_true[: len(ids)])
         if ended or began:
             for message in add_events(info, self._pool, outcomes, ids):
                 if warn:
-                    warnings.warn(message, EngineWarning, stacklevel=4)
-        return obs, outcomes["reward"].copy(), outcomes["terminated"].copy(), outcomes["truncated"].copy(), info
+                    warn_from_outside(message, EngineWarning)
+        return obs, columns["reward"], columns["terminated"], columns["truncated"], info
 
     # ---- First ready, first served
 
@@ -360,7 +374,7 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
             )
         ids, outcomes = self._pool.receive(count, timeout)
         batch = self._batch(_rows(self._lasting_arrays().arrays, ids), outcomes, ids, warn)
-        batch[4].update(env_id=ids, _env_id=self._all_true[:count])
+        batch[4].update(env_id=ids, _env_id=self._pool.all_true[:count])
         return batch
 
     def close_extras(self, **kwargs: Any) -> None:

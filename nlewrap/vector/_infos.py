@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import STEP_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS, Info
 from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap.env.base import _fault_info, _fault_warning
 from nlewrap.replay import _engine_error
-
-_MASKED = [(key, f"_{key}", field) for key, field in STEP_KEYS.items()]
 
 
 def info_row(info: Mapping[str, Any], row: int) -> Info:
@@ -37,13 +35,9 @@ def _entries(nested: Info, row: int) -> Info:
     return {key: values.item(row) for key, values in nested.items() if not key.startswith("_")}
 
 
-def ordinary_infos(outcomes: Outcomes, mask: NDArray[np.bool_]) -> Info:
-    """The keys that every env has at every step. Their masks share one array."""
-    info = {}
-    for key, mask_key, field in _MASKED:
-        info[key] = outcomes[field]
-        info[mask_key] = mask
-    return info
+def ordinary_infos(columns: Any, mask: NDArray[np.bool_]) -> Info:
+    """The keys that every env has at every step, from the members of outcomes. Their masks share one array."""
+    return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[member] for key, member in STEP_KEYS.items()}
 
 
 def put(info: Info, size: int, row: int, values: Info) -> None:

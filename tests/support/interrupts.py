@@ -36,7 +36,7 @@ def each_interruption(prepare, call):
     """Yields what `prepare` returned, after `call` on it was interrupted: at each line's first turn, and its last."""
     subject = prepare()
     turns = list(enumerate(lines_run(lambda: call(subject))))
-    assert len(turns) >= 3
+    assert turns
     first, last = ({line: position for position, line in order} for order in (turns[::-1], turns))
     for position in sorted({*first.values(), *last.values()}):
         subject = prepare()
