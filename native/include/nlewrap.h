@@ -83,6 +83,11 @@ enum {
     NW_FAST_MONSTER_PATHS = 64,
     NW_FAST_TEXT = 128,
     NW_FAST_STEPS = 256, /* which replaces Python of ours: see python/steps.c */
+    NW_FAST_VISION = 512,
+    NW_FAST_SYMBOLS = 1024,
+    NW_FAST_NAMES = 2048,
+    NW_FAST_MONSTERS = 4096,
+    NW_FAST_LEVELS = 8192,
     NW_FAST_ALL = 65535
 };
 
