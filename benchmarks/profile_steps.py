@@ -5,8 +5,8 @@ It needs Linux's `perf`, and `nm`. The engine runs from memory that no file back
 """
 
 import argparse
-import os
 import itertools
+import os
 import re
 import struct
 import subprocess

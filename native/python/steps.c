@@ -8,10 +8,10 @@
 
 #include "pool/queue.h"
 
-#define NAMES(X)                                                                                   \
-    X(view)                                                                                        \
-    X(dtype) X(ndim) X(tobytes) X(update) X(end_status) X(is_ascended) X(killer) X(score) X(depth) \
-        X(turns)
+#define NAMES(X) \
+    X(view)      \
+    X(dtype)     \
+    X(ndim) X(tobytes) X(update) X(end_status) X(is_ascended) X(killer) X(score) X(depth) X(turns)
 
 static struct {
 #define X(name) PyObject *name;

@@ -1,0 +1,118 @@
+"""A folder with a replay for each episode, and an index of how they ended.
+
+Each writer has a stem that no other has: it adds `STEM-NUMBER.replay` files and, for each, a line of JSON to
+`STEM.index.jsonl`. So writers need no lock, even on a network file system. The files say which games there are, and a
+line counts only if its file is there.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import secrets
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from nlewrap._core import replay_file
+from nlewrap._core.inputs import History
+from nlewrap._util.files import StrPath
+from nlewrap.pickles import _builders, _reduced
+
+REPLAY_SUFFIX, INDEX_SUFFIX = ".replay", ".index.jsonl"
+
+
+class ReplayFolder:
+    """A copy, an unpickled one and the child of a fork each write under a stem of their own.
+
+    Raises:
+        OSError: If the folder can't be made or written to.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"record must be the path of a folder, not {path!r}")
+        if not os.fspath(path):
+            raise ValueError("record must be the path of a folder, and it is empty")
+        self.path = Path(path).expanduser().absolute()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.path).close()
+        except OSError as error:
+            problem = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise OSError(error.errno, f"can't record replays in {self.path}: {problem}") from None
+        self._process: int | None = None
+        self._stem = ""
+        self._numbers = itertools.count()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("replay folder", path=str(self.path))
+
+    def _own_stem(self) -> str:
+        """With the folder. It begins with the time, so that a later run's games sort after those that are there."""
+        if self._process != os.getpid():
+            seconds, microseconds = divmod(time.time_ns() // 1000, 10**6)
+            began = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{microseconds:06}"
+            self._stem, self._numbers = f"{self.path}/{began}-{secrets.token_hex(4)}", itertools.count()
+            self._process = os.getpid()
+        return self._stem
+
+    def add(self, history: History, outcome: Mapping[str, Any]) -> None:
+        """Saves an episode, whole or not at all. `outcome` has values that JSON can hold.
+
+        It does not wait for the disk, which would cost more than a short episode does.
+
+        Raises:
+            OSError: If the disk is full, or the like.
+            ValueError: If the episode is over a replay's limits.
+        """
+        data, stem = replay_file.encode(history), self._own_stem()
+        target, partial = f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}", f"{stem}.partial"
+        line = index_line(os.path.basename(target), len(data), outcome)
+        try:
+            try:
+                with open(partial, "wb") as file:
+                    file.write(data)
+                _append(stem + INDEX_SUFFIX, line)  # first, so that no file is ever without its line
+                os.replace(partial, target)
+            except BaseException:
+                Path(partial).unlink(missing_ok=True)
+                raise
+        except OSError as error:
+            raise OSError(error.errno, f"can't record a replay in {self.path}: {error.strerror}") from None
+
+
+_builders["replay folder"] = ReplayFolder
+
+
+def index_line(name: str, size: int, outcome: Mapping[str, Any]) -> bytes:
+    return json.dumps({"file": name, "size": size, **outcome}).encode() + b"\n"
+
+
+def _append(path: str, line: bytes) -> None:
+    # No file stays open, so there is nothing to close, and a fork has no buffer to write twice.
+    with open(path, "ab", buffering=0) as file:
+        end = file.tell()
+        try:
+            while line:
+                line = line[file.write(line) :]
+        except BaseException:
+            file.truncate(end)
+            raise
+
+
+def read_index(folder: Path) -> dict[tuple[str, int], dict[str, Any]]:
+    """The outcomes, by their files' names and sizes. A line that is cut or damaged is as one that is missing."""
+    outcomes = {}
+    for path in folder.glob(f"*{INDEX_SUFFIX}"):
+        with open(path, "rb") as file:
+            for line in file:
+                try:
+                    outcome = json.loads(line)
+                    outcomes[outcome.pop("file"), outcome.pop("size")] = outcome
+                except (ValueError, KeyError, TypeError, AttributeError):
+                    continue
+    return outcomes
