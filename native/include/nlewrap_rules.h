@@ -42,6 +42,7 @@ typedef enum {
     NW_OP_ON_STAIRS_DOWN,
     NW_OP_KEY,
     NW_OP_STEPS,
+    NW_OP_AT_STEP_LIMIT,
     NW_OP_TIME_PENALTY,
     NW_OP_IN_PLAY,
     NW_OP_GAME_OVER,
@@ -84,7 +85,7 @@ struct nw_rules {
     uint16_t reward, succeeded, failed; /* the values that are the results */
     uint16_t part_count;
     uint32_t memory_slots;
-    bool reads_descriptions;
+    bool reads_descriptions, reads_step_limit;
     uint16_t parts[NW_MAX_REWARD_PARTS]; /* the first slots of the memory sum these values */
 };
 

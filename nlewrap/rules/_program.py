@@ -132,6 +132,7 @@ class Program:
             "parts": [value_of[part] for part in linked.parts],
             "memory_slots": slots,
             "reads_descriptions": any(isinstance(one, tuple) and one[0] == "described" for _, _, one in nodes),
+            "reads_step_limit": any(kind == "at_step_limit" for kind, _, _ in nodes),
         }
         self.native = ffi.new("nw_rules *", self._arrays | fields)
 

@@ -52,6 +52,11 @@ TASK_RULES = {
     "NetHackEat": _while_playing(maximum(change(nutrition), 0)),
     # In a task's own rules `explored` leaves out the first frame, since NLE pays for that at the first step.
     "NetHackScout": _while_playing(change(explored)),
+    # Other rules of a MiniHack env depend on its arguments, and are laid over these.
+    "MiniHack": _reaching(on_stairs_down),
+    "MiniHackKeyDoor": _reaching(on_stairs_down),
 }
 # These skip the time penalty when the game ends, so the next episode inherits their run of frozen steps.
 PAYS_ONLY_IN_PLAY = ("NetHackGold", "NetHackEat", "NetHackScout")
+# In these, applying beside a closed door with a key in the pack first unlocks and opens it.
+UNLOCKS_DOORS = ("MiniHackKeyDoor",)
