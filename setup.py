@@ -7,6 +7,7 @@ from setuptools import setup
 native = runpy.run_path("setup_native.py")
 native["check_platform"]()
 native["copy_engine"]()
+native["copy_minihack"]()
 
 setup(
     cffi_modules=["setup_native.py:ffi_builder"],

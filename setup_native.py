@@ -1,4 +1,4 @@
-"""Builds the native core with cffi, and brings in the engine from the ``nle`` wheel.
+"""Builds the native core with cffi, and brings in the engine and the levels from the ``nle`` and ``minihack`` wheels.
 
 ``NLEWRAP_CFLAGS`` adds compiler and linker flags, such as ``-Werror`` or ``-fsanitize=undefined``.
 """
@@ -6,6 +6,7 @@
 import os
 import platform
 import re
+import runpy
 import shlex
 import shutil
 import struct
@@ -21,12 +22,15 @@ INCLUDE = NATIVE / "include"
 ENGINE = Path("nlewrap", "_engine")
 NLE_VERSION = "1.3.0"
 LIBRARY = "nle/libnethack.so"
-BUILD_SCRIPTS = ("pyproject.toml", "setup.py", "setup_native.py")
+MINIHACK_VERSION = "1.0.2"
+MINIHACK_SCRIPT = "setup_minihack.py"
+BUILD_SCRIPTS = ("pyproject.toml", "setup.py", "setup_native.py", MINIHACK_SCRIPT)
 
 # Where each file is in the wheel, and the name that it gets here.
 ENGINE_FILES = {
     LIBRARY: "libnethack.bin",  # not .so: we load it ourselves, and wheel tools must not patch it
     "nle/nethackdir/nhdat": "nhdat",
+    "nle/nethackdir/lev_comp": "lev_comp",
     "nle/nethackdir/dat/symbols": "symbols",
     "nle/nethackdir/dat/license": "license",
     "nle/nethackdir/tiles/monsters.txt": "tiles/monsters.txt",
@@ -84,14 +88,44 @@ def check_engine(library: bytes, processor: str) -> None:
         )
 
 
+def installed(name: str, version: str) -> metadata.Distribution:
+    wheel = metadata.distribution(name)
+    if wheel.version != version:
+        raise SystemExit(f"nlewrap takes files from {name} {version}, but found {wheel.version}.")
+    return wheel
+
+
 def copy_engine() -> None:
-    wheel = metadata.distribution("nle")
-    if wheel.version != NLE_VERSION:
-        raise SystemExit(f"nlewrap takes its engine from nle {NLE_VERSION}, but found {wheel.version}.")
+    wheel = installed("nle", NLE_VERSION)
     check_engine(Path(str(wheel.locate_file(LIBRARY))).read_bytes(), platform.machine())
     for source, name in ENGINE_FILES.items():
         (ENGINE / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(str(wheel.locate_file(source)), ENGINE / name)
+    (ENGINE / "lev_comp").chmod(0o755)
+
+
+def archive_of(files: dict[str, bytes]) -> bytes:
+    """NetHack's format: a line of totals, a line with the name and offset of each file and of this index, the files."""
+    names = ["Directory", *files]
+    offsets = [0, 40 + sum(len(name) + 11 for name in names)]
+    for data in files.values():
+        offsets.append(offsets[-1] + len(data))
+    totals = len(names), sum(len(name) + 1 for name in names), offsets[1], offsets[-1]
+    lines = ["  1" + "".join(f" {total:8}" for total in totals)]
+    lines += [f"n{name} {offset:8}" for name, offset in zip(names, offsets, strict=False)]
+    return "\n".join([*lines, ""]).encode() + b"".join(files.values())
+
+
+def copy_minihack() -> None:
+    """MiniHack's dungeon begins with the user's level. What its archive lacks, such as rumors, is part of the game."""
+    wheel = installed("minihack", MINIHACK_VERSION)
+    files = {
+        name: Path(str(wheel.locate_file(f"minihack/lib/{name}"))).read_bytes() for name in ("dungeon", "quest.dat")
+    }
+    (ENGINE / "small-nhdat").write_bytes(archive_of(files))
+    (ENGINE / "minihack-license").write_text(wheel.read_text("licenses/LICENSE") or "", encoding="utf-8")
+    if Path(MINIHACK_SCRIPT).exists():
+        runpy.run_path(MINIHACK_SCRIPT)["copy_tasks"](ENGINE)
 
 
 class BuildPyWithSource(build_py):
@@ -103,7 +137,7 @@ class BuildPyWithSource(build_py):
             folder = Path(self.build_lib, "nlewrap", "_source")
             shutil.rmtree(folder, ignore_errors=True)
             shutil.copytree(NATIVE, folder / NATIVE)
-            for script in BUILD_SCRIPTS:
+            for script in filter(os.path.exists, BUILD_SCRIPTS):
                 shutil.copyfile(script, folder / script)
 
 

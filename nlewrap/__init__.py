@@ -6,6 +6,7 @@ from nlewrap import nethack as nethack
 from nlewrap import rules as rules
 from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
 from nlewrap.game import Game
+from nlewrap.levels import Level
 from nlewrap.observations import OBSERVATION_KEYS, allocate
 from nlewrap.prompt import Choice, Prompt, PromptKind
 from nlewrap.replay import Frame, Replay
@@ -27,6 +28,7 @@ __all__ = [
     "Episode",
     "Frame",
     "Game",
+    "Level",
     "NetHackVectorEnv",
     "Prompt",
     "PromptKind",

@@ -38,6 +38,7 @@ void nw_env_free(nw_env *env) {
     nw_game_free(env->game);
     nw_episode_clear(&env->episode);
     nw_wizkit_free(env->wizkit);
+    nw_levels_free(env->levels);
     free(env);
 }
 
@@ -99,6 +100,18 @@ nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
     TAKE(nw_env_take, env);
     env->next_seeds = *seeds;
     env->has_next_seeds = true;
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_set_levels(nw_env *env, nw_levels *levels) {
+    TAKE(nw_env_take, env);
+    nw_levels_assign(&env->levels, levels);
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_foresee(nw_env *env, const nw_start *start, uint64_t *core_seeds, size_t count) {
+    TAKE(nw_env_take, env);
+    nw_env_next_core_seeds(env, start, core_seeds, count);
     return released(env, NW_OK);
 }
 
@@ -230,6 +243,7 @@ const nw_result *nw_env_result(const nw_env *env) { return &env->episode.result;
 const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.counters; }
 const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
+const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
 const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
 uint64_t nw_env_revision(const nw_env *env) { return env->revision; }

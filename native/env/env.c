@@ -132,18 +132,43 @@ static void seed_stream(nw_env *env, const nw_start *start) {
     }
 }
 
-static nw_seeds next_seeds(nw_env *env, const nw_start *start) {
-    bool had_next_seeds = env->has_next_seeds;
-    env->has_next_seeds = false;
-    /* Otherwise every child of a fork would play the same "random" games. */
+/* Otherwise every child of a fork would play the same "random" games. */
+static void redraw_stream_after_fork(nw_env *env) {
     if (env->unseeded_in && env->unseeded_in != nw_process_number) {
         env->episode.stream = nw_random_stream();
         env->unseeded_in = nw_process_number;
     }
-    return start->has_seeds ? start->seeds
-           : had_next_seeds
-               ? env->next_seeds
-               : nw_draw_seeds(&env->episode.stream, env->seed_pool, env->seed_pool_size);
+}
+
+static nw_seeds seeds_for(const nw_env *env, const nw_start *start, uint64_t *stream) {
+    return start->has_seeds      ? start->seeds
+           : env->has_next_seeds ? env->next_seeds
+                                 : nw_draw_seeds(stream, env->seed_pool, env->seed_pool_size);
+}
+
+static nw_seeds next_seeds(nw_env *env, const nw_start *start) {
+    redraw_stream_after_fork(env);
+    nw_seeds seeds = seeds_for(env, start, &env->episode.stream);
+    env->has_next_seeds = false;
+    return seeds;
+}
+
+void nw_env_next_core_seeds(nw_env *env, const nw_start *start, uint64_t *core_seeds,
+                            size_t count) {
+    redraw_stream_after_fork(env);
+    uint64_t stream =
+        start->has_stream_seed ? nw_stream_for(start->stream_seed) : env->episode.stream;
+    for (size_t i = 0; i < count; i++)
+        core_seeds[i] = i ? nw_draw_seeds(&stream, env->seed_pool, env->seed_pool_size).core
+                          : seeds_for(env, start, &stream).core;
+}
+
+bool nw_env_lacks_level(nw_env *env) {
+    if (!nw_levels_depend_on_seed(env->levels))
+        return false;
+    uint64_t core_seed;
+    nw_env_next_core_seeds(env, &(nw_start){0}, &core_seed, 1);
+    return !nw_level_for(env->levels, core_seed);
 }
 
 static void start_new_game(nw_env *env, const nw_start *start) {
@@ -154,14 +179,20 @@ static void start_new_game(nw_env *env, const nw_start *start) {
         episode->counters.frozen_steps = 0;
     if (start->wizkit)
         nw_wizkit_assign(&env->wizkit, start->wizkit);
+    if (start->levels)
+        nw_levels_assign(&env->levels, start->levels);
     nw_episode_clear(episode);
     nw_wizkit_assign(&episode->first.wizkit, env->wizkit);
     episode->first.task = episode->task = env->task;
     episode->first.seeds = episode->latest_seeds = next_seeds(env, start);
     episode->first.frozen_steps = episode->counters.frozen_steps;
+    nw_level_assign(&episode->first.level, nw_level_for(env->levels, episode->first.seeds.core));
 
     game->host.wizkit = nw_wizkit_text(env->wizkit);
+    game->host.level = episode->first.level;
     nw_game_start(game, &episode->first.seeds);
+    if (NW_UNLIKELY(env->levels && !game->host.level)) /* the engine would make up a maze */
+        nw_game_fail(game, "its level had not been made");
     if (NW_UNLIKELY(env->starts_to_fail)) {
         env->starts_to_fail--;
         nw_game_fail(game, "a test made its start fail");
@@ -198,6 +229,7 @@ static void restore(nw_env *env, const nw_start *start) {
     nw_episode_clear(&env->episode);
     nw_episode_copy(&env->episode, &start->snapshot->episode);
     game->host.wizkit = nw_wizkit_text(env->episode.first.wizkit);
+    game->host.level = env->episode.first.level;
     game->host.bad_option = false;
     if (env->unseeded_in) /* the snapshot's stream holds in this process */
         env->unseeded_in = nw_process_number;

@@ -21,6 +21,7 @@ struct nw_env {
     bool has_next_seeds;
     nw_seeds next_seeds;
     nw_wizkit *wizkit;
+    nw_levels *levels;
     unsigned unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;
@@ -38,6 +39,11 @@ void nw_env_release(nw_env *env);
 /* Also enters the game, which must be there. */
 nw_status nw_env_open_game(nw_env *env);
 void nw_env_close(nw_env *env);
+
+/* nw_env_foresee, for an env that is taken. */
+void nw_env_next_core_seeds(nw_env *env, const nw_start *start, uint64_t *core_seeds, size_t count);
+/* Whether a new game with the next seeds would find no level. */
+bool nw_env_lacks_level(nw_env *env);
 
 /* ---- The rest need the game entered. ---- */
 

@@ -33,6 +33,7 @@ void nw_episode_clear(nw_episode *episode) {
     nw_journal_clear(&episode->changes);
     nw_journal_clear(&episode->payments);
     nw_wizkit_assign(&episode->first.wizkit, NULL);
+    nw_level_assign(&episode->first.level, NULL);
 }
 
 void nw_episode_copy(nw_episode *to, const nw_episode *from) {
@@ -43,4 +44,5 @@ void nw_episode_copy(nw_episode *to, const nw_episode *from) {
     nw_retain(to->changes.pages);
     nw_retain(to->payments.pages);
     nw_retain((nw_shared *)to->first.wizkit);
+    nw_retain((nw_shared *)to->first.level);
 }

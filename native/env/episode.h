@@ -2,6 +2,7 @@
 #pragma once
 
 #include "env/journal.h"
+#include "env/levels.h"
 
 typedef struct {
     nw_result result;
@@ -17,6 +18,7 @@ typedef struct {
     struct {
         nw_task task;
         nw_wizkit *wizkit;
+        nw_level *level;
         nw_seeds seeds;
         int64_t frozen_steps;
     } first;

@@ -42,6 +42,7 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
     return (nw_history){
         .task = episode->first.task,
         .wizkit = nw_wizkit_text(episode->first.wizkit),
+        .level = episode->first.level,
         .seeds = episode->first.seeds,
         .frozen_steps = episode->first.frozen_steps,
         .stream = episode->stream,

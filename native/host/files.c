@@ -66,6 +66,10 @@ static bool is_installed(const char *name) {
            !strcmp(name, "perm");
 }
 
+static bool is_own_level(const nw_game *game, const char *name) {
+    return game->host.level && !strcmp(name, NW_LEVEL_FILE);
+}
+
 static nw_stream find_source(nw_game *game, const char *path, bool create) {
     const char *name = base_name(path);
     int index = find_data_file(game, name);
@@ -74,6 +78,7 @@ static nw_stream find_source(nw_game *game, const char *path, bool create) {
     nw_source constant = !strcmp(name, "nhdat")          ? NW_ARCHIVE
                          : !strcmp(name, NW_RC_FILE)     ? NW_RC
                          : !strcmp(name, NW_WIZKIT_FILE) ? NW_WIZKIT
+                         : is_own_level(game, name)      ? NW_LEVEL
                                                          : NW_CLOSED;
     if (constant || !*name)
         return (nw_stream){constant, 0, 0};
@@ -98,6 +103,7 @@ static contents contents_of(const nw_game *game, const nw_stream *stream) {
     case NW_ARCHIVE: return (contents){nw_library.archive, nw_library.archive_size};
     case NW_RC: return (contents){settings->rc, strlen(settings->rc)};
     case NW_WIZKIT: return (contents){game->host.wizkit, strlen(game->host.wizkit)};
+    case NW_LEVEL: return (contents){game->host.level->bytes, game->host.level->size};
     default: return (contents){"", 0};
     }
 }
@@ -328,7 +334,8 @@ static int stream_scan(nw_stream *stream, const char *format, ...) {
 /* The engine prefers its archive to a loose file. A configuration's files come first instead. */
 static nh_data_file *open_data_file(const char *name, const char *mode) {
     nw_game *game = nw_current();
-    nw_stream *stream = find_data_file(game, name) >= 0 ? stream_open(name, "r") : NULL;
+    bool is_ours = find_data_file(game, name) >= 0 || is_own_level(game, name);
+    nw_stream *stream = is_ours ? stream_open(name, "r") : NULL;
     if (!stream)
         return NH(game, dlb_fopen)(name, mode);
     nh_data_file *file = nw_malloc(sizeof *file);

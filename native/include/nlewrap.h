@@ -17,7 +17,8 @@ typedef enum {
     NW_ENV_IN_FLIGHT,
     NW_FAULT, /* the engine failed; nw_env_fault says how */
     NW_TIMED_OUT,
-    NW_FORKED, /* the pool had work in flight when the process forked */
+    NW_NEEDS_LEVELS, /* an env may begin an episode whose level has not been made */
+    NW_FORKED,       /* the pool had work in flight when the process forked */
     NW_NO_THREADS,
     NW_ADDRESS_LIMIT,       /* the process is at its limit of addresses or data (setrlimit) */
     NW_NO_EXECUTABLE_MEMORY /* the process may not make memory executable */

@@ -6,6 +6,8 @@
 typedef struct nw_env nw_env;
 typedef struct nw_snapshot nw_snapshot;
 typedef struct nw_rules nw_rules;
+typedef struct nw_level nw_level;
+typedef struct nw_levels nw_levels;
 
 /* ---- Tasks and limits ---- */
 
@@ -127,6 +129,7 @@ void nw_ttyrec_piece_free(nw_ttyrec_piece *piece);
 typedef struct {
     nw_snapshot *snapshot; /* to resume, which must have the env's configuration and rules */
     nw_wizkit *wizkit;     /* for this new game and later ones */
+    nw_levels *levels;     /* the same */
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */
     bool has_seeds, has_stream_seed;
@@ -182,6 +185,7 @@ int32_t nw_env_how_done(const nw_env *env); /* the engine's code for the ending,
 typedef struct {
     nw_task task;
     const char *wizkit;
+    const nw_level *level; /* or NULL */
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
     uint64_t stream;

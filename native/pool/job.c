@@ -9,11 +9,13 @@ void nw_keep_start(nw_start *kept, const nw_start *start) {
     *kept = *start;
     nw_retain((nw_shared *)start->snapshot);
     nw_retain((nw_shared *)start->wizkit);
+    nw_retain((nw_shared *)start->levels);
 }
 
 void nw_drop_start(nw_start *kept) {
     nw_snapshot_free(kept->snapshot);
     nw_wizkit_free(kept->wizkit);
+    nw_levels_free(kept->levels);
     *kept = new_game;
 }
 
@@ -37,7 +39,8 @@ static void begin(nw_env *env, const nw_start *start, nw_lane *lane) {
 static void reset_in_same_step(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     nw_env *env = pool->envs[job.env];
     nw_env_show(env, &pool->finals, job.env);
-    while (nw_env_begin(env, &new_game) != NW_OK && ++outcome->failed_starts < MAX_FAILED_STARTS)
+    while (nw_env_begin(env, &new_game) != NW_OK && ++outcome->failed_starts < MAX_FAILED_STARTS &&
+           !nw_env_lacks_level(env))
         continue;
     outcome->began = outcome->has_final = true;
 }

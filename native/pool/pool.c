@@ -40,6 +40,7 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
     *pool = (nw_pool){.env_count = count,
                       .key_count = settings->key_count,
                       .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
+                      .has_levels = settings->envs[0]->levels != NULL,
                       .finals = *settings->finals,
                       .process = nw_process_number};
     if (!(pool->envs = zeroed(count, sizeof *pool->envs)) ||
@@ -149,6 +150,10 @@ static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t p
         return NW_BAD_ACTION;
     if (batch->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
         return NW_EPISODE_OVER;
+    nw_env *env = pool->envs[id];
+    if (pool->has_levels && (batch->autoreset == NW_AUTORESET_SAME_STEP || nw_needs_reset(env)) &&
+        nw_env_lacks_level(env))
+        return NW_NEEDS_LEVELS;
     return NW_OK;
 }
 

@@ -85,6 +85,7 @@ struct nw_pool {
     _Alignas(NW_CACHE_LINE) uint8_t *keys;
     nw_env_state *env_states;
     int32_t begun_count, next_to_ask;
+    bool has_levels;
     uint32_t received;
     unsigned process;
     nw_pool_state state;

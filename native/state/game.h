@@ -43,6 +43,7 @@ typedef struct {
     struct nw_lane *lane;
     const nw_config *config;
     const char *wizkit;
+    const nw_level *level;    /* the episode's, or NULL */
     struct nw_ttyrec *ttyrec; /* where terminal output is recorded, or NULL */
     int key;                  /* until the engine has read it, and then EOF */
     nw_injection injection;

@@ -36,10 +36,11 @@ class Config:
     wizard: bool
     spawn_monsters: bool
     fix_moon_phase: bool
-    descriptions: str  # "nle" only where they are selected, since only then do they change the game
+    descriptions: str  # "nle" only where they change the game: if they are selected, or with levels
     data_files: tuple[tuple[str, bytes], ...]
     terminal: bool
     fast_paths: int
+    has_levels: bool = False  # each episode has its own first level, in MiniHack's small dungeon
 
     def __post_init__(self) -> None:
         if self.descriptions not in ("pure", "nle"):
@@ -59,6 +60,8 @@ class Config:
                 f"data_files is over the limit of {lib.NW_MAX_DATA_FILES} files or {MAX_DATA_SIZE >> 20} MiB"
             )
         for name, _ in self.data_files:
+            if self.has_levels and name in ("nhdat", "dungeon", "mylevel.lev"):
+                raise ValueError(f"data_files can't replace {name!r} in a game that has a level of its own")
             if not re.fullmatch(r"[\w.+-]{1,64}", name, re.ASCII):
                 raise ValueError(f'bad name {name!r} in data_files: give a plain name, such as "nhdat" or "oracle.lev"')
 
@@ -96,6 +99,7 @@ def make_config(
     fix_moon_phase: bool,
     data_files: Mapping[str, bytes | StrPath] | None,
     defaults: tuple[str, ...] = NETHACKOPTIONS,
+    has_levels: bool = False,
 ) -> Config:
     """Turns a user's arguments into a Config, and tries it on the engine."""
     rc_bytes = b"" if rcfile is None else read_at_most("rcfile", rcfile, MAX_RC_SIZE)
@@ -109,6 +113,7 @@ def make_config(
         for name, data in (data_files or {}).items()
     }
     defaults_yield = options is None and bool(rc_text)
+    describes = has_levels or any(key.startswith("screen_descriptions") for key in keys)
     config = Config(
         character=str(characters.parse(character)),
         options=() if defaults_yield else defaults if options is None else strings("options", options),
@@ -117,10 +122,11 @@ def make_config(
         wizard=bool(wizard),
         spawn_monsters=bool(spawn_monsters),
         fix_moon_phase=bool(fix_moon_phase),
-        descriptions="pure" if descriptions == "nle" and "screen_descriptions" not in keys else descriptions,
+        descriptions="pure" if descriptions == "nle" and not describes else descriptions,
         data_files=tuple(sorted(files.items())),
         terminal=any(key.startswith("tty_") for key in keys),
         fast_paths=fast_paths_in_use(),
+        has_levels=has_levels,
     )
     try:
         native_config(config)
@@ -161,15 +167,17 @@ def _c_string(string: str) -> Any:
 
 
 @functools.cache
-def _symbol_sets() -> bytes:
-    return (ENGINE_FOLDER / "symbols").read_bytes()
+def _engine_file(name: str) -> bytes:
+    return (ENGINE_FOLDER / name).read_bytes()
 
 
 def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequence[str]) -> tuple[int, Any, str, int]:
     # The engine would drop a last line that ends in a backslash, unless a blank one follows.
     texts = {"base_options": ",".join(before), "rc": rc and f"{rc}\n\n", "options": ",".join(after)}
     texts = {name: _c_string(string) for name, string in texts.items()}
-    contents = {"symbols": _symbol_sets(), **dict(config.data_files)}
+    contents = {"symbols": _engine_file("symbols"), **dict(config.data_files)}
+    if config.has_levels:
+        contents["nhdat"] = _engine_file("small-nhdat")
     files = [
         {"name": _c_string(name), "bytes": ffi.from_buffer(data), "size": len(data)} for name, data in contents.items()
     ]

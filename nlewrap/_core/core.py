@@ -19,6 +19,7 @@ from nlewrap._core import replay_file
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays
 from nlewrap._core.config import native_config
 from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, Setup, Verdict
+from nlewrap._core.levels import Supply, supplies_for
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start, native_wizkit
 from nlewrap._core.task import Limits, Task
@@ -29,6 +30,7 @@ from nlewrap._native.fields import FIELDS
 from nlewrap._util.calls import Claim, change_and_follow
 from nlewrap._util.checks import integer, strings
 from nlewrap.errors import CallOrderError
+from nlewrap.levels._level import Level, LevelMaker, level_from, source_in
 from nlewrap.observations import Observation, allocate
 from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
@@ -61,9 +63,17 @@ class Core:
         result: The live `nw_result`, and `result_bytes` its bytes. Closing leaves them as they were.
         ready: What `quick_step` needs, or None if steps must go through `step`.
         series: If set, it names the files to record each episode in.
+        supply: Where its levels come from, or None in NetHack's own dungeon.
     """
 
-    def __init__(self, setup: Setup, task: Task, limits: Limits | None = None, copy: bool = True) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        task: Task,
+        limits: Limits | None = None,
+        copy: bool = True,
+        level: Level | LevelMaker | None = None,
+    ) -> None:
         self.setup, self.claim = setup, Claim()
         config, pool = native_config(setup.config), ffi.from_buffer("uint64_t[]", setup.seed_pool)
         self.program = program = program_for(setup.task_name, setup.rules)
@@ -79,6 +89,9 @@ class Core:
         self.series: Series | None = None
         self._recorder: Recorder | None = None
         self.ready: tuple[Any, ...] | None = None
+        self.supply: Supply | None = None
+        if level is not None:
+            self.set_supply(Supply(level))
 
     @property
     def handle(self) -> Any:
@@ -117,6 +130,21 @@ class Core:
     def set_next_seeds(self, seeds: Seeds) -> None:
         check(lib.nw_env_set_next_seeds(self.handle, [seeds._to_native()]))
 
+    def set_supply(self, supply: Supply) -> None:
+        """For later episodes. After an interruption native code has it, or else neither has."""
+        native = supply.to_native()
+        try:
+            check(lib.nw_env_set_levels(self.handle, native))
+            self.supply = supply
+        except BaseException:
+            if self._handle is not None and not lib.nw_env_set_levels(self._handle, native):
+                self.supply = supply
+            raise
+
+    @property
+    def level_source(self) -> Level | LevelMaker | None:
+        return None if self.supply is None else self.supply.source
+
     def carry_over(self, wizkit: str = "", next_seeds: Seeds | None = None, **fields: Any) -> None:
         """Sets what an env takes from one episode to the next. `fields` are members of `nw_carryover`."""
         native = lib.nw_env_carryover(self.handle)
@@ -140,8 +168,7 @@ class Core:
             raise ValueError(f"wizkit_items must be text of at most {MAX_WIZKIT_LENGTH:,} characters in all")
         wizkit = native_wizkit(wishes)
         if wishes and wishes != self._next_wishes():
-            spare = Core(self.setup, self.task)
-            spare.check(lib.nw_env_start(spare.handle, [Start(0, wizkit=wizkit).to_native()], _NULL, _NULL))
+            Core(self.setup, self.task, level=self.level_source).start(Start(0, wizkit=wizkit))
         return wizkit
 
     def _next_wishes(self) -> str:
@@ -174,6 +201,10 @@ class Core:
         """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
         handle = self.handle
         output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys))
+        fields, supply = start.to_native(), self.supply
+        if start.level is not None or (supply is not None and supply.has_maker):
+            for supply in supplies_for([(handle, self.supply)], [start]).values():
+                fields["levels"] = supply.to_native()
         obs, target = output.take()
         if self.series is not None:
             files = self.series.next_files()
@@ -181,23 +212,23 @@ class Core:
         old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
         if recorder is not None:
             piece = new_piece()
-            fields = {
+            recording = {
                 "quit": old is not None and old.quits,
                 "rest": piece,
                 "record_next": files is not None,
                 "with_records": files is not None and files.ttyrec is not None,
             }
-            switch = ffi.new("nw_ttyrec_switch *", fields)
+            switch = ffi.new("nw_ttyrec_switch *", recording)
         status = lib.NW_OK
 
         def change() -> None:
             nonlocal status
-            status = lib.nw_env_start(handle, [start.to_native()], target.pointers, switch)
+            status = lib.nw_env_start(handle, [fields], target.pointers, switch)
             if status not in (lib.NW_FAULT, lib.NW_BAD_OPTION):  # after those, the old episode is gone
                 check(status)
 
         def follow() -> None:
-            self._output, self.ready = output, self._readied(output)
+            self._output, self.ready, self.supply = output, self._readied(output), supply
             if recorder is not None:
                 recorder.recording = new
             if self.series is not None and files is not None:
@@ -354,6 +385,12 @@ class Core:
         return Seeds._from_native(lib.nw_env_seeds(self.handle))
 
     @property
+    def level(self) -> Level | None:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        source = source_in(self._view(lib.nw_env_level))
+        return None if source is None else level_from(source)
+
+    @property
     def killer(self) -> str | None:
         handle = self.handle
         return text(lib.nw_env_killer(handle)) or None
@@ -407,6 +444,7 @@ class Core:
             saved=self._capture() if has_game and not result.faulted else None,
             verdict=Verdict.of(result)._asdict(),
             series=self.series,
+            level=self.level_source,
         )
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
@@ -435,9 +473,10 @@ def _rebuilt(
     saved: SavedGame | None,
     verdict: dict[str, Any],
     series: Series | None,
+    level: Level | LevelMaker | None,
 ) -> Core:
     setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules)
-    core = Core(setup, replay_file.task_from(task), Limits(**limits), copy)
+    core = Core(setup, replay_file.task_from(task), Limits(**limits), copy, level)
     if saved is not None:
         core.resume(saved, Verdict(**verdict))
     core.carry_over(**carryover)

@@ -37,6 +37,7 @@ class EpisodeInputs(NamedTuple):
     # The rewards that came from Python. Both are empty, or for each step they have a bool and a float64.
     has_stored_reward: bytes = b""
     stored_rewards: bytes = b""
+    level: str | None = None  # its source
 
 
 class Verdict(NamedTuple):

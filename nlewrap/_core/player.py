@@ -13,6 +13,7 @@ from nlewrap._core.start import Start
 from nlewrap._native import check, ffi, lib
 from nlewrap._native.fields import FIELDS
 from nlewrap.errors import EngineError
+from nlewrap.levels._level import level_from
 from nlewrap.observations import _checked_keys
 from nlewrap.pickles import _builders
 from nlewrap.seeds import Seeds
@@ -35,7 +36,8 @@ class Player:
             terminal = any(FIELDS[key].needs_terminal for key in keys)
             setup = setup._replace(keys=keys, config=dataclasses.replace(setup.config, terminal=terminal))
         try:
-            self.core = Core(setup, inputs.task, copy=copy)
+            level = None if inputs.level is None else level_from(inputs.level)
+            self.core = Core(setup, inputs.task, copy=copy, level=level)
         except (ValueError, EngineError) as error:
             raise ValueError(f"the replay's configuration does not work: {error}") from None
         self.core.carry_over(inputs.wizkit, stream=inputs.stream, frozen_steps=inputs.frozen_steps)

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.infos import STEP_KEYS_AND_MASKS
+from nlewrap._core.levels import Order, fill, supplies_for
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
-from nlewrap._util.calls import Claim
+from nlewrap._util.calls import Claim, change_and_follow
 from nlewrap.errors import CallOrderError, ResetNeededError
 from nlewrap.observations import allocate
 from nlewrap.pickles import _builders, _reduced
@@ -138,7 +139,8 @@ class Pool:
         """Steps every env in one native call. Nothing may be in flight, and `finish_step_all` comes next."""
         self._in_use[2] = target
         pointers = _from_buffer(_INTEGERS, actions), target.pointers, autoreset, self._all_outcomes_pointer
-        status = lib.nw_pool_step(self.handle, *pointers, _SLICE_SECONDS)
+        while (status := lib.nw_pool_step(self.handle, *pointers, _SLICE_SECONDS)) == lib.NW_NEEDS_LEVELS:
+            self._make_levels(self.state.culprit)
         if status not in (lib.NW_OK, lib.NW_TIMED_OUT):
             raise self._refusal(status, range(len(actions)), actions)
 
@@ -154,14 +156,42 @@ class Pool:
     ) -> None:
         """`joining` says that `join` comes next, and not `receive`."""
         fields = {"actions": _from_buffer(_INTEGERS, actions), "autoreset": autoreset, "packed": packed}
-        if status := self._send(lib.NW_STEP, ids, target, joining, fields):
+        while (status := self._send(lib.NW_STEP, ids, target, joining, fields)) == lib.NW_NEEDS_LEVELS:
+            self._make_levels(ids[self.state.culprit])
+        if status:
             raise self._refusal(status, ids, actions)
 
     def send_starts(self, ids: Ids, starts: Sequence[Start], target: ArraySet, *, joining: bool) -> None:
         """The rows of the other idle envs are brought up to date too, if `joining`."""
-        fields = {"starts": ffi.new("nw_start[]", [start.to_native() for start in starts]), "show_others": joining}
-        if status := self._send(lib.NW_START, ids, target, joining, fields):
-            raise self._refusal(status, ids)
+        cores, natives, supplies = [self.cores[i] for i in ids.tolist()], [start.to_native() for start in starts], {}
+        if self.cores[0].supply is not None or any(start.level is not None for start in starts):
+            self.check_idle(ids, must_have_begun=False)
+            supplies = supplies_for([(core.handle, core.supply) for core in cores], starts)
+        for position, supply in supplies.items():
+            natives[position]["levels"] = supply.to_native()
+
+        def send() -> None:
+            fields = {"starts": ffi.new("nw_start[]", natives), "show_others": joining}
+            if status := self._send(lib.NW_START, ids, target, joining, fields):
+                raise self._refusal(status, ids)
+
+        def follow() -> None:
+            for position, supply in supplies.items():
+                cores[position].supply = supply
+
+        change_and_follow(send, lambda: self.state.revision, follow)
+
+    def _make_levels(self, needy_id: int) -> None:
+        """One env has run out. Every idle one is topped up with it, so that the compiler runs seldom."""
+        orders = {
+            core: Order(core.handle, core.supply, {}, env_id == needy_id)
+            for env_id, core in enumerate(self.cores)
+            if core.supply is not None
+            and core.supply.has_maker
+            and not lib.nw_pool_check_idle(self.handle, [env_id], 1, False)
+        }
+        for core, supply in zip(orders, fill(list(orders.values())), strict=True):
+            core.set_supply(supply)
 
     def observe(self, ids: Ids, target: ArraySet) -> None:
         if status := self._send(lib.NW_OBSERVE, ids, target, True, {"packed": True}):

@@ -29,14 +29,14 @@ MAX_KEYS = 10_000_000
 
 # Named here, so that a new setting can't change the format unnoticed.
 GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
-GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", *GAME_SWITCHES)
+GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", "has_levels", *GAME_SWITCHES)
 TASK_FACTS = (
     *("penalty_mode", "penalty_step", "penalty_time"),
     *("allow_all_yn_questions", "allow_all_modes", "judged_in_python"),
 )
 SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
 # Inputs that the format has room for. A file that has one can't be played without it.
-RESERVED = ("level", "start")
+RESERVED = ("start",)
 
 
 def game_facts(config: Config) -> dict[str, Any]:
@@ -56,6 +56,7 @@ def config_from(game: dict[str, Any]) -> Config:
             (name, base64.b64decode(data, validate=True)) for name, data in sorted(game["data_files"].items())
         ),
         fast_paths=fast_paths_in_use(),
+        has_levels=bool(game.get("has_levels")),
         **{name: bool(game[name]) for name in GAME_SWITCHES},
     )
 
@@ -84,6 +85,7 @@ def encode(history: History) -> bytes:
         "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
         "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
         "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
+        "level": inputs.level,
         **dict.fromkeys(RESERVED),
         "sections": {name: len(data) for name, data in sections.items()},
         "verdict": history.verdict._asdict(),
@@ -141,6 +143,7 @@ def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
         "subclass": None,
         "task_changes": [],
         "rules": None,
+        "level": None,
         **dict.fromkeys(RESERVED),
         "sections": dict.fromkeys(SECTIONS, 0) | {"keypresses": len(keypresses)},
         "verdict": Verdict()._asdict(),
@@ -185,6 +188,8 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
     if not config.terminal and any(FIELDS[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")
     rules = None if facts["rules"] is None else Rules.from_data(facts["rules"])
+    if not isinstance(facts["level"], str if config.has_levels else type(None)):
+        raise ValueError("its level does not go with its game")
     sections = _sections(facts["sections"], rest)
     inputs = EpisodeInputs(
         setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules),
@@ -194,6 +199,7 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
         frozen_steps=integer("frozen_steps", facts["frozen_steps"], 0, 2**62),
         stream=integer("stream", facts["stream"], 0, 2**64 - 1),
         changes=_changes(facts, len(sections["keypresses"])),
+        level=facts["level"],
         **sections,
     )
     verdict = Verdict(

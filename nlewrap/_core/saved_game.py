@@ -14,6 +14,7 @@ from nlewrap._core.inputs import EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.task import Task
 from nlewrap._native import ENGINE, ffi, lib, text
 from nlewrap._native.structs import dtype_of
+from nlewrap.levels._level import source_in
 from nlewrap.observations import allocate
 from nlewrap.pickles import _reduced
 from nlewrap.seeds import Seeds
@@ -85,5 +86,6 @@ class SavedGame:
             ),
             has_stored_reward=has_reward.tobytes(),
             stored_rewards=rewards.tobytes(),
+            level=source_in(native.level),
         )
         return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)

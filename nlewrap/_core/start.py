@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._native import check, ffi, lib
+from nlewrap.levels import Level, LevelMaker
 from nlewrap.seeds import Seeds, _stream_seed
 
 
@@ -22,6 +23,7 @@ class Start(NamedTuple):
     seeds: Seeds | None = None
     saved: SavedGame | None = None  # to resume, in place of a new game
     wizkit: Any = None  # from `native_wizkit`, for this new game and later ones
+    level: Level | LevelMaker | None = None  # the same
 
     def to_native(self) -> dict[str, Any]:
         """The fields of an `nw_start`, which point to what this holds."""

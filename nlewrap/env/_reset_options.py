@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-RESET_OPTIONS = ("buffers", "seeds", "snapshot", "wizkit_items")
+RESET_OPTIONS = ("buffers", "level", "seeds", "snapshot", "wizkit_items")
 
 
 def checked_reset_options(options: Any, known: tuple[str, ...] = RESET_OPTIONS) -> dict[str, Any]:
@@ -16,4 +16,6 @@ def checked_reset_options(options: Any, known: tuple[str, ...] = RESET_OPTIONS) 
     given = {name: value for name, value in (options or {}).items() if value is not None}
     if "snapshot" in given and "wizkit_items" in given:
         raise ValueError("wizkit_items are for a new game, so they can't go with a snapshot")
+    if "snapshot" in given and "level" in given:
+        raise ValueError("a snapshot has its own level, so it can't go with another")
     return given

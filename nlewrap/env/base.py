@@ -29,6 +29,7 @@ from nlewrap.env._step_limit import take_over_time_limits
 from nlewrap.errors import EngineError, EngineWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
 from nlewrap.game._seeding import EngineView
+from nlewrap.levels._level import Level, LevelMaker, checked_level
 from nlewrap.observations import Observation, _checked_keys, _space
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
 from nlewrap.rules import Rules, StepStatus
@@ -77,6 +78,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         copy: Returns new arrays from each step. False reuses the env's own.
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
         rules: A `nlewrap.rules.Rules`, for a reward and endings of your own. What it leaves out is the task's.
+        level: As for `Game`.
 
     Raises:
         ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
@@ -127,6 +129,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         seed_pool: Sequence[int] | None = None,
         data_files: Mapping[str, bytes | StrPath] | None = None,
         rules: Rules | None = None,
+        level: Level | StrPath | LevelMaker | None = None,
     ) -> None:
         renderer(render_mode)  # refuses an unknown one
         keys = _checked_keys(observation_keys)
@@ -145,6 +148,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             fix_moon_phase=fix_moon_phase,
             data_files=data_files,
             defaults=self._default_options,
+            has_levels=level is not None,
         )
         if (rules := checked_rules(rules)) is not None:
             _overrides.check_none_beside_rules(self)
@@ -159,7 +163,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         )
         subclass = None if _overrides.is_native(type(self)) else type(self).__name__
         setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules)
-        self._core = Core(setup, task, Limits(max_episode_steps), bool(copy))
+        self._core = Core(setup, task, Limits(max_episode_steps), bool(copy), checked_level(level))
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)
@@ -231,7 +235,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         Args:
             seed: Fixes this episode and all later ones.
             options: Any of "buffers" (arrays to write every frame to), "seeds" (a `Seeds` for this episode),
-                "snapshot" (to resume, with "seeds" for another future) and "wizkit_items" (wishes, in wizard mode).
+                "snapshot" (to resume, with "seeds" for another future), "wizkit_items" (wishes, in wizard mode)
+                and "level" (for this episode and later ones, in an env that was made with one).
 
         Returns:
             The first frame, and an info with the hero's role, race, gender and alignment and the episode's seeds.
@@ -246,7 +251,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             if "snapshot" in given:
                 start = resuming(core, given["snapshot"], given.get("seeds"), seed)
             else:
-                start = Start(seed, _checked(given.get("seeds")), None, core.checked_wizkit(given.get("wizkit_items")))
+                wizkit, level = core.checked_wizkit(given.get("wizkit_items")), checked_level(given.get("level"))
+                start = Start(seed, _checked(given.get("seeds")), wizkit=wizkit, level=level)
             if type(self).step is NLE.step:  # another might take several steps for each of the wrapper's
                 take_over_time_limits(self)
             obs = self._start(start, given.get("buffers"))

@@ -15,6 +15,7 @@ from nlewrap._core.ttyrec import Files
 from nlewrap._util.checks import choice
 from nlewrap._util.files import StrPath
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time, resuming
+from nlewrap.levels._level import Level, LevelMaker, checked_level
 from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_keys
 from nlewrap.pickles import _stored_as
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
@@ -36,6 +37,8 @@ class Game(Inspection):
         spawn_monsters: False stops monsters from appearing at random as time passes.
         fix_moon_phase: Takes the phase of the moon and the hour from the core seed as NLE does, not the clock.
         data_files: Replacements for the archive "nhdat" or for files in it, by name, as bytes or paths.
+        level: The level to begin on, in MiniHack's small dungeon: a `Level`, its text or path, or a function from
+            each game's core seed to a text. With one, `descriptions="nle"` has its effects even if none is selected.
 
     Raises:
         ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
@@ -54,6 +57,7 @@ class Game(Inspection):
         spawn_monsters: bool = True,
         fix_moon_phase: bool = False,
         data_files: Mapping[str, bytes | StrPath] | None = None,
+        level: Level | StrPath | LevelMaker | None = None,
     ) -> None:
         keys = _checked_keys(observation_keys)
         config = make_config(
@@ -66,8 +70,9 @@ class Game(Inspection):
             spawn_monsters=spawn_monsters,
             fix_moon_phase=fix_moon_phase,
             data_files=data_files,
+            has_levels=level is not None,
         )
-        self._core = Core(Setup(config, "Game", keys), Task("Game"), copy=False)
+        self._core = Core(Setup(config, "Game", keys), Task("Game"), copy=False, level=checked_level(level))
 
     @one_thread_at_a_time
     def reset(
@@ -78,6 +83,7 @@ class Game(Inspection):
         wizkit_items: Sequence[str] | None = None,
         ttyrec: StrPath | None = None,
         xlogfile: StrPath | None = None,
+        level: Level | StrPath | LevelMaker | None = None,
     ) -> Observation:
         """Starts a new game, at any point of the old one.
 
@@ -88,6 +94,7 @@ class Game(Inspection):
             ttyrec: A file to add this game to, as a compressed version-3 ttyrec. It needs a tty_* key, and is
                 complete at the game's end or the next `reset`, `restore` or `close`.
             xlogfile: A file to add a line to if the game ends.
+            level: For this game and later ones, in a `Game` that was made with one.
 
         Returns:
             The first frame.
@@ -101,7 +108,7 @@ class Game(Inspection):
             raise ValueError('a ttyrec needs a tty_* key, such as "tty_cursor", in observation_keys')
         paths = [None if path is None else Path(path).absolute() for path in (ttyrec, xlogfile)]
         with _engine_errors():
-            start = Start(seeds=_checked(seeds), wizkit=core.checked_wizkit(wizkit_items))
+            start = Start(seeds=_checked(seeds), wizkit=core.checked_wizkit(wizkit_items), level=checked_level(level))
             return core.start(start, buffers, Files(paths[0], paths[1]) if any(paths) else None)
 
     def step(self, key: int) -> tuple[Observation, bool]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.start import Start
 from nlewrap._util.calls import exclusive
+from nlewrap.levels import Level
 from nlewrap.observations import Observation
 from nlewrap.pickles import _Versioned
 from nlewrap.prompt import Prompt
@@ -83,6 +84,12 @@ class Inspection(_Versioned):
         Beyond 4 KiB in one step, the oldest are dropped.
         """
         return self._core.messages()
+
+    @property
+    @one_thread_at_a_time
+    def level(self) -> Level | None:
+        """The level that this episode began on, or None in NetHack's own dungeon."""
+        return self._core.level
 
     @one_thread_at_a_time
     def action_mask(self) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from nlewrap._core.start import Start
 from nlewrap._util.checks import integer, integers
 from nlewrap.env._reset_options import RESET_OPTIONS, checked_reset_options
 from nlewrap.game._inspection import resuming
+from nlewrap.levels._level import Level, checked_level
 from nlewrap.replay import Snapshot, _engine_errors
 from nlewrap.seeds import Seeds, _checked
 
@@ -26,6 +28,15 @@ def one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]
     if len(values) != count:
         raise ValueError(f"{name} has {len(values)} entries for {count} envs")
     return list(values)
+
+
+def level_for_each(levels: Any, count: int) -> list[Any]:
+    """Texts are compiled in one batch."""
+    if levels is None or callable(levels) or isinstance(levels, str | os.PathLike | Level):
+        return [checked_level(levels)] * count
+    each = one_each("level", levels, count, ())
+    compiled = iter(Level.compile([one for one in each if not (one is None or callable(one))]))
+    return [one if one is None or callable(one) else next(compiled) for one in each]
 
 
 def given_ids(pool: Pool, env_ids: Any) -> Ids:
@@ -60,7 +71,8 @@ class Starts(NamedTuple):
         else:
             with _engine_errors():
                 wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
-            starts = [Start(stream_seeds[i], seeds[i], None, wizkit) for i in ids.tolist()]
+            levels = level_for_each(given.get("level"), count)
+            starts = [Start(stream_seeds[i], seeds[i], wizkit=wizkit, level=levels[i]) for i in ids.tolist()]
         return cls(ids, starts, buffers, stream_seeds[0])
 
     @classmethod

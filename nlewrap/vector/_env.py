@@ -59,7 +59,7 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         batch_size: How many envs `recv` returns. By default, all.
         autoreset_mode: Any of Gymnasium's three.
         copy: Returns new arrays from each step. False reuses the env's own.
-        **kwargs: The single env's arguments. `character` may be a sequence, with one for each env.
+        **kwargs: The single env's arguments. `character` and `level` may be sequences, with one for each env.
 
     Attributes:
         throughput: Counts the steps and game turns played.
@@ -184,7 +184,8 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         Args:
             seed: Env `i` gets `seed + i`, or its entry in a sequence.
             options: "reset_mask" has a bool for each env, true for those to reset. The others are the single env's,
-                with "seeds" and "snapshot" as one for all or one for each, and "buffers" as `[num_envs, ...]`.
+                with "seeds", "snapshot" and "level" as one for all or one for each, and "buffers" as
+                `[num_envs, ...]`.
 
         Returns:
             The frames of all `num_envs`, and the infos of those that were reset.

@@ -1,0 +1,162 @@
+"""Runs NetHack's level compiler, `lev_comp`, in a scratch folder.
+
+The compiler trusts its input: it has buffers of fixed sizes, and writes to a file that the level names. So it gets
+only text that fits them, under a name of ours.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nlewrap._native import ENGINE_FOLDER
+
+MAX_SOURCE_SIZE = 256 * 1024
+MAX_WORD_LENGTH = 255  # of a quoted text, a name or a number
+_MAP_BUFFER = 4000  # within that, the compiler itself says if a map is too large
+MAX_BATCH = 512
+SECONDS_ALLOWED = 20.0
+
+_COMPILER = ENGINE_FOLDER / "lev_comp"
+# Within a map, "#" is a corridor, and within quotes it is text.
+_PARTS = re.compile(
+    r"""(?P<comment>^[ \t]*\#.*)
+    | (?P<map>^MAP\n(?s:.*?)(?:ENDMAP|\Z))
+    | (?P<text>"[^"]*")
+    | '\\?.'
+    | (?P<word>[\w$-]{256,}|\[[ \d%]{256,})""",
+    re.MULTILINE | re.VERBOSE,
+)
+_GAP = r"(?:\s|\#.*\n)*"
+_HEADING = re.compile(rf'(MAZE|LEVEL){_GAP}:{_GAP}("[^"\n]*"|"/)')
+# The compiler checks coordinates against the last map that it saw, even in another file. This puts that back.
+_BETWEEN_FILES = "MAZE:\"between\",' '\nGEOMETRY:center,center\nMAP\n.\nENDMAP\n"
+
+
+class Compiled(NamedTuple):
+    code: bytes
+    warnings: tuple[str, ...]
+
+
+class _Prepared(NamedTuple):
+    before_name: str
+    after_name: str
+
+
+def _refusal(text: str, position: int, problem: str) -> ValueError:
+    line = text.count("\n", 0, position) + 1
+    return ValueError(f"line {line}: {problem}")
+
+
+def _checked_part(part: re.Match[str]) -> str:
+    text = part[0]
+    if part.lastgroup == "comment":
+        return ""
+    if part.lastgroup == "map":
+        if not text.endswith("ENDMAP"):
+            raise _refusal(part.string, part.start(), "this MAP has no ENDMAP")
+        if len(text) > _MAP_BUFFER or max(map(len, text.split("\n"))) > MAX_WORD_LENGTH:
+            raise _refusal(part.string, part.start(), "this MAP is over the limit of 76 columns and 21 rows")
+    elif len(text.strip('"').encode(errors="replace")) > MAX_WORD_LENGTH:
+        raise _refusal(part.string, part.start(), f"{text[:20]}... is over the limit of {MAX_WORD_LENGTH} bytes")
+    return text
+
+
+def _prepared(source: str) -> _Prepared:
+    """Every line keeps its number."""
+    if len(source) > MAX_SOURCE_SIZE:
+        raise ValueError(f"it is over the limit of {MAX_SOURCE_SIZE // 1024} KiB")
+    text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")) + "\n"
+    if "\0" in text:
+        raise _refusal(text, text.index("\0"), "it has a NUL byte; save the file as UTF-8")
+    text = _PARTS.sub(_checked_part, text)
+    headings = list(_HEADING.finditer(text))
+    if not headings or not headings[0][2].endswith('"'):
+        raise ValueError("it has no heading: a level begins with a line such as MAZE: \"name\", ' '")
+    if len(headings) > 1:
+        raise _refusal(text, headings[1].start(), "a second level begins here, and an episode has only one")
+    return _Prepared(text[: headings[0].start(2)], text[headings[0].end(2) :])
+
+
+def _run(folder: Path, files: list[str]) -> subprocess.CompletedProcess[str]:
+    compiler = _COMPILER
+    if not os.access(compiler, os.X_OK):  # some ways of shipping a package drop its files' modes
+        compiler = Path(shutil.copy(compiler, folder))
+        compiler.chmod(0o700)
+    try:
+        return subprocess.run(
+            [compiler, *files],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=SECONDS_ALLOWED,
+            start_new_session=True,  # Ctrl-C is for this process to act on
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(f"the level compiler was stopped after {SECONDS_ALLOWED:g} seconds") from None
+
+
+def _complaint(text: str, messages: list[str], status: int) -> ValueError:
+    if not messages:
+        return ValueError(f"the level compiler failed without a message, with status {status}")
+    number = re.match(r"line (\d+)", messages[0])
+    lines = text.split("\n")[int(number[1]) - 1 :] if number else []
+    return ValueError("\n".join([messages[0], *(f"    {line.strip()[:200]}" for line in lines[:1] if line.strip())]))
+
+
+def _compile_together(levels: Sequence[_Prepared]) -> list[Compiled | ValueError]:
+    """After a bad level the compiler writes no more, so the results end with it."""
+    texts = [f'{level.before_name}"{number}"{level.after_name}' for number, level in enumerate(levels)]
+    with tempfile.TemporaryDirectory(prefix="nlewrap-") as name:
+        folder, files = Path(name), []
+        (folder / "between.des").write_text(_BETWEEN_FILES)
+        for number, (level, text) in enumerate(zip(levels, texts, strict=True)):
+            (folder / f"{number}.des").write_bytes(text.encode(errors="surrogateescape"))
+            files += ["between.des"] * ("MAZE" not in level.before_name) + [f"{number}.des"]
+        ran = _run(folder, files)
+        messages: dict[int, list[str]] = {}
+        for number, message in re.findall(r"^(\d+)\.des: (line .*)", ran.stderr, re.MULTILINE):
+            messages.setdefault(int(number), []).append(message)
+        results: list[Compiled | ValueError] = []
+        for number, text in enumerate(texts):
+            said, output = messages.get(number, []), folder / f"{number}.lev"
+            errors = [message for message in said if "WARNING" not in message]
+            is_suspect = ran.returncode and not (folder / f"{number + 1}.lev").exists()
+            if is_suspect and len(levels) > 1:  # whatever went wrong, a run of its own says what
+                return results + _compile_together(levels[number : number + 1])
+            if is_suspect or errors or not output.exists():
+                return [*results, _complaint(text, errors, ran.returncode)]
+            results.append(Compiled(output.read_bytes(), tuple(said)))
+        return results
+
+
+def compile_each(sources: Sequence[str]) -> list[Compiled | ValueError]:
+    """Gives each source's code, or what is wrong with it. Neither depends on the other sources.
+
+    Raises:
+        TimeoutError: If the compiler takes too long.
+    """
+    results: dict[int, Compiled | ValueError] = {}
+    waiting: list[tuple[int, _Prepared]] = []
+    for position, source in enumerate(sources):
+        try:
+            level = _prepared(source)
+        except ValueError as error:
+            results[position] = error
+            continue
+        if "FUNCTION" in level.after_name:  # the compiler would remember it in the files that follow
+            results[position] = _compile_together([level])[0]
+        else:
+            waiting.append((position, level))
+    while waiting:
+        done = _compile_together([level for _, level in waiting[:MAX_BATCH]])
+        results.update(zip((position for position, _ in waiting), done, strict=False))
+        del waiting[: len(done)]
+    return [results[position] for position in range(len(sources))]

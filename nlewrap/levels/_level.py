@@ -1,0 +1,149 @@
+"""A compiled level, and the cache of them."""
+
+from __future__ import annotations
+
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, overload
+
+from nlewrap._native import check, ffi, lib
+from nlewrap._util.calls import warn_from_outside
+from nlewrap._util.files import StrPath, read_at_most
+from nlewrap.levels._compiler import MAX_SOURCE_SIZE, Compiled, compile_each
+from nlewrap.pickles import _builders, _reduced
+
+LevelMaker = Callable[[int], str]
+"""Gives the text of the level for the episode with that core seed: always the same for the same seed."""
+
+_MOST_CACHED = 2048
+_LARGEST_CACHED = 16 * 1024
+_cache: OrderedDict[str, Level] = OrderedDict()
+
+
+class Level:
+    """An immutable level, ready to play. Get one from `Level.compile`. It pickles as its source."""
+
+    __slots__ = ("_native", "_source")
+    _native: Any
+    _source: str
+
+    def __init__(self) -> None:
+        raise TypeError("get a Level from Level.compile()")
+
+    @overload
+    @staticmethod
+    def compile(des: StrPath | Level) -> Level: ...  # type: ignore[overload-overlap]
+
+    @overload
+    @staticmethod
+    def compile(des: Iterable[StrPath | Level]) -> list[Level]: ...
+
+    @staticmethod
+    def compile(des: Any) -> Level | list[Level]:
+        """Compiles one level, or many at a tenth of the cost each. The compiler's warnings become Python's.
+
+        Args:
+            des: A level's text or the path of a .des file, or a sequence of those. A string is a path unless it has
+                a line break or a double quote. Each has one level, under any name, in at most 256 KiB.
+
+        Returns:
+            A level, or for a sequence a list of them.
+
+        Raises:
+            ValueError: For a bad level, with its line and the compiler's message.
+            OSError: If a file can't be read, or the compiler takes over 20 seconds.
+        """
+        is_one = isinstance(des, str | bytes | os.PathLike | Level) or not isinstance(des, Iterable)
+        given = [des] if is_one else list(des)
+        compiled = iter(levels_from([_source_of(one) for one in given if not isinstance(one, Level)]))
+        levels = []
+        for position, one in enumerate(given):
+            level = one if isinstance(one, Level) else next(compiled)
+            if isinstance(level, ValueError):
+                name = f" {os.fspath(one)}" if _is_path(one) else "" if is_one else f" at position {position}"
+                raise ValueError(f"bad level{name}: {level}")
+            levels.append(level)
+        return levels[0] if is_one else levels
+
+    @property
+    def source(self) -> str:
+        """The text that it was compiled from."""
+        return self._source
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Level) and other._source == self._source
+
+    def __hash__(self) -> int:
+        return hash(self._source)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Level:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("level", source=self._source)
+
+    def __repr__(self) -> str:
+        return f"<Level of {len(self._source.splitlines())} lines>"
+
+
+def _is_path(des: Any) -> bool:
+    return isinstance(des, os.PathLike) or (isinstance(des, str) and des != "" and not {*des} & {*'"\n\r'})
+
+
+def _source_of(des: Any) -> str:
+    if _is_path(des):
+        return read_at_most("the level", des, 4 * MAX_SOURCE_SIZE).decode("utf-8-sig", "surrogateescape")
+    if not isinstance(des, str):
+        raise TypeError(f"a level must be a Level, its text or the path of a .des file, not {type(des).__name__}")
+    return des
+
+
+def _new_level(source: str, compiled: Compiled) -> Level:
+    level = object.__new__(Level)
+    native = lib.nw_level_new(compiled.code, len(compiled.code), source.encode(errors="surrogatepass"))
+    check(lib.NW_OK if native else lib.NW_NO_MEMORY)
+    level._native, level._source = ffi.gc(native, lib.nw_level_free), source
+    for message in compiled.warnings:
+        warn_from_outside(f"the level compiler says: {message}", UserWarning)
+    return level
+
+
+def levels_from(sources: Sequence[str]) -> list[Level | ValueError]:
+    """Gives each text's level, or what is wrong with it."""
+    found: dict[str, Any] = {source: _cache.get(source) for source in sources}
+    missing = [source for source, level in found.items() if level is None]
+    for source, result in zip(missing, compile_each(missing), strict=True):
+        found[source] = _new_level(source, result) if isinstance(result, Compiled) else result
+    for source, level in found.items():
+        if isinstance(level, Level) and len(source) <= _LARGEST_CACHED:
+            _cache.pop(source, None)
+            _cache[source] = level
+            if len(_cache) > _MOST_CACHED:
+                _cache.popitem(last=False)
+    return [found[source] for source in sources]
+
+
+def level_from(source: str) -> Level:
+    """For a text that must not be taken for a path, such as a file's."""
+    (level,) = levels_from([source])
+    if isinstance(level, ValueError):
+        raise ValueError(f"bad level: {level}")
+    return level
+
+
+def source_in(native: Any) -> str | None:
+    """The text of an `nw_level`, which may be NULL."""
+    return ffi.string(lib.nw_level_source(native)).decode(errors="surrogatepass") if native else None
+
+
+def checked_level(level: Any) -> Level | LevelMaker | None:
+    """Interprets a `level` argument."""
+    if level is None or callable(level):
+        return level  # type: ignore[no-any-return]
+    if not isinstance(level, str | os.PathLike | Level):
+        raise TypeError(f"level must be a Level, its text, a path or a level maker, not {type(level).__name__}")
+    return Level.compile(level)
+
+
+_builders["level"] = level_from
