@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from nlewrap._core.infos import START_KEYS, Info
 from nlewrap._util.checks import choices
-from nlewrap.errors import CallOrderError
+from nlewrap.errors import CallOrderError, EngineError
 from nlewrap.observations import Observation
 from nlewrap.rollouts._signals import HeldSignals
-from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined
+from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined, plain_trajectory, trajectory_of
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv, info_row
 
@@ -30,8 +30,33 @@ def _start_info(info: Info, row: int) -> Info:
     return {key: info[key][row] for key in START_KEYS}
 
 
+def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info], list[int]]:
+    """Each env's frame, how its episode began and the steps that it has had. Envs whose episode is over are reset."""
+    snapshots = []
+    for env_id in range(envs.num_envs):
+        try:
+            snapshots += envs.snapshot(env_id)
+        except EngineError:
+            snapshots.append(None)  # type: ignore[arg-type]
+    going = np.array([snapshot is not None for snapshot in snapshots])
+    infos: list[Info] = [{}] * envs.num_envs
+
+    def reset(mask: NDArray[np.bool_], **options: Any) -> tuple[Observation, Info]:
+        frames, info = envs.reset(options={"reset_mask": mask, **options})
+        for env_id in mask.nonzero()[0].tolist():
+            infos[env_id] = _start_info(info, env_id)
+        return frames, info
+
+    # Resuming its own snapshot changes nothing in a game, and gives a reset's info.
+    frames, info = reset(going.copy(), snapshot=snapshots)
+    going &= info["end_status"] == 0
+    if not going.all():
+        frames, _ = reset(~going)
+    return frames, infos, [len(one.replay().keys) if goes else 0 for one, goes in zip(snapshots, going, strict=True)]
+
+
 class Stepper:
-    """Resets the envs, and from then on knows each one's place.
+    """Knows each env's place, from the frames and episodes that it is given.
 
     Between uses of `playing`, nothing is in flight and every step is in `backlog` or has been taken from it.
 
@@ -42,20 +67,54 @@ class Stepper:
         faults: Messages about engine faults, for its user to take.
     """
 
-    def __init__(self, envs: NetHackVectorEnv, seed: Any, throughput: ThroughputMeter) -> None:
+    def __init__(
+        self, envs: NetHackVectorEnv, throughput: ThroughputMeter, frames: Observation, current: list[Trajectory]
+    ) -> None:
         self._envs, self._throughput = envs, throughput
-        self._revision = envs.revision + 1  # what the envs' is as long as nothing else changes them
-        frames, info = envs.reset(seed=seed)
+        self._revision = envs.revision  # what the envs' is as long as nothing else changes them
         self.frames = {key: array.copy() for key, array in frames.items()}
         self.backlog: Backlog = {}
-        self.current = [Trajectory(env_id, env_id, _start_info(info, env_id)) for env_id in range(envs.num_envs)]
-        self.traj_ids = np.arange(envs.num_envs)
-        self.next_traj_id = envs.num_envs
+        self.current = current
+        self.traj_ids = np.array([trajectory.id for trajectory in current])
+        self.next_traj_id = int(self.traj_ids.max()) + 1
         self.ended: list[Trajectory] = []
         self.faults: list[str] = []
         self._ending_count = 0
         self._all_recorded = True  # false while a batch is half recorded
         self._latest: tuple[Ids, Observation] | None = None  # frames that can go to the policy without a copy
+
+    @classmethod
+    def resetting(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter, seed: Any) -> Stepper:
+        frames, info = envs.reset(seed=seed)
+        current = [Trajectory(env_id, env_id, _start_info(info, env_id)) for env_id in range(envs.num_envs)]
+        return cls(envs, throughput, frames, current)
+
+    @classmethod
+    def taking_over(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter) -> Stepper:
+        frames, infos, lengths = _frames_in_progress(envs)
+        return cls(envs, throughput, frames, [Trajectory(i, i, infos[i], lengths[i]) for i in range(envs.num_envs)])
+
+    # ---- Pickles, which name no private class
+
+    def plain_values(self) -> dict[str, Any]:
+        """For `of_plain_values`, with a copy of the envs as they are now."""
+        self._check_untouched()
+        unplayed = [trajectory for trajectory in self.current if trajectory not in self.backlog]
+        return {
+            "frames": self.frames,
+            "trajectories": [plain_trajectory(one, self.backlog.get(one)) for one in (*self.backlog, *unplayed)],
+            "faults": self.faults,
+            "ending_count": self._ending_count,
+        }
+
+    @classmethod
+    def of_plain_values(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter, values: dict[str, Any]) -> Stepper:
+        segments = dict(map(trajectory_of, values["trajectories"]))
+        current = sorted((one for one in segments if one.ending is None), key=lambda one: one.env_id)
+        stepper = cls(envs, throughput, values["frames"], current)
+        stepper.backlog = {trajectory: steps for trajectory, steps in segments.items() if steps}
+        stepper.faults, stepper._ending_count = list(values["faults"]), values["ending_count"]
+        return stepper
 
     # ---- Taking the envs, and giving them back
 

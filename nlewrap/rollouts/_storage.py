@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap.observations import Observation, allocate
+from nlewrap.observations import Observation
 from nlewrap.rollouts.results import Episode, Rollout
 
 
@@ -68,6 +68,22 @@ def joined(segments: list[Segment]) -> Segment:
     return Segment(steps, 0, len(steps.actions))
 
 
+def plain_trajectory(trajectory: Trajectory, segments: list[Segment] | None) -> dict[str, Any]:
+    ending = trajectory.ending and trajectory.ending._asdict()
+    return {**vars(trajectory), "ending": ending, "steps": segments and joined(segments).steps._asdict()}
+
+
+def trajectory_of(plain: dict[str, Any]) -> tuple[Trajectory, list[Segment]]:
+    ending, steps = plain["ending"] and Ending(**plain["ending"]), plain["steps"] and Steps(**plain["steps"])
+    trajectory = Trajectory(plain["id"], plain["env_id"], dict(plain["info"]), plain["length"], ending)
+    return trajectory, [Segment(steps, 0, len(steps.actions))] if steps else []
+
+
+def _zeros_like_rows(frames: Observation, count: int) -> Observation:
+    """Shapes come from the env's own frames, since some depend on its arguments."""
+    return {key: np.zeros((count, *array.shape[1:]), array.dtype) for key, array in frames.items()}
+
+
 def step_count(segments: list[Segment]) -> int:
     return sum(segment.stop - segment.start for segment in segments)
 
@@ -88,7 +104,9 @@ class StepTable:
         """Each env starts from its row of `frames`, after leaving `reserved` rows free."""
         count = len(reserved)
         self.width, self.size = width, count * width
-        self.steps = Steps(allocate(frames, self.size + count), np.zeros(self.size, np.int64), np.zeros(self.size))
+        self.steps = Steps(
+            _zeros_like_rows(frames, self.size + count), np.zeros(self.size, np.int64), np.zeros(self.size)
+        )
         first_rows, spares = np.arange(count) * width, self.size + np.arange(count)
         self.successor = np.arange(1, self.size + 1)
         self.successor[width - 1 :: width] = spares
@@ -160,7 +178,7 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
     for trajectory, segments in reversed(left_over.items()):
         for key, array in next_obs.items():
             array[trajectory.env_id] = segments[0].steps.obs[key][segments[0].start]
-    final_obs = allocate(next_obs, len(endings))
+    final_obs = _zeros_like_rows(next_obs, len(endings))
     obs = {}
     for key, array in table.steps.obs.items():
         array[table.cursor[table.cursor < table.size]] = 0  # the frame that a short row stopped on is padding

@@ -18,6 +18,8 @@ from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.checks import integer
 from nlewrap._util.host import usable_memory
 from nlewrap.errors import EngineWarning
+from nlewrap.pickles import _Versioned
+from nlewrap.rollouts._envs import unwrapped_only
 from nlewrap.rollouts._rewards import RewardFn, RewardJobs
 from nlewrap.rollouts._stepper import Ids, Policy, Stepper
 from nlewrap.rollouts._storage import StepTable, Trajectory, joined, make_episode, make_rollout, step_count
@@ -33,11 +35,14 @@ _EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
 _one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 
 
-class Collector:
+class Collector(_Versioned):
     """Plays a policy in a vector env, and returns rollouts or whole episodes. No step is lost or returned twice.
 
     It resets the envs, and env `i` then plays as the single env with seed `seed + i`. If a call fails or is
     interrupted, a later one returns the steps that it had played.
+
+    Between calls it can be pickled or deep-copied, with its envs, its policy and the steps not yet returned. The copy
+    goes on exactly as the original would.
 
     Args:
         envs: An nlewrap vector env with no wrappers, in any autoreset mode.
@@ -49,6 +54,7 @@ class Collector:
 
     Attributes:
         policy: It may be replaced between calls.
+        executor: So may this. It is not pickled, so in a copy it is None, which stands for the default.
         throughput: Counts the steps, game turns and episodes played.
 
     Raises:
@@ -64,24 +70,66 @@ class Collector:
         executor: Executor | None = None,
         max_pending: int = 256,
     ) -> None:
-        if not isinstance(envs, NetHackVectorEnv):
-            if isinstance(getattr(envs, "unwrapped", None), NetHackVectorEnv):
-                raise TypeError(
-                    f"a Collector steps the games directly, which would bypass the wrapper {type(envs).__name__}: "
-                    "pass envs.unwrapped, and do the wrapper's work in the policy or on the results"
-                )
-            raise TypeError(f"envs must be nlewrap's own vector env, from gym.make_vec, not {type(envs).__name__}")
+        self._set_up(envs, policy, executor, max_pending)
+        self.reset(seed)
+
+    @classmethod
+    def take_over(
+        cls,
+        envs: gym.vector.VectorEnv[Any, Any, Any],
+        policy: Policy,
+        *,
+        executor: Executor | None = None,
+        max_pending: int = 256,
+    ) -> Collector:
+        """Makes a collector that goes on with the games in progress. The arguments are the constructor's.
+
+        Only envs whose episode is over are reset. `episodes` leaves out an episode that had already had a step.
+
+        Raises:
+            ResetNeededError: If an env has never been reset.
+            CallOrderError: If envs are in flight.
+        """
+        collector = cls.__new__(cls)
+        collector._set_up(envs, policy, executor, max_pending)
+        collector._stepper = Stepper.taking_over(collector._envs, collector.throughput)
+        return collector
+
+    def _set_up(self, envs: Any, policy: Policy, executor: Executor | None, max_pending: int) -> None:
+        self._envs = unwrapped_only(envs, "a Collector")
         if not callable(policy):
             raise TypeError(f"policy must be callable, not {policy!r}")
         self._max_pending = integer("max_pending", max_pending, 1)
+        self.policy, self.executor, self.throughput = policy, _checked_executor(executor), ThroughputMeter()
+        self._make_what_is_not_copied()
+
+    def _make_what_is_not_copied(self) -> None:
+        self._claim = Claim()
         # The threads start only as they are needed, and end with the collector.
-        self._executor = _checked_executor(executor, ThreadPoolExecutor(self._max_pending, "nlewrap-rewards"))
-        self._envs, self._claim = envs, Claim()
-        self._batch_size = envs.batch_size if envs.batch_size < envs.num_envs else None
-        self.policy = policy
-        self.throughput = ThroughputMeter()
-        self.reset(seed)
-        self._frame_bytes = sum(array[0].nbytes for array in self._stepper.frames.values())
+        self._threads = ThreadPoolExecutor(self._max_pending, "nlewrap-rewards")
+
+    @_one_call_at_a_time
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in super().__getstate__().items() if name not in ("_claim", "_threads")}
+        return state | {"executor": None, "_stepper": self._stepper.plain_values()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._make_what_is_not_copied()
+        self._stepper: Stepper = Stepper.of_plain_values(self._envs, self.throughput, state["_stepper"])
+
+    @property
+    def envs(self) -> NetHackVectorEnv:
+        """The vector env that it plays. A copy of the collector has envs of its own."""
+        return self._envs
+
+    @property
+    def _batch_size(self) -> int | None:
+        return self._envs.batch_size if self._envs.batch_size < self._envs.num_envs else None
+
+    @property
+    def _frame_bytes(self) -> int:
+        return sum(array[0].nbytes for array in self._stepper.frames.values())
 
     @_one_call_at_a_time
     def reset(self, seed: int | Sequence[int | None] | None = None) -> None:
@@ -90,7 +138,7 @@ class Collector:
         Args:
             seed: As for `envs.reset`.
         """
-        self._stepper = Stepper(self._envs, seed, self.throughput)
+        self._stepper = Stepper.resetting(self._envs, self.throughput, seed)
 
     @property
     def traj_ids(self) -> NDArray[np.int64]:
@@ -160,7 +208,7 @@ class Collector:
         n = integer("n", n, 0)
         if reward_fn is not None and not callable(reward_fn):
             raise TypeError(f"reward_fn must be callable, not {reward_fn!r}")
-        executor = _checked_executor(executor, self._executor)
+        executor = _checked_executor(self.executor if executor is None else executor) or self._threads
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
         width = min(max(_EPISODE_TABLE_BYTES // (count * self._frame_bytes), 8), _EPISODE_TABLE_WIDTH)
         table = StepTable(stepper.frames, width, np.zeros(count, np.int64))
@@ -223,7 +271,7 @@ class Collector:
                     stepper.free_rows(env_id)
 
     def _is_whole(self, trajectory: Trajectory) -> bool:
-        """False once a rollout has taken its first steps."""
+        """False once a rollout has taken its first steps, or if they came before a take-over."""
         return step_count(self._stepper.backlog.get(trajectory, [])) == trajectory.length
 
     def _warn_of_faults(self) -> None:
@@ -237,10 +285,10 @@ def _order_of_ending(trajectory: Trajectory) -> int:
     return trajectory.ending.order
 
 
-def _checked_executor(executor: Any, default: Executor) -> Executor:
+def _checked_executor(executor: Executor | None) -> Executor | None:
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise TypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
-    return default if executor is None else executor
+    return executor
 
 
 def _share_of(count: int, share: float) -> int:
