@@ -9,13 +9,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from nlewrap._util.checks import choices
-from nlewrap.integrations._shared import make_envs
 from nlewrap.integrations.results import Episode, Outcome
 from nlewrap.observations import Observation
-from nlewrap.vector import info_row
+from nlewrap.rollouts._envs import EnvId, make_envs
+from nlewrap.rollouts._seeded_episodes import play_seeds
+from nlewrap.rollouts._stepper import Ids, Policy
 
-MakePolicy = Callable[[Sequence[int]], Callable[[Observation, NDArray[np.int64]], ArrayLike]]
+MakePolicy = Callable[[Sequence[int]], Policy]
 
 
 def _by_env(ids: list[NDArray[np.int64]], batches: list[NDArray[Any]]) -> list[NDArray[Any]]:
@@ -25,8 +25,42 @@ def _by_env(ids: list[NDArray[np.int64]], batches: list[NDArray[Any]]) -> list[N
     return np.split(rows[np.argsort(every_id, kind="stable")], np.bincount(every_id).cumsum()[:-1])
 
 
+class _Recorder:
+    """Keeps the steps of one episode in each env."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._ids: list[Ids] = []  # of each batch of frames
+        self._frames: dict[str, list[NDArray[Any]]] = {}
+        self._actions: list[NDArray[Any]] = []
+        self._rewards: list[NDArray[Any]] = []
+
+    def policy(self, obs: Observation, ids: Ids) -> ArrayLike:
+        if not self._ids:
+            self._keep_frames(ids.copy(), obs)
+        return self._policy(obs, ids)
+
+    def on_step(self, ids: Ids, actions: NDArray[Any], obs: Observation, rewards: NDArray[Any]) -> None:
+        self._keep_frames(ids, obs)
+        self._actions.append(actions.copy())
+        self._rewards.append(rewards)
+
+    def _keep_frames(self, ids: Ids, obs: Observation) -> None:
+        self._ids.append(ids)
+        for key, array in obs.items():
+            self._frames.setdefault(key, []).append(array.copy())  # the policy may write to what it is given
+
+    def episodes(self, outcomes: list[Outcome]) -> list[Episode]:
+        obs = {key: _by_env(self._ids, batches) for key, batches in self._frames.items()}
+        actions, rewards = _by_env(self._ids[1:], self._actions), _by_env(self._ids[1:], self._rewards)
+        return [
+            Episode(outcome, {key: each[env] for key, each in obs.items()}, actions[env], rewards[env])
+            for env, outcome in enumerate(outcomes)
+        ]
+
+
 class SeedRunner:
-    def __init__(self, env_id: str, num_envs: int, kwargs: Mapping[str, Any], make_policy: MakePolicy) -> None:
+    def __init__(self, env_id: EnvId, num_envs: int, kwargs: Mapping[str, Any], make_policy: MakePolicy) -> None:
         self._envs = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs)
         self._make_policy = make_policy
 
@@ -34,38 +68,12 @@ class SeedRunner:
         """Returns once Ray has found the actor a place."""
 
     def play(self, seeds: Sequence[int], keep_steps: bool) -> list[Outcome] | list[Episode]:
-        """In lockstep, so that the policy sees the same batches wherever and however often this runs."""
+        """There is an env for each seed, so the policy's `env_ids` index `seeds`."""
         policy = self._make_policy(seeds)
-        ids = np.arange(len(seeds))
-        obs, _ = self._envs.reset(seed=[*seeds, *[0] * (self._envs.num_envs - len(seeds))])
-        obs = {key: array[: len(seeds)] for key, array in obs.items()}
-        outcomes = {}
-        frame_ids, frames = [ids], {key: [array] for key, array in obs.items()}
-        all_actions, all_rewards = [], []
-        while len(ids):
-            if keep_steps:  # the policy may write to what it is given
-                obs = {key: array.copy() for key, array in obs.items()}
-            actions = choices("the policy's actions", policy(obs, ids.copy()), len(ids))
-            obs, rewards, terminated, truncated, info = self._envs.step(actions, ids)
-            if keep_steps:
-                frame_ids.append(ids)
-                all_actions.append(actions.copy())
-                all_rewards.append(rewards)
-                for key, array in obs.items():
-                    frames[key].append(array)
-            if (ended := terminated | truncated).any():
-                for row in ended.nonzero()[0].tolist():
-                    last = info_row(info, row)
-                    totals = last.pop("episode_return"), last.pop("episode_length")
-                    flags = terminated.item(row), truncated.item(row)
-                    outcomes[ids[row]] = Outcome(seeds[ids[row]], *totals, *flags, last)
-                ids, obs = ids[~ended], {key: array[~ended] for key, array in obs.items()}
-        in_order = [outcomes[env] for env in sorted(outcomes)]
-        if not keep_steps:
-            return in_order
-        each_obs = {key: _by_env(frame_ids, batches) for key, batches in frames.items()}
-        each_actions, each_rewards = _by_env(frame_ids[1:], all_actions), _by_env(frame_ids[1:], all_rewards)
-        return [
-            Episode(outcome, {key: each[env] for key, each in each_obs.items()}, each_actions[env], each_rewards[env])
-            for env, outcome in enumerate(in_order)
-        ]
+        recorder = _Recorder(policy)
+        if keep_steps:
+            outcomes = dict(play_seeds(self._envs, recorder.policy, seeds, on_step=recorder.on_step))
+        else:
+            outcomes = dict(play_seeds(self._envs, policy, seeds))
+        in_order = [outcomes[position] for position in range(len(seeds))]
+        return recorder.episodes(in_order) if keep_steps else in_order

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
@@ -14,8 +13,10 @@ from tqdm.auto import tqdm
 from nlewrap._util.checks import integer
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._episodes import MakePolicy, SeedRunner
-from nlewrap.integrations._shared import importing, make_envs
+from nlewrap.integrations._shared import importing
 from nlewrap.integrations.results import Episode, Outcome
+from nlewrap.rollouts._envs import EnvId, make_envs
+from nlewrap.rollouts._seeded_episodes import checked_seeds
 
 with importing("Ray", "ray"):
     import ray
@@ -24,7 +25,6 @@ with importing("Ray", "ray"):
 __all__ = ["Episode", "Evaluator", "Outcome"]
 
 _MAX_ACTORS = 10_000
-_MAX_SEEDS = 10_000_000
 
 
 class Evaluator:
@@ -48,7 +48,7 @@ class Evaluator:
 
     def __init__(
         self,
-        env_id: str,
+        env_id: EnvId,
         *,
         num_actors: int,
         envs_per_actor: int = 64,
@@ -82,9 +82,7 @@ class Evaluator:
     def _run(self, make_policy: MakePolicy, seeds: Iterable[int], keep_steps: bool) -> list[Any]:
         if not callable(make_policy):
             raise TypeError(f"make_policy must be a function from seeds to a policy, not {make_policy!r}")
-        given = list(itertools.islice(seeds, _MAX_SEEDS + 1))
-        integer("the number of seeds", len(given), 0, _MAX_SEEDS)
-        given = [integer("each seed", seed, 0) for seed in given]
+        given = checked_seeds(seeds)
         if not ray.is_initialized():
             raise CallOrderError("call ray.init() first, to start or join a cluster")
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]

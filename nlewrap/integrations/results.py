@@ -3,27 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap.observations import Observation
 from nlewrap.pickles import _Versioned
+from nlewrap.rollouts.results import Outcome
 
 __all__ = ["Episode", "Outcome"]
-
-
-@dataclass(frozen=True)
-class Outcome(_Versioned):
-    """How the episode that `env.reset(seed=seed)` starts came out. `info` is its last step's."""
-
-    seed: int
-    episode_return: float
-    length: int
-    terminated: bool
-    truncated: bool
-    info: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import gymnasium as gym
 from gymnasium.vector import AutoresetMode
 
-from nlewrap.integrations._shared import importing, make_envs
+from nlewrap.integrations._shared import importing
+from nlewrap.rollouts._envs import EnvId, make_envs
 
 with importing("RLlib", "rllib"):
     from ray.rllib.algorithms import AlgorithmConfig
@@ -30,7 +31,7 @@ class _RunnerEnvs(gym.vector.VectorWrapper):
         return self.env.reset(seed=None if seed is None else seed * self.num_envs, options=options)
 
 
-def configure(config: _Config, env_id: str, num_envs: int = 64, *, num_threads: int = 1, **kwargs: Any) -> _Config:
+def configure(config: _Config, env_id: EnvId, num_envs: int = 64, *, num_threads: int = 1, **kwargs: Any) -> _Config:
     """Gives each of `config`'s env runners one native vector env, and returns `config`.
 
     Args:

@@ -12,7 +12,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from nlewrap._core.infos import ENDING_KEYS
-from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
+from nlewrap.integrations._shared import importing
+from nlewrap.rollouts._envs import EnvId, batched_options, make_envs
 from nlewrap.vector import info_row
 
 with importing("Stable-Baselines3", "sb3"):
@@ -37,7 +38,7 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         vector_env: The `nlewrap.NetHackVectorEnv` underneath, for `observe`, `snapshot` and `throughput`.
     """
 
-    def __init__(self, env_id: str, n_envs: int = 1, **kwargs: Any) -> None:
+    def __init__(self, env_id: EnvId, n_envs: int = 1, **kwargs: Any) -> None:
         self.vector_env = envs = make_envs(env_id, n_envs, AutoresetMode.SAME_STEP, kwargs)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
@@ -45,25 +46,12 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         self._actions: NDArray[Any] | None = None
 
     def reset(self) -> VecEnvObs:
-        obs, info = self.vector_env.reset(seed=self._seeds, options=self._vector_options())
+        options = batched_options(dict(enumerate(self._options)), self.num_envs)
+        obs, info = self.vector_env.reset(seed=self._seeds, options=options)
         self.reset_infos = [info_row(info, row) for row in range(self.num_envs)]
         self._reset_seeds()
         self._reset_options()
         return obs
-
-    def _vector_options(self) -> dict[str, Any]:
-        """Turns `set_options`'s dict for each env into the vector env's one dict."""
-        options: dict[str, Any] = {}
-        for name in {name for given in self._options for name in given}:
-            each = [given.get(name) for given in self._options]
-            if name in ("seeds", "snapshot"):
-                options[name] = each
-            else:
-                options[name] = each[0]
-                check_keeps_frames(options)
-                if each.count(each[0]) < len(each):
-                    raise ValueError(f"the option {name!r} must be the same for every env")
-        return options
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -113,7 +101,7 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
 
 
 def make_vec_env(
-    env_id: str,
+    env_id: EnvId,
     n_envs: int = 1,
     seed: int | None = None,
     *,

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from nlewrap._core.infos import STEP_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
-from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
+from nlewrap.integrations._shared import importing
+from nlewrap.rollouts._envs import EnvId, check_keeps_frames, make_envs
 from nlewrap.vector import info_row
 
 with importing("Tianshou", "tianshou"):
@@ -56,7 +57,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         vector_env: The `nlewrap.NetHackVectorEnv` underneath, for `observe`, `snapshot` and `throughput`.
     """
 
-    def __init__(self, env_id: str, num_envs: int = 1, *, wait_num: int | None = None, **kwargs: Any) -> None:
+    def __init__(self, env_id: EnvId, num_envs: int = 1, *, wait_num: int | None = None, **kwargs: Any) -> None:
         # The base constructor is left out: all it adds is a Python worker for each env.
         self.vector_env = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs, copy=False)
         self.env_num = self.vector_env.num_envs

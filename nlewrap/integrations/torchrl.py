@@ -11,7 +11,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from nlewrap._util.checks import integer
-from nlewrap.integrations._shared import check_keeps_frames, importing, make_envs
+from nlewrap.integrations._shared import importing
+from nlewrap.rollouts._envs import EnvId, check_keeps_frames, make_envs
 
 with importing("TorchRL", "torchrl"):
     import torch
@@ -49,7 +50,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         vector_env: The `nlewrap.NetHackVectorEnv` underneath, for `observe`, `snapshot` and `throughput`.
     """
 
-    def __init__(self, env_id: str, num_envs: int = 1, *, device: torch.device | str = "cpu", **kwargs: Any) -> None:
+    def __init__(self, env_id: EnvId, num_envs: int = 1, *, device: torch.device | str = "cpu", **kwargs: Any) -> None:
         envs = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs)
         count, spaces = envs.num_envs, envs.single_observation_space
         assert isinstance(spaces, gym.spaces.Dict)

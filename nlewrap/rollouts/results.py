@@ -1,8 +1,8 @@
-"""What a collector returns."""
+"""What a collector and an evaluation return."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from nlewrap.observations import Observation
 from nlewrap.pickles import _Versioned
+from nlewrap.replay import Replay
 from nlewrap.seeds import Seeds
 
-__all__ = ["Episode", "Rollout"]
+__all__ = ["Episode", "Outcome", "Rollout"]
 
 
 @dataclass(eq=False, repr=False)
@@ -75,3 +76,24 @@ class Episode(_Versioned):
 
     def __repr__(self) -> str:
         return f"<Episode {self.traj_id} of env {self.env_id}: {len(self)} steps, return {np.sum(self.rewards):g}>"
+
+
+@dataclass(frozen=True)
+class Outcome(_Versioned):
+    """How the episode that `env.reset(seed=seed)` starts came out.
+
+    Attributes:
+        info: The single env's info at the last step, which has the game's record.
+        replay: The episode, to save or to watch. Comparisons leave it out.
+        reset_info: The single env's info at the reset, which has the hero's role.
+    """
+
+    seed: int
+    episode_return: float
+    length: int
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+    # Outcomes that the first release stored have neither.
+    replay: Replay | None = field(default=None, compare=False)
+    reset_info: dict[str, Any] | None = field(default=None, compare=False)

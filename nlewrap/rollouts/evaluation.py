@@ -1,0 +1,78 @@
+"""How a policy does on given seeds."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.vector import AutoresetMode
+
+from nlewrap._util.checks import integer
+from nlewrap.rollouts._envs import EnvId, make_envs, unwrapped_only
+from nlewrap.rollouts._seeded_episodes import checked_seeds, play_seeds
+from nlewrap.rollouts._stepper import Ids, Policy
+from nlewrap.rollouts.results import Outcome
+
+__all__ = ["evaluate"]
+
+_DEFAULT_NUM_ENVS = 64
+
+
+def evaluate(
+    env_id: EnvId | gym.vector.VectorEnv[Any, Any, Any],
+    policy: Policy,
+    seeds: Iterable[int] = range(1000),
+    num_envs: int | None = None,
+    *,
+    options: Mapping[str, Any] | Callable[[int], Mapping[str, Any]] | None = None,
+    on_start: Callable[[Ids, list[int]], object] | None = None,
+    progress: bool = False,
+    **env_arguments: Any,
+) -> list[Outcome]:
+    """Plays the episode that `reset(seed=seed)` starts in a single env, for each seed. No frame is stored.
+
+    Args:
+        env_id: Such as "nlewrap/NetHackScore-v0". Or a vector env of your own, which is reset and left open.
+        policy: `policy(obs, env_ids)`, as for a `Collector`. An env whose episode ends takes the next seed.
+        seeds: At most 10,000,000.
+        num_envs: How many games are played at once. By default, 64.
+        options: A single env's reset options, such as "start", or a function from a seed to those.
+        on_start: `on_start(env_ids, seeds)` is called when those envs begin those seeds, before the policy sees them.
+        progress: Shows a progress bar.
+        **env_arguments: For `gym.make_vec`, such as `observation_keys`, `rules` and `judge`.
+
+    Returns:
+        Each seed's outcome, in the order of `seeds`. `nlewrap.summarize` makes a table of them.
+
+    Raises:
+        ValueError: For a bad argument, or if the policy gives a bad action.
+        EngineError: If NetHack itself fails to start a seed's game. A later failure only truncates that episode.
+    """
+    if not callable(policy):
+        raise TypeError(f"policy must be callable, not {policy!r}")
+    if not (on_start is None or callable(on_start)):
+        raise TypeError(f"on_start must be callable, not {on_start!r}")
+    if not (options is None or callable(options) or isinstance(options, Mapping)):
+        raise TypeError(f"options must be a dict, or a function from a seed to one, not {options!r}")
+    options_for = (lambda seed: options) if isinstance(options, Mapping) else options
+    given = checked_seeds(seeds)
+    with contextlib.ExitStack() as stack:
+        if isinstance(env_id, gym.vector.VectorEnv | gym.Env):
+            envs = unwrapped_only(env_id, "evaluate")
+            if unused := [*env_arguments, *([] if num_envs is None else ["num_envs"])]:
+                raise TypeError(f"{', '.join(unused)} can't be given with envs that are already made")
+        else:
+            if not isinstance(env_arguments.get("character"), str | None):
+                raise TypeError('character must be one string, since any env may play a seed: "@" draws it by the seed')
+            most = integer("num_envs", _DEFAULT_NUM_ENVS if num_envs is None else num_envs, 1)
+            envs = make_envs(env_id, min(most, max(len(given), 1)), AutoresetMode.DISABLED, env_arguments)
+            stack.callback(envs.close)
+        finished: Iterable[tuple[int, Outcome]] = play_seeds(envs, policy, given, options_for, on_start)
+        if progress:
+            from tqdm.auto import tqdm  # which is slow to import
+
+            finished = stack.enter_context(tqdm(finished, total=len(given), unit="episode"))
+        outcomes = dict(finished)
+    return [outcomes[position] for position in range(len(given))]
