@@ -12,7 +12,7 @@
 typedef struct nw_lane {
     _Alignas(NW_CACHE_LINE) pthread_mutex_t lock;
     char *code;
-    nw_game *_Atomic resident;         /* the game whose statics are in the lane, or NULL */
+    nw_game *_Atomic resident;         /* the game that the lane points at, or NULL */
     uint64_t written[NW_STATIC_WORDS]; /* lines that may differ from `pristine`, when there is no
                                           resident */
     char *pristine;                    /* the static lines as linked, packed */
@@ -47,11 +47,12 @@ void nw_prefetch_rest(const nw_game *game);
 
 /* The rest need the lock of the game's lane. */
 
-/* Allocates a new game's statics, with their first values. */
+/* Allocates a new game's copy of the statics that stay in the lane, with their first values. With
+ * NW_STATICS_IN_GAME those are just the engine's glyph buffer, which most games never use. */
 void nw_lane_start_statics(nw_game *game);
 /* Makes the lane ready to run the game. */
 void nw_lane_admit(nw_game *game);
-/* Brings the game's own copy of its statics up to date. */
+/* Brings the game's copy of those statics up to date. */
 void nw_lane_save(nw_game *game);
 /* Takes the game out of the lane without saving its statics. */
 void nw_lane_drop(nw_game *game);

@@ -1,11 +1,12 @@
 /* The glyphs that are waiting to be drawn, as a bit set.
  *
- * The engine keeps them in 13 KB of statics, which would be swapped with every change of game, and
- * scans each row's span at every flush. Here they are in the game's own memory, and a flush visits
- * only the pending cells, in the same order. These are all of the functions that use the engine's
- * buffer. */
+ * The engine keeps them in 13 KB, and scans each row's span at every flush. That buffer is not
+ * moved into the game, so one that uses it must swap it in and out of its lane. Here they take a
+ * quarter of that, in the game's own memory, and a flush visits only the pending cells, in the same
+ * order. These are all of the functions that use the engine's buffer. */
 #include "fastpaths/glyph_buffer.h"
 
+#include "fastpaths/status_line.h"
 #include "observe/window_port.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_GLYPH_BUFFER; }
@@ -70,33 +71,37 @@ static void redraw_row(int first_x, int last_x, int y) {
         NH(game, row_refresh)(first_x, last_x, y);
         return;
     }
+    nw_cells row = {0};
     for (int x = first_x; x <= last_x; x++)
         if (is_on_map(x, y) && game->glyph_buffer.glyphs[nw_cell_at(x, y)] != NH_GLYPH_STONE)
-            nw_port_print_glyph(game->WIN_MAP, x, y, game->glyph_buffer.glyphs[nw_cell_at(x, y)],
-                                NH_GLYPH_NONE);
+            nw_cells_add(&row, nw_cell_at(x, y));
+    nw_port_print_cells(game, &row, game->glyph_buffer.glyphs);
 }
 
-static void draw_pending(nw_game *game, nw_glyph_buffer *buffer) {
-    buffer->drawing = true;
-    NW_EACH_CELL (cell, &buffer->pending)
-        nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), buffer->glyphs[cell],
-                            NH_GLYPH_NONE);
-    nw_cells_clear(&buffer->pending);
-    buffer->drawing = false;
-}
-
-/* Draws our cells, and leaves the cursor and the status line to the engine's own flush, which finds
- * none of its own to draw. */
+/* The contract of flush_screen in the engine's display.c: the cells, the cursor, and then the
+ * status line. */
 static void flush(int mode) {
     enum { HOLD_OR_RELEASE = -1 };
     nw_game *game = nw_current();
     nw_glyph_buffer *buffer = &game->glyph_buffer;
-    if (NW_UNLIKELY(buffer->drawing)) /* a complaint of the engine's, about a cell that we draw */
+    if (!is_replaced(game)) {
+        NH(game, flush_screen)(mode);
         return;
+    }
     buffer->held ^= mode == HOLD_OR_RELEASE;
-    if (is_replaced(game) && !buffer->held)
-        draw_pending(game, buffer);
-    NH(game, flush_screen)(mode);
+    /* It is drawing if this is for a complaint of the engine's, about a cell that we draw. */
+    if (buffer->held || NW_UNLIKELY(buffer->drawing))
+        return;
+    buffer->drawing = true;
+    if (buffer->pending.words_in_use) {
+        nw_port_print_cells(game, &buffer->pending, buffer->glyphs);
+        nw_cells_clear(&buffer->pending);
+    }
+    if (mode)
+        game->windowprocs.move_cursor(game->WIN_MAP, game->u.x, game->u.y);
+    NH(game, tty_display_nhwindow)(game->WIN_MAP, false);
+    buffer->drawing = false;
+    nw_status_line_catch_up(game);
 }
 
 const nw_binding nw_glyph_buffer_bindings[] = {

@@ -58,25 +58,44 @@ static bool is_hero_notable(nw_game *game, nh_monster *monster) {
            NH(game, onscary)(guess.x, guess.y, monster);
 }
 
+/* The neighbours that have a pointer in one of the level's grids, given from the first square. */
+static unsigned filled_neighbours(void *const (*grid)[NH_ROWS]) {
+    unsigned filled = 0;
+#pragma GCC unroll 9
+    for (int i = 8; i >= 0; i--)
+        filled = 2 * filled + (i != MIDDLE && grid[i / 3][i % 3]);
+    return filled;
+}
+
 /* Returns the set of open neighbours, or -1 if one needs a closer look. */
 static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
     nh_coord at = monster->at;
     if (at.x < 2 || at.x > NH_COLS - 2 || at.y < 1 || at.y > NH_ROWS - 2 || game->had_regions)
         return -1;
-    unsigned open = 0, doors = 0, piles = 0, occupied = 0, unusual = 0;
+    /* Whether a type is open to any walker, is a door, or is strange. Each answer lands in a set
+     * of its own within one word. */
+    enum { DOOR = 1 << 9, STRANGE = 1 << 18, ALL = 0777 };
+    static const uint32_t answers[NH_CELL_TYPE_BITS + 1] = {[NH_POOL... NH_DOOR - 1] = STRANGE,
+                                                            [NH_DOOR] = 1 | DOOR,
+                                                            [NH_DOOR + 1 ... NH_ALTAR - 1] = 1,
+                                                            [NH_ALTAR] = STRANGE,
+                                                            [NH_ICE] = 1,
+                                                            [NH_ICE + 1 ... NH_CELL_TYPE_BITS] =
+                                                                STRANGE};
+    const nh_cell(*cells)[NH_ROWS] = (const void *)&game->level.cells[at.x - 1][at.y - 1];
+    nh_monster *(*monsters)[NH_ROWS] = (void *)&game->level.monsters[at.x - 1][at.y - 1];
+    nh_object *(*objects)[NH_ROWS] = (void *)&game->level.objects[at.x - 1][at.y - 1];
+    uint32_t ground = 0;
+    uintptr_t any_monster = 0, any_object = 0;
 #pragma GCC unroll 9
-    for (int i = 0; i < 9; i++) {
-        int x = column_of(at, i), y = row_of(at, i);
-        int type = game->level.cells[x][y].type & NH_CELL_TYPE_BITS;
-        bool is_plain = NH_PLAIN_GROUND >> type & 1;
-        open |= (unsigned)is_plain << i;
-        doors |= (unsigned)(type == NH_DOOR) << i;
-        unusual |= !is_plain & !is_rock(type);
-        if (i != MIDDLE) {
-            occupied |= (unsigned)(game->level.monsters[x][y] != NULL) << i;
-            piles |= (unsigned)(game->level.objects[x][y] != NULL) << i;
-        }
+    for (int i = 8; i >= 0; i--) {
+        ground = 2 * ground + answers[cells[i / 3][i % 3].type & NH_CELL_TYPE_BITS];
+        any_monster |= i == MIDDLE ? 0 : (uintptr_t)monsters[i / 3][i % 3];
+        any_object |= i == MIDDLE ? 0 : (uintptr_t)objects[i / 3][i % 3];
     }
+    unsigned open = ground & ALL, doors = ground / DOOR & ALL, unusual = ground / STRANGE;
+    unsigned occupied = any_monster ? filled_neighbours((void *)monsters) : 0;
+    unsigned piles = any_object ? filled_neighbours((void *)objects) : 0;
     open &= ~(CENTRE | occupied | (monster->kind == &game->mons[NH_GRID_BUG] ? CORNERS : 0));
     NW_EACH_BIT (i, occupied)
         unusual |= !only_blocks(game, monster, allowed, column_of(at, i), row_of(at, i));
@@ -94,13 +113,31 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
     return unusual || is_hero_notable(game, monster) ? -1 : (int)open;
 }
 
-/* Whether a step is to a corner, between two squares that are not open. */
-static bool is_hemmed_in(unsigned open, int square) {
-    unsigned in_its_row = 1u << (3 + square % 3), in_its_column = 1u << (square / 3 * 3 + 1);
-    return CORNERS & 1u << square && !(open & (in_its_row | in_its_column));
+/* The corners that lie between two squares that are not open. */
+static unsigned hemmed_in(unsigned open) {
+    enum { WEST = 1 << 1, NORTH = 1 << 3, SOUTH = 1 << 5, EAST = 1 << 7 };
+    unsigned along_columns = open & (WEST | EAST), along_rows = open & (NORTH | SOUTH);
+    return open & CORNERS &
+           ~(along_columns << 1 | along_columns >> 1 | along_rows << 3 | along_rows >> 3);
+}
+
+/* The squares on the hero's row, column or diagonals, for a hero who is that far from the centre.
+ */
+static unsigned in_line_with(int dx, int dy) {
+    /* For each direction, its five parallels through the squares. */
+    static const uint16_t parallels[4][5] = {{0, 0007, 0070, 0700, 0},
+                                             {0, 0111, 0222, 0444, 0},
+                                             {0004, 0042, 0421, 0210, 0100},
+                                             {0001, 0012, 0124, 0240, 0400}};
+    unsigned which[] = {dx + 2, dy + 2, dx - dy + 2, dx + dy + 2}, squares = 0;
+    for (int i = 0; i < 4; i++)
+        squares |= parallels[i][which[i] < 5 ? which[i] : 0] & -(which[i] < 5);
+    return squares;
 }
 
 static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long allowed) {
+    static const nh_coord offsets[] = {{-1, -1}, {-1, 0}, {-1, 1}, {0, -1}, {0, 0},
+                                       {0, 1},   {1, -1}, {1, 0},  {1, 1}};
     nw_game *game = nw_current();
     int open = is_replaced(game) && is_ordinary_mover(game, monster, allowed)
                    ? open_neighbours(game, monster, allowed)
@@ -108,19 +145,22 @@ static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long al
     if (open < 0)
         return NH(game, mfndpos)(monster, steps, notes, allowed);
     nh_coord from = monster->at;
-    int count = 0;
-    bool sees = monster->looks & NH_MONSTER_CAN_SEE;
-    long forbidden = (allowed & NH_AVOIDS_HEROS_LINE) | (~allowed & NH_MAY_ATTACK_HERO);
+    NW_EACH_BIT (i, hemmed_in(open))
+        if (NH(game, bad_rock)(monster->kind, from.x, row_of(from, i)) &&
+            NH(game, bad_rock)(monster->kind, column_of(from, i), from.y) &&
+            NH(game, cant_squeeze_thru)(monster))
+            open &= ~(1u << i);
+    int dx = game->u.x - from.x, dy = game->u.y - from.y, count = 0;
+    unsigned in_line = monster->looks & NH_MONSTER_CAN_SEE ? in_line_with(dx, dy) : 0;
+    unsigned hero = is_near(from, game->u.x, game->u.y) ? 1u << (MIDDLE + 3 * dx + dy) : 0;
+    open &= ~(allowed & NH_AVOIDS_HEROS_LINE ? in_line : 0);
+    open &= ~(allowed & NH_MAY_ATTACK_HERO ? 0 : hero);
     NW_EACH_BIT (i, open) {
-        int x = column_of(from, i), y = row_of(from, i), dx = x - game->u.x, dy = y - game->u.y;
-        bool in_line = sees & (!dx | !dy | (dx == dy) | (dx == -dy));
-        if (is_hemmed_in(open, i) && NH(game, bad_rock)(monster->kind, from.x, y) &&
-            NH(game, bad_rock)(monster->kind, x, from.y) && NH(game, cant_squeeze_thru)(monster))
-            continue;
-        steps[count] = (nh_coord){x, y};
-        notes[count] = (in_line ? NH_AVOIDS_HEROS_LINE : 0) | (!dx && !dy ? NH_MAY_ATTACK_HERO : 0);
-        count += !(notes[count] & forbidden);
+        steps[count] = (nh_coord){from.x + offsets[i].x, from.y + offsets[i].y};
+        notes[count++] = (in_line >> i & 1) * NH_AVOIDS_HEROS_LINE;
     }
+    if (open & hero)
+        notes[__builtin_popcount(open & (hero - 1))] |= NH_MAY_ATTACK_HERO;
     return count;
 }
 
@@ -179,12 +219,25 @@ static int leads_to_goal(const nw_game *game, search *state, int dx, int dy) {
     return NO;
 }
 
+/* In a room, the most direct path is nearly always clear. */
+static bool is_direct_path_clear(const nw_game *game, int x, int y, nh_coord goal) {
+    while (x != goal.x || y != goal.y) {
+        x += (goal.x > x) - (goal.x < x);
+        y += (goal.y > y) - (goal.y < y);
+        if (is_passable(game, x, y) != YES)
+            return false;
+    }
+    return true;
+}
+
 static int can_reach(nh_monster *pet, int8_t x, int8_t y, int8_t goal_x, int8_t goal_y) {
     nw_game *game = nw_current();
     int dx = x - goal_x, dy = y - goal_y, answer = UNSURE;
     if (is_replaced(game) && x > 0 && dx * dx + dy * dy <= REACH * REACH + 1 &&
         !(pet->kind->flags1 & (NH_WALKS_THROUGH_WALLS | NH_TUNNELS)))
-        answer = leads_to_goal(game, &(search){.goal = {goal_x, goal_y}}, dx, dy);
+        answer = goal_x > 0 && is_direct_path_clear(game, x, y, (nh_coord){goal_x, goal_y})
+                     ? YES
+                     : leads_to_goal(game, &(search){.goal = {goal_x, goal_y}}, dx, dy);
     return answer != UNSURE ? answer
                             : ((nh_can_reach_function *)(game->code + NH_CAN_REACH_ADDRESS))(
                                   pet, x, y, goal_x, goal_y);

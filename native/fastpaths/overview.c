@@ -9,8 +9,6 @@
 
 #include "state/hero.h"
 
-enum { SEE_NOTHING = 2 };
-
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_OVERVIEW; }
 
 /* A shopkeeper or priest can leave at any time. */
@@ -37,7 +35,7 @@ static bool can_wait(const nw_game *game) {
            memo->blind == nh_is_blind(game) && !memo->in_tended_room && !has_false_furniture(game);
 }
 
-/* Returns false at a raised drawbridge, which is noted as what lies under it. */
+/* These two return false at a raised drawbridge, which is noted as what lies under it. */
 static bool note_terrain_in_sight(nw_game *game) {
     bool plain = true;
     for (int y = 0; y < NH_ROWS; y++) {
@@ -47,17 +45,17 @@ static bool note_terrain_in_sight(nw_game *game) {
                 plain &= (game->lastseentyp[x][y] = game->level.cells[x][y].type) !=
                          NH_RAISED_DRAWBRIDGE;
     }
-    int x = game->u.x, y = game->u.y;
-    if (x > 0 && !nh_is_levitating(game))
-        plain &= (game->lastseentyp[x][y] = game->level.cells[x][y].type) != NH_RAISED_DRAWBRIDGE;
     return plain;
 }
 
-static void recalculate(void) {
-    nw_game *game = nw_current();
+static bool note_terrain_underfoot(nw_game *game) {
+    int x = game->u.x, y = game->u.y;
+    return x <= 0 || nh_is_levitating(game) ||
+           (game->lastseentyp[x][y] = game->level.cells[x][y].type) != NH_RAISED_DRAWBRIDGE;
+}
+
+static void work_out_in_full(nw_game *game) {
     nw_overview_memo *memo = &game->overview_memo;
-    if (can_wait(game) && note_terrain_in_sight(game))
-        return;
     NH(game, recalc_mapseen)();
     if (!is_replaced(game))
         return;
@@ -70,12 +68,30 @@ static void recalculate(void) {
     memo->in_tended_room = in_tended_room(game);
 }
 
-/* The engine blanks the view last thing before it leaves a level. */
-static void recalculate_vision(int control) {
+static void recalculate(void) {
     nw_game *game = nw_current();
-    game->overview_memo.may_wait = control != SEE_NOTHING;
-    NH(game, vision_recalc)(control);
-    game->overview_memo.may_wait = false;
+    if (!can_wait(game) || !note_terrain_in_sight(game) || !note_terrain_underfoot(game))
+        work_out_in_full(game);
+}
+
+void nw_overview_after_noted_view(nw_game *game) {
+    if (!can_wait(game))
+        work_out_in_full(game);
+}
+
+/* The engine blanks the view last thing before it leaves a level, and first thing in a redraw. */
+void nw_overview_begin_view(nw_game *game, bool is_blank) {
+    game->overview_memo.may_wait = !is_blank || game->overview_memo.redrawing;
+    game->overview_memo.redrawing = false;
+}
+
+void nw_overview_end_view(nw_game *game) { game->overview_memo.may_wait = false; }
+
+static void redraw(void) {
+    nw_game *game = nw_current();
+    game->overview_memo.redrawing = true;
+    NH(game, docrt)();
+    game->overview_memo.redrawing = false;
 }
 
 static nw_game *outdated(void) {
@@ -88,7 +104,7 @@ static void forget_level(int level) { NH(outdated(), forget_mapseen)(level); }
 static void close_dungeon(int dungeon) { NH(outdated(), remdun_mapseen)(dungeon); }
 
 const nw_binding nw_overview_bindings[] = {
-    {"recalc_mapseen", recalculate},   {"vision_recalc", recalculate_vision},
+    {"recalc_mapseen", recalculate},   {"docrt", redraw},
     {"init_mapseen", start_level},     {"forget_mapseen", forget_level},
     {"remdun_mapseen", close_dungeon}, {0},
 };

@@ -137,4 +137,11 @@ static void update_time(void) {
     }
 }
 
+void nw_status_line_catch_up(nw_game *game) {
+    if (game->context.status_changed || game->context.status_erased)
+        update();
+    else if (game->iflags.time_changed)
+        update_time();
+}
+
 const nw_binding nw_status_line_bindings[] = {{"bot", update}, {"timebot", update_time}, {0}};

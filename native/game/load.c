@@ -6,10 +6,14 @@
 #include "engine/lane.h"
 #include "engine/run.h"
 #include "fastpaths/glyph_buffer.h"
+#include "fastpaths/monster_checks.h"
 #include "fastpaths/monster_paths.h"
 #include "fastpaths/overview.h"
+#include "fastpaths/plurals.h"
+#include "fastpaths/printing.h"
 #include "fastpaths/status_line.h"
 #include "fastpaths/text.h"
+#include "fastpaths/vision.h"
 #include "host/files.h"
 #include "host/options.h"
 #include "host/patterns.h"
@@ -55,6 +59,8 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
         nw_status_line_bindings, nw_glyph_buffer_bindings,
         nw_overview_bindings,    nw_monster_path_bindings,
         nw_text_bindings,        nw_repair_bindings,
+        nw_vision_bindings,      nw_plural_bindings,
+        nw_printing_bindings,    nw_monster_check_bindings,
         game_bindings,           NULL,
     };
     if (nw_library.archive)

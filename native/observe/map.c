@@ -55,3 +55,32 @@ void nw_map_draw(nw_game *game, int x, int y, int glyph) {
     if (frame->nle_descriptions) /* NLE's are made at once, with every effect on the game */
         nw_map_describe(game, x, y, frame->nle_descriptions[cell]);
 }
+
+/* Away from the hero, a piece of terrain looks the same wherever it is. So the engine is asked
+ * about the first cell of each kind, and the others are copies of that one. */
+int nw_map_draw_cells(nw_game *game, const nw_cells *cells, const uint16_t *glyphs) {
+    nw_frame *frame = &game->frame;
+    uint16_t first_of_kind[NH_MAP_SYMBOLS] = {0}; /* one more than the cell */
+    int last = -1, corner = nw_cell_at(game->u.x - 1, game->u.y - 1);
+    NW_EACH_CELL (cell, cells) {
+        unsigned kind = glyphs[cell] - NH_GLYPH_TERRAIN, past_corner = cell - corner;
+        bool is_common = kind < NH_MAP_SYMBOLS &&
+                         (past_corner >= 3 * NW_MAP_WIDTH || past_corner % NW_MAP_WIDTH >= 3);
+        if (is_common && first_of_kind[kind]) {
+            int model = first_of_kind[kind] - 1;
+            frame->glyphs[cell] = glyphs[cell];
+            frame->chars[cell] = frame->chars[model];
+            frame->colors[cell] = frame->colors[model];
+            frame->specials[cell] = frame->specials[model];
+            frame->drawn_as[cell] = frame->drawn_as[model];
+        } else {
+            nw_map_draw(game, nw_cell_x(cell), nw_cell_y(cell), glyphs[cell]);
+            if (is_common)
+                first_of_kind[kind] = cell + 1;
+        }
+        last = cell;
+    }
+    nw_cells_add_all(&frame->drawn, cells);
+    nw_cells_add_all(&game->host.changes.map, cells);
+    return last;
+}

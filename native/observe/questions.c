@@ -9,8 +9,8 @@ static void begin(nw_game *game, nw_question *question) {
 
 static void end(nw_game *game) { game->question = game->question->outer; }
 
-/* Texts are copied because some lie in the engine's statics, which another game may have taken over
- * by the time that someone reads the note. */
+/* Texts are copied because some lie in the engine's statics. The engine may reuse those meanwhile,
+ * and where they are not in the game, another game may have the lane by the time they are read. */
 static char *keep(char copy[NH_LINE_SIZE], const char *text) {
     size_t length = strnlen(text, NH_LINE_SIZE - 1);
     copy[length] = '\0';

@@ -69,6 +69,23 @@ void nw_port_print_glyph(int window, int x, int y, int glyph, int background) {
         NH(game, tty_print_glyph)(window, x, y, glyph, background);
 }
 
+void nw_port_print_cells(nw_game *game, const nw_cells *cells, const uint16_t *glyphs) {
+    /* NLE's descriptions run the engine between one cell and the next. */
+    if (!(game->fast_paths & NW_FAST_SYMBOLS) || game->frame.nle_descriptions) {
+        NW_EACH_CELL (cell, cells)
+            nw_port_print_glyph(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), glyphs[cell],
+                                NH_GLYPH_NONE);
+        return;
+    }
+    int last = nw_map_draw_cells(game, cells, glyphs);
+    if (!game->silent)
+        NW_EACH_CELL (cell, cells)
+            NH(game, tty_print_glyph)(game->WIN_MAP, nw_cell_x(cell), nw_cell_y(cell), glyphs[cell],
+                                      NH_GLYPH_NONE);
+    else if (last >= 0)
+        nw_port_leave_cursor(game, nw_cell_x(last), nw_cell_y(last) + 1);
+}
+
 static void move_cursor(int window, int x, int y) {
     nw_game *game = nw_current();
     if (game->silent && window == game->WIN_MAP && window >= 0)

@@ -65,15 +65,15 @@ enum {
     NH_RAISED_DRAWBRIDGE = 19,
     NH_IRON_BARS = 21,
     NH_DOOR = 22,
+    NH_STAIRS = 25,
     NH_ALTAR = 31,
     NH_ICE = 32,
     NH_LOWERED_DRAWBRIDGE = 33,
 };
-/* Sets of types have a bit for each. Plain ground is what any walker crosses without a thought. */
 enum { NH_CELL_TYPE_BITS = 0x3f };
-#define NH_PLAIN_GROUND (((1ULL << NH_ALTAR) - (1ULL << NH_DOOR)) | 1ULL << NH_ICE)
 /* The part of a cell's `flags` that is not about light or direction. */
 enum { NH_CELL_FLAG_BITS = 0x1f };
+enum { NH_CELL_LIT = 1 << 6, NH_CELL_WAS_LIT = 1 << 7 };
 /* A door's flags: closed or locked; any but broken. */
 enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };
 /* A level's features. */
@@ -100,6 +100,7 @@ enum { NH_TEMPLE = 10, NH_FIRST_SHOP = 14 };
 enum { NH_FIRST_ROOM_NUMBER = 3, NH_ROOM_NUMBER_BITS = 0x3f };
 enum { NH_BLACK = 0, NH_BLUE = 4, NH_GRAY = 7, NH_BRIGHT = 8 };
 enum { NH_IN_SIGHT = 2 };
+enum { NH_TRAPPED_IN_PIT = 1 };
 /* How a game ended. */
 enum { NH_ASCENDED = 15 };
 /* A monster kind's flags. */

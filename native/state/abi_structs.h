@@ -178,12 +178,16 @@ typedef union {
     AT(4, int8_t dz);
     AT(10, nh_level_id where);
     AT(24, int32_t level);
+    AT(32, uint32_t turns_trapped);
+    AT(36, uint32_t trap_kind);
     AT(40, char rooms[5]);
     AT(55, char shops[5]);
     AT(76, int32_t nutrition);
     AT(80, uint32_t hunger_state);
     AT(88, nh_property properties[68]);
     AT(1724, uint8_t sickness);
+    AT(1728, int32_t night_vision);
+    AT(1732, int32_t xray_vision);
     AT(1752, int32_t own_form);
     AT(1756, int32_t form);
     AT(1760, int32_t form_hp);
@@ -225,6 +229,7 @@ typedef union {
     AT(36, int32_t suppress_price);
     AT(40, int32_t terrain_mode);
     AT(57, int8_t windows_ready);
+    AT(58, int8_t vision_ready);
     AT(115, int8_t status_updates);
     AT(120, long highlight_turns);
     AT(145, int8_t time_changed);
@@ -237,7 +242,7 @@ typedef union {
     SIZE(328);
     AT(0, uint32_t next_id);
     AT(24, int32_t glyph_salt);
-
+    AT(59, int8_t status_changed);
     AT(60, int8_t status_erased);
 } nh_context;
 

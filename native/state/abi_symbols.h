@@ -32,6 +32,8 @@
     X(int32_t, currentgraphics, )                     \
     X(nh_stairs, dnstair, )                           \
     X(nh_stairs, sstairs, )                           \
+    X(int8_t, in_mklev, )                             \
+    X(int8_t, vision_full_recalc, )                   \
     X(int8_t, xwaitingforspace, )                     \
     X(int8_t, has_strong_rngseed, )                   \
     X(nh_window *, wins, [20])                        \
@@ -125,6 +127,17 @@
     X(void, alter_cost, (nh_object *, long))                                           \
     X(int8_t, tended_shop, (nh_room *))                                                \
     X(void, vision_recalc, (int))                                                      \
+    X(void, vision_reset, (void))                                                      \
+    X(void, block_point, (int, int))                                                   \
+    X(void, unblock_point, (int, int))                                                 \
+    X(int8_t, any_light_source, (void))                                                \
+    X(void, docrt, (void))                                                             \
+    X(char *, makeplural, (const char *))                                              \
+    X(void, putsyms, (const char *))                                                   \
+    X(int, minliquid, (nh_monster *))                                                  \
+    X(void *, engr_at, (int, int))                                                     \
+    X(void, set_apparxy, (nh_monster *))                                               \
+    X(int8_t, should_displace, (nh_monster *, nh_coord *, long *, int, int, int))      \
     X(void, recalc_mapseen, (void))                                                    \
     X(void, init_mapseen, (nh_level_id *))                                             \
     X(void, forget_mapseen, (int))                                                     \

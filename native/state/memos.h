@@ -26,13 +26,34 @@ typedef struct {
 
 /* What the dungeon overview was last worked out from. */
 typedef struct {
-    bool current, may_wait, blind, in_tended_room;
+    bool current, may_wait, redrawing, blind, in_tended_room;
     nh_level_id where;
     char rooms[5];
 } nw_overview_memo;
+
+/* Places this far apart share an entry in the index of views. */
+enum { NW_VIEW_ROWS = 8, NW_VIEW_COLUMNS = 32 };
+
+typedef struct {
+    char *views; /* in the heap, one after another */
+    size_t used;
+    uint16_t index[NW_VIEW_ROWS][NW_VIEW_COLUMNS]; /* one more than a view's offset, or 0 */
+} nw_vision_memo;
+
+enum { NW_PLURAL_SIZE = 32, NW_PLURAL_COUNT = 32 };
+
+typedef struct {
+    char singular[NW_PLURAL_SIZE], plural[NW_PLURAL_SIZE];
+} nw_plural;
+
+typedef struct {
+    nw_plural plurals[NW_PLURAL_COUNT];
+} nw_names_memo;
 
 typedef struct {
     bool drawing, held;
     nw_cells pending;
     uint16_t glyphs[NW_MAP_CELLS];
+    nw_vision_memo vision;
+    nw_names_memo names;
 } nw_glyph_buffer;

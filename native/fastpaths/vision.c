@@ -1,0 +1,191 @@
+/* What the hero sees from a place where they have stood before.
+ *
+ * The first time, the engine works the view out, and we keep it with the state in which that left
+ * each of its cells. Until something starts or stops blocking light, and while those cells are in
+ * that state, the engine would find the same view and learn nothing new from it. All that is left
+ * to do is to redraw the cells that come into view or leave it, in the engine's order. */
+#include "fastpaths/vision.h"
+
+#include "engine/heap.h"
+#include "fastpaths/overview.h"
+#include "state/hero.h"
+
+enum { SEE_NOTHING = 2, ROOM_FOR_VIEWS = 24 << 10 };
+
+/* A cell's type, angles and flags as one word, whose last byte is free for how it is seen. */
+typedef uint32_t note;
+enum {
+    TYPE = 0xff,
+    ANGLES = 0xff << 8,
+    LIGHT = (NH_CELL_LIT | NH_CELL_WAS_LIT) << 16,
+    SIGHT_SHIFT = 24
+};
+
+typedef struct {
+    nh_coord from;
+    int8_t first_x[NH_ROWS], last_x[NH_ROWS];
+    note notes[]; /* for each row's span in turn */
+} view;
+
+static note note_of(const nw_game *game, int x, int y) {
+    note word;
+    memcpy(&word, &game->level.cells[x][y].type, sizeof word);
+    return word;
+}
+
+static uint16_t *index_entry(nw_game *game) {
+    return &game->glyph_buffer.vision.index[game->u.y % NW_VIEW_ROWS][game->u.x % NW_VIEW_COLUMNS];
+}
+
+static nw_game *forget_views(nw_game *game) {
+    if (game->glyph_buffer.vision.used)
+        memset(game->glyph_buffer.vision.index, 0, sizeof game->glyph_buffer.vision.index);
+    game->glyph_buffer.vision.used = 0;
+    return game;
+}
+
+static bool is_running(const nw_game *game) {
+    return game->fast_paths & NW_FAST_VISION && !game->in_mklev && game->iflags.vision_ready &&
+           !game->program_state.panicking && game->u.x > 0 && !game->host.looking;
+}
+
+/* Whether the view depends on nothing but the hero's place and the level. */
+static bool has_plain_sight(nw_game *game) {
+    return !nh_is_cut_off(game) && !nh_is_blind(game) &&
+           !(game->u.turns_trapped && game->u.trap_kind == NH_TRAPPED_IN_PIT) &&
+           game->u.night_vision == 1 && game->u.xray_vision < 0 &&
+           !nh_same_level(game->u.where, game->dungeon_topology.rogue) &&
+           !NH(game, any_light_source)();
+}
+
+/* ---- Keeping a view ---- */
+
+/* Whether a lit wall is seen depends on the light in front of it, so that cell needs a note too. */
+static bool is_faced_by_view(const nw_game *game, int x, int y) {
+    x += (game->u.x > x) - (game->u.x < x);
+    y += (game->u.y > y) - (game->u.y < y);
+    return x >= game->viz_rmin[y] && x <= game->viz_rmax[y];
+}
+
+static void keep_view(nw_game *game) {
+    nw_vision_memo *memo = &game->glyph_buffer.vision;
+    size_t size = sizeof(view);
+    for (int y = 0; y < NH_ROWS; y++)
+        size += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0) * sizeof(note);
+    if (!memo->views)
+        memo->views = nw_heap_reserve(game, ROOM_FOR_VIEWS);
+    if (memo->used + size > ROOM_FOR_VIEWS)
+        forget_views(game);
+    view *kept = (view *)(memo->views + memo->used);
+    note *next = kept->notes;
+    for (int y = 0; y < NH_ROWS; y++) {
+        const uint8_t *sight = game->viz_array[y];
+        for (int x = game->viz_rmin[y], last = game->viz_rmax[y]; x <= last; x++) {
+            note cell = note_of(game, x, y);
+            if ((cell & TYPE) <= NH_DOOR &&
+                ((cell & TYPE) == NH_RAISED_DRAWBRIDGE ||
+                 (cell & NH_CELL_LIT << 16 && sight[x] && !is_faced_by_view(game, x, y))))
+                return;
+            *next++ = (cell & (TYPE | ANGLES | LIGHT)) | (note)sight[x] << SIGHT_SHIFT;
+        }
+    }
+    kept->from = (nh_coord){game->u.x, game->u.y};
+    memcpy(kept->first_x, game->viz_rmin, NH_ROWS);
+    memcpy(kept->last_x, game->viz_rmax, NH_ROWS);
+    *index_entry(game) = memo->used + 1;
+    memo->used += size;
+}
+
+/* ---- Using one ---- */
+
+/* A cell may since have been seen from more angles, but not from fewer. */
+static const view *find_view(nw_game *game) {
+    if (!*index_entry(game))
+        return NULL;
+    const view *kept = (const view *)(game->glyph_buffer.vision.views + *index_entry(game) - 1);
+    if (!nh_is_hero_at(game, kept->from.x, kept->from.y))
+        return NULL;
+    const note *next = kept->notes;
+    note changed = 0, lost = 0;
+    for (int y = 0; y < NH_ROWS; y++)
+        for (int x = kept->first_x[y]; x <= kept->last_x[y]; x++, next++) {
+            note now = note_of(game, x, y);
+            changed |= *next ^ now;
+            lost |= *next & ~now;
+        }
+    return changed & (TYPE | LIGHT) || lost & ANGLES ? NULL : kept;
+}
+
+/* Lists the cells from `first` to `last` that are seen differently in two rows. One that is in
+ * sight in both is not, whatever its other bits. */
+static nh_coord *list_changes(const uint8_t *old, const uint8_t *new, int first, int last, int y,
+                              nh_coord *list) {
+    const uint64_t each_byte = 0x0101010101010101;
+    for (int start = first & -8; start <= last; start += 8) {
+        uint64_t before, after;
+        memcpy(&before, old + start, 8);
+        memcpy(&after, new + start, 8);
+        uint64_t differences = (before | (before >> 1 & each_byte)) ^ after;
+        NW_EACH_BIT (bit, (differences | differences >> 1) & each_byte) {
+            int x = start + bit / 8;
+            *list = (nh_coord){x, y};
+            list += x >= first && x <= last;
+        }
+    }
+    return list;
+}
+
+static void show_view(nw_game *game, const view *kept) {
+    nh_coord changes[NH_ROWS * NH_COLS + 1], *end = changes;
+    const note *next = kept->notes;
+    uint8_t *shown = game->viz_array[0]; /* the rows follow one another */
+    int8_t *old_first = game->viz_rmin, *old_last = game->viz_rmax;
+    for (int y = 0; y < NH_ROWS; y++, shown += NH_COLS) {
+        int first = kept->first_x[y], last = kept->last_x[y];
+        if (first > last && old_first[y] > old_last[y]) {
+            memset(shown, 0, NH_COLS); /* it can have light, or a cell that was forced into sight */
+            continue;
+        }
+        uint8_t row[NH_COLS] = {0};
+        for (int x = first; x <= last; x++, next++)
+            if ((row[x] = *next >> SIGHT_SHIFT) & NH_IN_SIGHT && x)
+                game->lastseentyp[x][y] = (int8_t)*next;
+        end = list_changes(shown, row, NW_MIN(first, old_first[y]), NW_MAX(last, old_last[y]), y,
+                           end);
+        memcpy(shown, row, NH_COLS);
+    }
+    memcpy(old_first, kept->first_x, NH_ROWS);
+    memcpy(old_last, kept->last_x, NH_ROWS);
+    game->vision_full_recalc = false;
+    for (const nh_coord *cell = changes; cell < end; cell++)
+        NH(game, newsym)(cell->x, cell->y);
+    NH(game, newsym)(game->u.x, game->u.y);
+}
+
+static void update_view(int control) {
+    nw_game *game = nw_current();
+    bool is_plain = control != SEE_NOTHING && is_running(game) && has_plain_sight(game);
+    const view *kept = is_plain ? find_view(game) : NULL;
+    nw_overview_begin_view(game, control == SEE_NOTHING);
+    if (kept) {
+        show_view(game, kept);
+        nw_overview_after_noted_view(game);
+    } else {
+        NH(game, vision_recalc)(control);
+        if (is_plain)
+            keep_view(game);
+    }
+    nw_overview_end_view(game);
+}
+
+static void block(int x, int y) { NH(forget_views(nw_current()), block_point)(x, y); }
+static void unblock(int x, int y) { NH(forget_views(nw_current()), unblock_point)(x, y); }
+static void start_level(void) { NH(forget_views(nw_current()), vision_reset)(); }
+
+const nw_binding nw_vision_bindings[] = {
+    {"vision_recalc", update_view},
+    {"block_point", block},
+    {"unblock_point", unblock},
+    {"vision_reset", start_level},
+    {0},
+};
