@@ -11,7 +11,9 @@ from nlewrap.observations import OBSERVATION_KEYS, allocate
 from nlewrap.prompt import Choice, Prompt, PromptKind
 from nlewrap.replay import Frame, Replay
 from nlewrap.rollouts.collector import Collector
-from nlewrap.rollouts.results import Episode, Rollout
+from nlewrap.rollouts.evaluation import evaluate
+from nlewrap.rollouts.results import Episode, Outcome, Rollout
+from nlewrap.rollouts.summary import Summary, summarize
 from nlewrap.rollouts.trajectories import flatten_trajectories, split_trajectories
 from nlewrap.seeds import Seeds
 from nlewrap.snapshot import Snapshot
@@ -30,6 +32,7 @@ __all__ = [
     "Game",
     "Level",
     "NetHackVectorEnv",
+    "Outcome",
     "Prompt",
     "PromptKind",
     "Replay",
@@ -37,10 +40,13 @@ __all__ = [
     "Rollout",
     "Seeds",
     "Snapshot",
+    "Summary",
     "ThroughputMeter",
     "allocate",
+    "evaluate",
     "flatten_trajectories",
     "split_trajectories",
+    "summarize",
 ]
 __version__ = "0.1.0"
 

@@ -7,6 +7,7 @@
 #include "env/recording.h"
 #include "env/seeds.h"
 #include "observe/descriptions.h"
+#include "observe/record.h"
 
 nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_task *task,
                      const nw_limits *limits, const uint64_t *seed_pool, size_t seed_pool_size,
@@ -244,6 +245,7 @@ const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.cou
 const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
 const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
+nw_record nw_env_record(const nw_env *env) { return nw_record_of(env->game); }
 const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
 uint64_t nw_env_revision(const nw_env *env) { return env->revision; }

@@ -19,20 +19,18 @@
 #include "host/patterns.h"
 #include "host/repairs.h"
 #include "host/system.h"
+#include "observe/record.h"
 #include "observe/terminal.h"
 #include "observe/ttyrec.h"
 #include "observe/window_port.h"
 
-static void on_ending(int how) {
-    nw_game *game = nw_current();
-    game->ending.how = how;
-    NH(game, formatkiller)(game->ending.killer, sizeof game->ending.killer, how, false);
-}
+static void on_ending(int how) { nw_record_cause(nw_current(), how); }
 
 static void on_exit_call(int status) {
     nw_game *game = nw_current();
     if (status)
         nw_fault("it exited with status %d", status);
+    nw_record_ending(game);
     if (game->host.ttyrec)
         nw_ttyrec_add_ending(game);
     game->status = NW_GAME_ENDED;

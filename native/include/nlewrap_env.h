@@ -173,6 +173,16 @@ typedef struct {
     int32_t role, race, gender, alignment;
 } nw_character;
 
+/* What NetHack's own record says of a game. For one that goes on, it is as if the player quit. */
+typedef struct {
+    int64_t points;
+    int32_t deepest_level, experience_level;
+    uint32_t achievements, conducts; /* the bits of an xlogfile */
+    int32_t how;                     /* the engine's code for the ending, or -1 */
+    char helpless[68];               /* what the hero was doing, if that kept them from moving */
+} nw_record;
+
+nw_record nw_env_record(const nw_env *env);
 nw_character nw_env_character(const nw_env *env);
 uint64_t nw_env_revision(const nw_env *env); /* counts starts, steps and reseedings */
 bool nw_env_has_game(const nw_env *env);

@@ -13,6 +13,8 @@ typedef struct {
     const void *keys; /* a byte for each action: the key that it presses */
     int32_t key_count;
     const nw_arrays *finals; /* a same-step reset first writes the last frame to its env's row */
+    bool judged;             /* a step that is received is held, until nw_pool_judge */
+    bool keeps_episodes;     /* every one that ends, for nw_pool_take_episode */
 } nw_pool_settings;
 
 nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **pool);
@@ -35,6 +37,8 @@ typedef struct {
 
     nw_pool_phase phase;
     int32_t in_flight;
+    int32_t held;      /* envs whose steps have been received, and wait to be judged */
+    bool held_joined;  /* whether their batch was sent to be joined */
     int32_t culprit;   /* after an error, the position in the batch that caused it */
     uint64_t revision; /* counts the batches of steps and starts */
 } nw_pool_state;
@@ -91,12 +95,26 @@ nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, const nw_arrays *a
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
                           double seconds);
 
+/* ---- Judging. A held env has done no autoreset. It can be looked at or started, but not stepped.
+ * ---- */
+
+/* Writes the ids of the held envs, and what their steps came to. */
+void nw_pool_held(const nw_pool *pool, int64_t *ids, nw_outcome *outcomes);
+/* Pays each of these held envs its reward, ends those in `terminate`, and does their autoresets. */
+nw_status nw_pool_judge(nw_pool *pool, const int64_t *ids, int32_t count, const double *rewards,
+                        const bool *terminate, nw_outcome *outcomes);
+/* Lets a held env go unjudged, once the caller has taken its step back. */
+void nw_pool_release(nw_pool *pool, int32_t id);
+
 /* ---- Envs that are not in flight ---- */
 
 nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
                              bool must_have_begun);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
-/* The killer or the fault that ended an env's latest episode. */
+/* Of an env's latest episode that ended: the killer or the fault, the record and the hero. */
 const char *nw_pool_cause(const nw_pool *pool, int32_t id);
-/* Hands over the history of an env's episode that faulted, or NULL. */
-nw_snapshot *nw_pool_take_faulted_episode(nw_pool *pool, int32_t id);
+const nw_record *nw_pool_record(const nw_pool *pool, int32_t id);
+nw_character nw_pool_character(const nw_pool *pool, int32_t id);
+/* Hands over that episode, if it faulted or the pool keeps them all. Otherwise, or if there was no
+ * memory, NULL. */
+nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id);

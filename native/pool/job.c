@@ -19,19 +19,18 @@ void nw_drop_start(nw_start *kept) {
     *kept = new_game;
 }
 
-static void note_ending(nw_env *env, nw_job_extras *extras) {
+static void note_ending(nw_pool *pool, nw_job job) {
+    nw_env *env = pool->envs[job.env];
+    nw_job_extras *extras = &pool->extras[job.env];
     bool faulted = env->episode.result.faulted;
     strcpy(extras->cause, faulted ? env->game->fault : env->game->ending.killer);
+    extras->record = nw_env_record(env);
+    extras->character = nw_env_character(env);
     memcpy(extras->reward_parts, env->rule_memory, env->rules->part_count * sizeof(double));
-    if (faulted) {
-        nw_snapshot_free(extras->faulted_episode);
-        extras->faulted_episode = nw_snapshot_capture(env->game, &env->episode);
+    if (faulted || pool->keeps_episodes) {
+        nw_snapshot_free(extras->ended_episode);
+        extras->ended_episode = nw_snapshot_capture(env->game, &env->episode);
     }
-}
-
-static void begin(nw_env *env, const nw_start *start, nw_lane *lane) {
-    nw_game_enter_to_replace(env->game, lane);
-    nw_env_begin(env, start);
 }
 
 /* The outcome's flags are taken by the episode that ended, so a start that fails has no way to be
@@ -45,34 +44,55 @@ static void reset_in_same_step(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     outcome->began = outcome->has_final = true;
 }
 
+static bool is_same_step(nw_job job) {
+    return job.command == NW_STEP && job.autoreset == NW_AUTORESET_SAME_STEP;
+}
+
+/* One that began over is not replaced in the same-step mode, since its step reports that. */
+static bool is_due_to_begin(const nw_env *env, nw_job job) {
+    return job.command == NW_START ||
+           (nw_needs_reset(env) && !(is_same_step(job) && nw_env_has_game(env)));
+}
+
+static void report(const nw_env *env, nw_outcome *outcome) {
+    outcome->result = env->episode.result;
+    if (!outcome->stepped)
+        outcome->result.reward = 0; /* that was for an earlier step */
+}
+
+/* All that follows the key, if there was one. */
+static void settle(nw_pool *pool, nw_job job, nw_outcome *outcome) {
+    nw_env *env = pool->envs[job.env];
+    if (NW_UNLIKELY(outcome->began)) {
+        nw_start *start = &pool->extras[job.env].start;
+        nw_env_begin(env, start);
+        nw_drop_start(start);
+    }
+    report(env, outcome);
+    if (NW_UNLIKELY(outcome->result.over)) {
+        note_ending(pool, job);
+        if (is_same_step(job))
+            reset_in_same_step(pool, job, outcome);
+    }
+}
+
 static nw_outcome step_or_start(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
-    nw_job_extras *extras = &pool->extras[job.env];
-    bool same_step = job.command == NW_STEP && job.autoreset == NW_AUTORESET_SAME_STEP;
-    nw_outcome outcome = {0};
-    if (NW_UNLIKELY(job.command == NW_START)) {
-        begin(env, &extras->start, lane);
-        nw_drop_start(&extras->start);
-        outcome.began = true;
-    } else if (!nw_needs_reset(env)) {
+    bool is_held = pool->judged && job.command == NW_STEP;
+    nw_outcome outcome = {.began = !is_held && is_due_to_begin(env, job)};
+    if (NW_UNLIKELY(outcome.began))
+        nw_game_enter_to_replace(env->game, lane);
+    else
         nw_game_enter(env->game, lane);
+    if (!outcome.began && !nw_needs_reset(env)) {
         nw_env_press(env, job.key);
         nw_env_finish_step(env);
         outcome.stepped = true;
-    } else if (same_step && nw_env_has_game(env)) {
-        nw_game_enter(env->game, lane); /* it began over, and this step reports that */
-    } else {
-        begin(env, &new_game, lane);
-        outcome.began = true;
     }
-    outcome.result = env->episode.result;
-    if (!outcome.stepped)
-        outcome.result.reward = 0; /* that was for an earlier step */
-    if (NW_UNLIKELY(outcome.result.over)) {
-        note_ending(env, extras);
-        if (same_step)
-            reset_in_same_step(pool, job, &outcome);
-    }
+    if (is_held)
+        report(env, &outcome);
+    else
+        settle(pool, job, &outcome);
     return outcome;
 }
 
@@ -89,4 +109,35 @@ void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
         nw_env_publish(env, &pool->arrays, job.row);
     nw_game_leave(env->game);
     pool->outcomes[job.env].outcome = outcome;
+}
+
+static void apply_ruling(nw_env *env, double reward, bool terminate) {
+    const nw_result *result = &env->episode.result;
+    if (reward != result->reward && !nw_env_note_payment(env, reward)) {
+        nw_game_fail(env->game, "there is no memory to record its rewards");
+        nw_task_judge(&env->task, env->game, &env->episode.counters, &env->episode.result);
+        env->episode.result.over = true;
+    }
+    if (terminate && !result->terminated)
+        nw_env_apply_verdict(env, &(nw_verdict){NW_DEATH, true, result->truncated});
+}
+
+void nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate) {
+    nw_env *env = pool->envs[job.env];
+    nw_outcome *outcome = &pool->outcomes[job.env].outcome;
+    if (job.command != NW_STEP)
+        return;
+    if (outcome->stepped)
+        apply_ruling(env, reward, terminate);
+    else
+        outcome->began = is_due_to_begin(env, job);
+    if (!nw_needs_reset(env)) {
+        report(env, outcome);
+        return;
+    }
+    nw_game_enter_any(env->game);
+    settle(pool, job, outcome);
+    if (outcome->began)
+        nw_env_publish(env, &pool->arrays, job.row);
+    nw_game_leave(env->game);
 }

@@ -8,8 +8,19 @@ static inline bool nw_needs_reset(const nw_env *env) {
     return env->episode.result.over || env->game->status == NW_GAME_EMPTY;
 }
 
+static inline void nw_tally(nw_pool_state *state, const nw_outcome *outcome) {
+    state->steps += outcome->stepped;
+    state->turns += outcome->stepped ? outcome->result.turns_taken : 0;
+    state->ended += outcome->result.over;
+    state->began += outcome->began;
+}
+
 /* Runs the job on `lane`, and writes its frame and its outcome. */
 void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane);
+
+/* The rest of a held step, on the caller's thread. It needs no memory but for the payment, and if
+ * there is none it fails the game. */
+void nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate);
 
 /* Copies a start for a later job, with references to what it points to. */
 void nw_keep_start(nw_start *kept, const nw_start *start);

@@ -42,6 +42,8 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
                       .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
                       .has_levels = settings->envs[0]->levels != NULL,
                       .finals = *settings->finals,
+                      .judged = settings->judged,
+                      .keeps_episodes = settings->keeps_episodes,
                       .process = nw_process_number};
     if (!(pool->envs = zeroed(count, sizeof *pool->envs)) ||
         !(pool->keys = zeroed(settings->key_count, 1)) ||
@@ -101,7 +103,7 @@ void nw_pool_free(nw_pool *pool) {
     /* In the child of a fork, a thread of the parent may have been half way through these. */
     for (int32_t i = 0; pool->extras && pool->process == nw_process_number && i < pool->env_count;
          i++) {
-        nw_snapshot_free(pool->extras[i].faulted_episode);
+        nw_snapshot_free(pool->extras[i].ended_episode);
         if (pool->env_states[i].state == NW_ENV_SENT)
             nw_drop_start(&pool->extras[i].start);
     }
@@ -146,6 +148,8 @@ static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t p
     nw_status status = check_idle(pool, id);
     if (status != NW_OK || batch->command != NW_STEP)
         return status;
+    if (pool->env_states[id].held)
+        return NW_ENV_IN_FLIGHT;
     if (batch->actions[position] < 0 || batch->actions[position] >= pool->key_count)
         return NW_BAD_ACTION;
     if (batch->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
@@ -192,6 +196,7 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
     env->state = NW_ENV_SENT;
     env->position = position;
+    env->job = job;
     pool->state.in_flight++;
 }
 
@@ -203,6 +208,7 @@ static void stage_batch(nw_pool *pool, const nw_batch *batch) {
             job.key = pool->keys[batch->actions[i]];
             job.autoreset = batch->autoreset;
         } else if (batch->command == NW_START) {
+            nw_pool_release(pool, id);
             nw_keep_start(&pool->extras[id].start, &batch->starts[i]);
             pool->begun_count += !pool->env_states[id].begun;
             pool->env_states[id].begun = true;
@@ -236,6 +242,8 @@ nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
         return status;
     if (!pool->state.in_flight)
         pool->arrays = *batch->arrays;
+    if (batch->command == NW_STEP || !batch->joining)
+        pool->state.held_joined = batch->joining;
     if (pool->caller_serves != batch->joining)
         pool->caller_serves = batch->joining;
     stage_batch(pool, batch);
@@ -276,10 +284,8 @@ static void collect(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outc
         int32_t id = worker->finished_envs[worker->received++ & pool->ring_mask];
         nw_env_state *env = &pool->env_states[id];
         const nw_outcome *outcome = &pool->outcomes[id].outcome;
-        state->steps += outcome->stepped;
-        state->turns += outcome->stepped ? outcome->result.turns_taken : 0;
-        state->ended += outcome->result.over;
-        state->began += outcome->began;
+        nw_tally(state, outcome);
+        state->held += env->held = pool->judged && (ids || env->job.command == NW_STEP);
         env->state = NW_ENV_IDLE;
         env->queue = worker->queue - pool->queues;
         if (ids)
@@ -363,8 +369,15 @@ const double *nw_pool_reward_parts(const nw_pool *pool, int32_t id) {
     return pool->extras[id].reward_parts;
 }
 
-nw_snapshot *nw_pool_take_faulted_episode(nw_pool *pool, int32_t id) {
-    nw_snapshot *episode = pool->extras[id].faulted_episode;
-    pool->extras[id].faulted_episode = NULL;
+const nw_record *nw_pool_record(const nw_pool *pool, int32_t id) {
+    return &pool->extras[id].record;
+}
+nw_character nw_pool_character(const nw_pool *pool, int32_t id) {
+    return pool->extras[id].character;
+}
+
+nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id) {
+    nw_snapshot *episode = pool->extras[id].ended_episode;
+    pool->extras[id].ended_episode = NULL;
     return episode;
 }

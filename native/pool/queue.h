@@ -51,7 +51,9 @@ typedef struct {
 /* What only some jobs need, in pages that cost nothing until one does. */
 typedef struct {
     nw_start start; /* it holds references until the job has run */
-    nw_snapshot *faulted_episode;
+    nw_snapshot *ended_episode;
+    nw_record record;
+    nw_character character;
     char cause[NW_MESSAGE_SIZE];
     double reward_parts[NW_MAX_REWARD_PARTS];
 } nw_job_extras;
@@ -59,9 +61,10 @@ typedef struct {
 /* What the caller knows of an env. */
 typedef struct {
     enum { NW_ENV_IDLE, NW_ENV_CHECKED, NW_ENV_SENT } state : 8;
-    bool begun;
+    bool begun, held;
     uint8_t queue;
     int32_t position; /* in its batch, or -1 if it is only being published */
+    nw_job job;       /* its latest */
 } nw_env_state;
 
 struct nw_pool {
@@ -73,6 +76,7 @@ struct nw_pool {
     nw_padded_outcome *outcomes;
     nw_job_extras *extras;
     nw_arrays finals;
+    bool judged, keeps_episodes;
     atomic_bool stopping;
     /* The first queue's own thread then sleeps, since it would only fight for the lane. */
     atomic_bool caller_serves;

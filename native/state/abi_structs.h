@@ -78,6 +78,8 @@ enum { NH_IDENTIFIED = 1 << 0 };
 typedef struct {
     uint8_t born, died, flags;
 } nh_monster_record;
+/* In its `flags`. */
+enum { NH_WIPED_OUT = 1 << 1 };
 
 typedef union {
     SIZE(16);
@@ -193,7 +195,11 @@ typedef union {
     AT(1760, int32_t form_hp);
     AT(1764, int32_t form_max_hp);
     AT(1796, uint8_t situation);
+    AT(1804, uint32_t achieved);
+    AT(1808, uint32_t events);
+    AT(1816, long breaches[11]); /* of each conduct */
     AT(1904, int8_t born_blind);
+    AT(1905, int8_t nudist);
     AT(1956, int8_t alignment);
     AT(1970, int8_t armor_class);
     AT(1976, int32_t hp);
@@ -205,6 +211,20 @@ typedef union {
     AT(2128, nh_monster *stuck_to);
     AT(2136, nh_monster *steed);
 } nh_hero;
+/* In `achieved`. */
+enum {
+    NH_GOT_AMULET = 1 << 0,
+    NH_GOT_BELL = 1 << 1,
+    NH_GOT_BOOK = 1 << 2,
+    NH_GOT_CANDELABRUM = 1 << 3,
+    NH_ENTERED_GEHENNOM = 1 << 4,
+    NH_HAS_ASCENDED = 1 << 5,
+    NH_GOT_LUCKSTONE = 1 << 6,
+    NH_FINISHED_SOKOBAN = 1 << 7,
+    NH_KILLED_MEDUSA = 1 << 8
+};
+/* In `events`. */
+enum { NH_INVOKED = 1 << 9 };
 /* In `sickness`. */
 enum { NH_FOOD_POISONING = 1, NH_ILLNESS = 2 };
 /* In `situation`. */
@@ -295,6 +315,8 @@ typedef union {
     SIZE(56);
     AT(4, nh_level_id rogue);
     AT(8, nh_level_id castle);
+    AT(38, nh_level_id astral);
+    AT(43, int8_t quest_dungeon);
     AT(50, nh_level_id fort);
 } nh_special_levels;
 

@@ -59,6 +59,7 @@ typedef struct {
 typedef struct {
     int32_t how;
     char killer[NH_LINE_SIZE];
+    nw_record record;
 } nw_ending;
 
 /* The game's share of immutable memory: its files, then the image of its last frame of play. */

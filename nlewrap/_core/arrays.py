@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nlewrap._native import address_of, ffi, steps
 from nlewrap._native.fields import FIELDS
@@ -99,6 +100,20 @@ def empty_arrays(keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observat
     return {key: np.empty(batch + FIELDS[key].shape, FIELDS[key].dtype) for key in keys}
 
 
+def _as_numpy(key: str, array: Any) -> NDArray[Any]:
+    """The same memory, never a copy."""
+    if isinstance(array, np.ndarray):
+        return array
+    if hasattr(array, "__array_interface__"):
+        return np.asarray(array)
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(f"the array for {key!r} must be a NumPy array or a CPU tensor, not {type(array).__name__}")
+    try:
+        return np.from_dlpack(array)
+    except (BufferError, RuntimeError, ValueError) as error:
+        raise ValueError(f"the tensor for {key!r} can't be shared, as a plain one on the CPU can: {error}") from None
+
+
 def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:
     """Refuses arrays that native code could not safely write, rather than writing to a copy."""
     if not isinstance(arrays, Mapping):
@@ -106,12 +121,11 @@ def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = 
     for key in arrays:
         if key not in keys:
             raise ValueError(f"there is an array for {key!r}, which is not among the keys {', '.join(keys)}")
+    views: Observation = {}
     for key in keys:
         if key not in arrays:
             raise ValueError(f"there is no array for {key!r}")
-        array, field = arrays[key], FIELDS[key]
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"the array for {key!r} must be a NumPy array, not {type(array).__name__}")
+        array, field = views.setdefault(key, _as_numpy(key, arrays[key])), FIELDS[key]
         if array.dtype != field.dtype:
             raise TypeError(f"the array for {key!r} must have dtype {field.dtype}, not {array.dtype}")
         if array.shape != batch + field.shape:
@@ -124,9 +138,9 @@ def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = 
             if not array.flags[flag]:  # type: ignore[index]
                 raise ValueError(f"the array for {key!r} is {fault}")
     for first, second in itertools.combinations(keys, 2):
-        if np.may_share_memory(arrays[first], arrays[second]):
+        if np.may_share_memory(views[first], views[second]):
             raise ValueError(f"the arrays for {first!r} and {second!r} overlap")
-    return {key: arrays[key] for key in keys}
+    return views
 
 
 def arrays_to_observe(keys: tuple[Any, ...], out: Any, has_terminal: bool, batch: tuple[int, ...] = ()) -> Observation:
@@ -142,4 +156,4 @@ def arrays_to_observe(keys: tuple[Any, ...], out: Any, has_terminal: bool, batch
             )
     if out is None:
         return empty_arrays(names, batch)
-    return checked_arrays({names[0]: out} if len(names) == 1 and isinstance(out, np.ndarray) else out, names, batch)
+    return checked_arrays({names[0]: out} if len(names) == 1 and hasattr(out, "shape") else out, names, batch)

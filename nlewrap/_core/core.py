@@ -18,13 +18,13 @@ from numpy.typing import NDArray
 from nlewrap._core import replay_file
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays
 from nlewrap._core.config import native_config
-from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, Setup, Verdict
+from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.levels import Supply, supplies_for
+from nlewrap._core.record import read_character, read_record
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start, native_wizkit
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
-from nlewrap._gamedata import characters
 from nlewrap._native import address_of, check, ffi, lib, steps, text
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.calls import Claim, change_and_follow
@@ -402,13 +402,11 @@ class Core:
 
     def identity(self) -> dict[str, Any]:
         """What a reset tells of the new episode."""
-        chosen = lib.nw_env_character(self.handle)
-        identity: dict[str, Any] = {
-            part: codes[index] if (index := getattr(chosen, part)) >= 0 else None
-            for part, codes in characters.CODES.items()
-        }
-        identity["seeds"] = self.seeds
-        return identity
+        return read_character(lib.nw_env_character(self.handle)) | {"seeds": self.seeds}
+
+    def record(self) -> dict[str, Any]:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        return read_record(lib.nw_env_record(self.handle))
 
     # ---- Copying
 
@@ -416,6 +414,9 @@ class Core:
         made = ffi.new("nw_snapshot **")
         check(lib.nw_env_snapshot(self.handle, made))
         return SavedGame(made[0], self.setup)
+
+    def history(self) -> History:
+        return self._capture().history(self.fault_cause if self.result.faulted else None)
 
     def save(self) -> SavedGame:
         self.check(lib.NW_FAULT if self.result.faulted else lib.NW_OK)

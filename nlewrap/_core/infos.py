@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from nlewrap._core.record import RECORD_KEYS
 from nlewrap._gamedata import characters
 from nlewrap._native.structs import reader_of
 
@@ -22,7 +23,7 @@ STEP_KEYS_AND_MASKS = [name for key in STEP_KEYS for name in (key, f"_{key}")]
 TOTAL_KEYS = ("episode_return", "episode_length")
 FAULT_KEYS = ("engine_error", "replay")
 # What a vector env adds when an episode ends, and when one starts.
-ENDING_KEYS = ("killer", "reward_parts", *TOTAL_KEYS, *FAULT_KEYS)
+ENDING_KEYS = ("killer", *RECORD_KEYS, "reward_parts", *TOTAL_KEYS, *FAULT_KEYS)
 START_KEYS = (*characters.CODES, "seeds")
 
 _read_result = reader_of(

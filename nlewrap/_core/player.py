@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from nlewrap._core import replay_file
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.inputs import History
+from nlewrap._core.inputs import History, Verdict
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
 from nlewrap._native import check, ffi, lib
@@ -100,6 +100,14 @@ class Player:
         if saved.digest() != history.digest:
             raise ValueError("the replay diverged: its final frame is not the one that was recorded")
         return saved
+
+
+def take_back_step(core: Core, length: int) -> None:
+    """Plays the episode again up to the step before its `length`th, unless it is there already."""
+    if core.result.episode_length == length:
+        player = Player(core.history(), copy=False)
+        player.play_to(length - 1)
+        core.resume(player.core.save(), Verdict())
 
 
 _builders["saved game"] = lambda replay: Player(replay_file.decode(replay)).finish()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArra
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.infos import STEP_KEYS_AND_MASKS
 from nlewrap._core.levels import Order, fill, supplies_for
+from nlewrap._core.player import take_back_step
+from nlewrap._core.record import read_character, read_record
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
@@ -62,9 +64,18 @@ class Pool:
         finals: After a same-step reset, that env's row has the frame on which the episode ended.
     """
 
-    def __init__(self, cores: Sequence[Core], threads: int, action_keys: bytes, begun: Sequence[bool]) -> None:
+    def __init__(
+        self,
+        cores: Sequence[Core],
+        threads: int,
+        action_keys: bytes,
+        begun: Sequence[bool],
+        judged: bool = False,
+        keeps_episodes: bool = False,
+    ) -> None:
         """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
         self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
+        self.judged, self.keeps_episodes = judged, keeps_episodes
         self.keys, self.claim = cores[0].setup.keys, Claim()
         self.finals = allocate(self.keys, len(cores))  # zeroed pages cost nothing until they are written
         handles, finals, keys = [core.handle for core in cores], ArraySet(self.finals), _from_buffer(action_keys)
@@ -76,6 +87,8 @@ class Pool:
             "keys": keys,
             "key_count": len(keys),
             "finals": finals.pointers,
+            "judged": judged,
+            "keeps_episodes": keeps_episodes,
         }
         made = ffi.new("nw_pool **")
         check(lib.nw_pool_new([settings], made))
@@ -95,7 +108,7 @@ class Pool:
 
     def make_ready(self, output: FreshArrays | ReusedArrays, autoreset: int) -> None:
         handle = self._handle
-        if handle is not None and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
+        if handle is not None and not self.judged and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
             self.ready = (
                 *(address_of(handle), self.claim, *output.for_quick_steps()),
                 *(self._in_use, address_of(self._all_outcomes_pointer), autoreset, self.columns.sets),
@@ -103,12 +116,19 @@ class Pool:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.state.phase == JOINING:
-            self.join()
-        if self.state.in_flight:
+        self.finish_interrupted_call()
+        if self.state.in_flight or self.state.held:
             raise CallOrderError("can't copy a vector env while it has steps in flight")
         begun = [lib.nw_pool_has_begun(self.handle, env_id) for env_id in range(len(self.cores))]
-        return _reduced("pool", cores=self.cores, threads=self.threads, action_keys=self.action_keys, begun=begun)
+        return _reduced(
+            "pool",
+            cores=self.cores,
+            threads=self.threads,
+            action_keys=self.action_keys,
+            begun=begun,
+            judged=self.judged,
+            keeps_episodes=self.keeps_episodes,
+        )
 
     @property
     def handle(self) -> Any:
@@ -240,7 +260,18 @@ class Pool:
         return outcomes
 
     def receive(self, count: int, timeout: float) -> tuple[Ids, Outcomes]:
-        """The first `count` envs to finish. After a TimeoutError they are all still in flight."""
+        """The first `count` envs to finish. After a TimeoutError they are all still in flight.
+
+        Any that are held, because their judge raised, come first.
+        """
+        if self.state.held:
+            if self.state.held < count:
+                self._receive(count - self.state.held, timeout)
+            ids, outcomes = self.held()
+            return ids[:count], outcomes[:count]
+        return self._receive(count, timeout)
+
+    def _receive(self, count: int, timeout: float) -> tuple[Ids, Outcomes]:
         ids, outcomes = np.empty(count, np.int64), np.empty(count, _OUTCOME)
         pointers = _from_buffer(_INTEGERS, ids), _from_buffer(_OUTCOMES, outcomes)
         deadline = time.monotonic() + timeout
@@ -258,6 +289,35 @@ class Pool:
     def tally(self) -> tuple[Any, ...]:
         """The steps, turns, endings and starts of the envs that were last taken back."""
         return _read_tally(self._state_bytes)
+
+    def finish_interrupted_call(self) -> None:
+        if self.state.phase == JOINING:
+            self.join()
+        if self.state.held and self.state.held_joined:
+            self.take_back_held()
+
+    # ---- Judging
+
+    def held(self) -> tuple[Ids, Outcomes]:
+        ids, outcomes = np.empty(self.state.held, np.int64), np.empty(self.state.held, _OUTCOME)
+        lib.nw_pool_held(self.handle, _from_buffer(_INTEGERS, ids), _from_buffer(_OUTCOMES, outcomes))
+        return ids, outcomes
+
+    def judge(self, ids: Ids, rewards: NDArray[np.float64], terminate: NDArray[np.bool_]) -> Outcomes:
+        outcomes = np.empty(len(ids), _OUTCOME)
+        rulings = _from_buffer("double[]", rewards), _from_buffer("bool[]", terminate)
+        pointers = _from_buffer(_INTEGERS, ids), len(ids), *rulings, _from_buffer(_OUTCOMES, outcomes)
+        check(lib.nw_pool_judge(self.handle, *pointers))
+        return outcomes
+
+    def take_back_held(self, but_for: Container[int] = ()) -> None:
+        """A snapshot before every step would cost too much, so this plays each episode again."""
+        ids, outcomes = self.held()
+        for env_id, outcome in zip(ids.tolist(), outcomes, strict=True):
+            if env_id not in but_for:
+                if outcome["stepped"]:
+                    take_back_step(self.cores[env_id], int(outcome["episode_length"]))
+                lib.nw_pool_release(self.handle, env_id)
 
     # ---- Envs that are not in flight
 
@@ -282,10 +342,21 @@ class Pool:
         handle = self.handle
         return self.cores[env_id].program.reward_parts(lib.nw_pool_reward_parts(handle, env_id))
 
+    def record(self, env_id: int) -> dict[str, Any]:
+        handle = self.handle
+        return read_record(lib.nw_pool_record(handle, env_id))
+
+    def character(self, env_id: int) -> dict[str, Any]:
+        return read_character(lib.nw_pool_character(self.handle, env_id))
+
+    def take_episode(self, env_id: int) -> SavedGame | None:
+        """The one that just ended, if it faulted or all are kept. Only the first call has it."""
+        native = lib.nw_pool_take_episode(self.handle, env_id)
+        return SavedGame(native, self.cores[env_id].setup) if native else None
+
     def fault(self, env_id: int) -> Fault:
-        """For an env whose outcome is `faulted`. Only the first call has the episode."""
-        native = lib.nw_pool_take_faulted_episode(self.handle, env_id)
-        return Fault(self.cause(env_id), SavedGame(native, self.cores[env_id].setup) if native else None)
+        """For an env whose outcome is `faulted`."""
+        return Fault(self.cause(env_id), self.take_episode(env_id))
 
 
 _builders["pool"] = Pool

@@ -104,7 +104,8 @@ class PythonRules(Inspection):
         return self._get_observation(self.last_observation)
 
     def _info(self) -> Info:
-        return read_step(self._core.result_bytes, self._statuses)[3] | {"killer": self._core.killer}
+        _, terminated, truncated, info = read_step(self._core.result_bytes, self._statuses)
+        return info | {"killer": self._core.killer} | (self._core.record() if terminated or truncated else {})
 
     def _out_of_steps(self) -> bool:
         counters = self._core.counters

@@ -13,6 +13,7 @@ from nlewrap._core.config import make_config
 from nlewrap._core.core import Core, quick_step
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
+from nlewrap._core.numeric import numeric_info, wants_numbers
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series
@@ -79,6 +80,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
         rules: A `nlewrap.rules.Rules`, for a reward and endings of your own. What it leaves out is the task's.
         level: As for `Game`.
+        infos: "numeric" gives only numbers, under the same keys at every reset and step.
 
     Raises:
         ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
@@ -96,6 +98,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
+    _wants_numbers = False
 
     _max_episode_steps = Setting("max_episode_steps", is_limit=True)
     _allow_all_yn_questions = Setting("allow_all_yn_questions")
@@ -130,8 +133,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         data_files: Mapping[str, bytes | StrPath] | None = None,
         rules: Rules | None = None,
         level: Level | StrPath | LevelMaker | None = None,
+        infos: str = "full",
     ) -> None:
         renderer(render_mode)  # refuses an unknown one
+        self._wants_numbers = wants_numbers(infos)
         keys = _checked_keys(observation_keys)
         if not keys:
             raise ValueError("observation_keys must name at least one key")
@@ -257,7 +262,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
                 take_over_time_limits(self)
             obs = self._start(start, given.get("buffers"))
         info = self._info()
-        return obs, (self._get_information(info["end_status"]) if self._judged_in_python else info) | core.identity()
+        info = (self._get_information(info["end_status"]) if self._judged_in_python else info) | core.identity()
+        return obs, numeric_info(info, core.program.part_names) if self._wants_numbers else info
 
     def _start(self, start: Start, buffers: Any = None) -> Any:
         self._follow_overrides()  # a class may have been patched
@@ -300,7 +306,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             ResetNeededError: If no episode has begun, or it has ended.
         """
         ready = None if self._judged_in_python else self._core.ready
-        return quick_step(ready, self._action_keys, action, self._statuses, NLE._result, self) or self._step(action)
+        step: Step = quick_step(ready, self._action_keys, action, self._statuses, NLE._result, self) or self._step(
+            action
+        )
+        return (*step[:4], numeric_info(step[4], self._core.program.part_names)) if self._wants_numbers else step
 
     @one_thread_at_a_time
     def _step(self, action: Any) -> Step:
@@ -313,7 +322,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         core = self._core
         reward, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
         if terminated or truncated:
-            info |= {"killer": core.killer if terminated else None} | self._reward_parts()
+            info |= {"killer": core.killer if terminated else None} | core.record() | self._reward_parts()
         if not core.result.faulted:
             return obs, reward, terminated, truncated, info
         error = _engine_error(core.fault())

@@ -163,6 +163,12 @@ class Game(Inspection):
         """What ended the game, such as "killed by a jackal", or None while it goes on."""
         return self._core.killer
 
+    @property
+    @one_thread_at_a_time
+    def record(self) -> dict[str, Any]:
+        """NetHack's own record, as in an env's last info. While the game goes on, it is as if the player quit."""
+        return self._core.record()
+
     def close(self) -> None:
         """Frees the game's memory now, rather than when the object goes."""
         self._core.close()

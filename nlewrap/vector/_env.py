@@ -10,17 +10,19 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays
-from nlewrap._core.infos import STEP_KEYS, Info
+from nlewrap._core.infos import Info
+from nlewrap._core.numeric import wants_numbers
 from nlewrap._core.pool import Ids, Outcomes, Pool, quick_batch
-from nlewrap._util.calls import Claim, change_and_follow, exclusive, warn_from_outside
+from nlewrap._core.replay_folder import ReplayFolder
+from nlewrap._util.calls import Claim, change_and_follow, exclusive
 from nlewrap._util.checks import choices, integer, integers
+from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
 from nlewrap.env.base import NLE
-from nlewrap.errors import CallOrderError, EngineWarning
+from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation, allocate
 from nlewrap.pickles import _stored_as
 from nlewrap.replay import Snapshot, _engine_error
@@ -28,11 +30,11 @@ from nlewrap.seeds import Seeds
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector._arguments import Starts
 from nlewrap.vector._games import make_games
-from nlewrap.vector._infos import add_events, ordinary_infos, put
-from nlewrap.vector._inspection import VectorInspection, one_call_at_a_time
+from nlewrap.vector._infos import ordinary_infos, put
+from nlewrap.vector._inspection import one_call_at_a_time
+from nlewrap.vector._judge import Judge
+from nlewrap.vector._results import Batch, Steps, VectorResults
 from nlewrap.vector._spaces import batched_space
-
-Batch = tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
 _Result = TypeVar("_Result")
 
@@ -42,11 +44,21 @@ _NATIVE_MODES = {
     AutoresetMode.DISABLED: native.DISABLED,
 }
 # A copy makes these afresh. So the caller's buffers stay with the original, and the space's bounds take no memory.
-_NOT_COPIED = ("observation_space", "_native_mode", "_fresh", "_kept", "_output", "_all_ids", "_read_only")
+_NOT_COPIED = (
+    "observation_space",
+    "_native_mode",
+    "_fresh",
+    "_kept",
+    "_output",
+    "_all_ids",
+    "_read_only",
+    "_judging",
+    "_unsaved",
+)
 
 
 @_stored_as("nlewrap.vector")
-class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, Any]):
+class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any]):
     """Many games of one task, stepped by a pool of native threads. `gym.make_vec` makes one.
 
     Each env plays exactly as the single env does with the same seed and actions. A call that is refused does nothing.
@@ -59,6 +71,12 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         batch_size: How many envs `recv` returns. By default, all.
         autoreset_mode: Any of Gymnasium's three.
         copy: Returns new arrays from each step. False reuses the env's own.
+        judge: `judge(obs, rewards, env_ids)` is called once for each batch, with the rows of the envs that stepped
+            and before any autoreset. It returns their rewards, and which of them to terminate. If it raises, `step`
+            takes its steps back, and the next `recv` has them again.
+        infos: "numeric" gives only numbers, under the same keys at every reset and step.
+        record: A folder for a replay of each episode that ends. One that can't be written is kept, and each later
+            `step`, `send` and `close` first tries again, and raises the OSError.
         **kwargs: The single env's arguments. `character` and `level` may be sequences, with one for each env.
 
     Attributes:
@@ -79,6 +97,9 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         batch_size: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
+        judge: Judge | None = None,
+        infos: str = "full",
+        record: StrPath | None = None,
         **kwargs: Any,
     ) -> None:
         self.num_envs = count = integer("num_envs", num_envs, 1, native.MAX_ENVS)
@@ -86,8 +107,13 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         self.num_threads = min(integer("num_threads", threads, 1, native.MAX_THREADS), count)
         self.batch_size = count if batch_size is None else integer("batch_size", batch_size, 1, count)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
+        if judge is not None and not callable(judge):
+            raise TypeError(f"judge must be a function, not {judge!r}")
+        self._judge, self.infos = judge, "numeric" if wants_numbers(infos) else "full"
         cores, model = make_games(task, count, kwargs)
-        self._pool = Pool(cores, self.num_threads, bytes(model._action_keys.values()), [False] * count)
+        self._folder = None if record is None else ReplayFolder(record)
+        keys = bytes(model._action_keys.values())
+        self._pool = Pool(cores, self.num_threads, keys, [False] * count, judge is not None, record is not None)
         self._copy = bool(copy)
 
         self.actions = model.actions
@@ -106,7 +132,8 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         self._fresh = FreshArrays(keys, (count,))
         self._kept = ReusedArrays(allocate(keys, count))  # for `send`; zeroed pages cost nothing until it is called
         self._output: FreshArrays | ReusedArrays = self._fresh if self._copy else self._kept
-        self._read_only = Claim()
+        self._read_only, self._judging = Claim(), Claim()
+        self._unsaved = []  # a copy would save them twice
         self._all_ids = np.arange(count)
         self._pool.make_ready(self._output, self._native_mode)
 
@@ -122,7 +149,8 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
     def in_flight(self) -> int:
         """How many envs have been sent and not yet received."""
         state = self._pool.state
-        return 0 if state.phase == native.JOINING else int(state.in_flight)
+        held = 0 if state.held_joined else state.held
+        return 0 if state.phase == native.JOINING else int(state.in_flight + held)
 
     @property
     def revision(self) -> int:
@@ -138,13 +166,14 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         return function(*arguments)
 
     def _require_writable(self, call: str) -> None:
-        if self._read_only:
-            raise CallOrderError(f"{call}() can't run now: a policy may look at the envs, but not change them")
+        if self._read_only or self._judging:
+            who = "judge" if self._judging else "policy"
+            raise CallOrderError(f"{call}() can't run now: a {who} may look at the envs, but not change them")
 
     def _require_idle(self, call: str) -> None:
         self._require_writable(call)
         self._finish_interrupted_call()
-        if self._pool.state.in_flight:
+        if self.in_flight:
             raise CallOrderError(f"{call}() can't run while envs are in flight: recv() them first, or reset()")
 
     def _mode(self, given: AutoresetMode | str | None) -> int:
@@ -168,6 +197,11 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
             follow,
         )
         return obs
+
+    def _drop_steps_in_flight(self, starts: Starts) -> None:
+        self._pool.join()
+        if self._pool.state.held:
+            self._pool.take_back_held(but_for=set(starts.ids.tolist()))
 
     def _start_and_wait(self, starts: Starts) -> tuple[Observation, Outcomes]:
         obs, outcomes = self._send_starts(starts, joining=True), self._pool.join(len(starts.ids))
@@ -197,14 +231,14 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         pool = self._pool
         self._require_writable("reset")
         starts = Starts.of_reset(pool, seed, options)
-        pool.join()
+        self._drop_steps_in_flight(starts)
         obs, outcomes = self._start_and_wait(starts)
         by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
         by_env[starts.ids], mask[starts.ids] = outcomes, True
         info = ordinary_infos(by_env, mask)
         for env_id in starts.ids.tolist():
             put(info, self.num_envs, env_id, pool.cores[env_id].identity())
-        return obs, info
+        return obs, self._as_asked(info, self.num_envs)
 
     @one_call_at_a_time
     def restore(
@@ -256,48 +290,60 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
             ResetNeededError: Before every env has been reset, or if an episode is over and autoreset is disabled.
             CallOrderError: If envs are in flight.
         """
-        is_usual = env_ids is None and autoreset_mode is None and not self._read_only
-        ready = self._pool.ready if is_usual else None
+        if self._judge is not None:
+            return self._step_and_judge(actions, env_ids, self._mode(autoreset_mode), warn)
+        is_usual = env_ids is None and autoreset_mode is None and self.infos == "full"
+        ready = self._pool.ready if is_usual and not self._read_only and not self._unsaved else None
         batch: Batch | None = quick_batch(ready, actions, self.throughput, NetHackVectorEnv._finish_step, self, warn)
         return batch or self._step(actions, env_ids, self._mode(autoreset_mode), warn)
 
     @one_call_at_a_time
     def _step(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
-        pool = self._pool
+        if env_ids is not None:
+            frames, outcomes, ids = self._step_some(actions, env_ids, mode)
+            return self._batch(frames(), outcomes, ids, warn)
+        self._prepare_to_step()
+        obs, target = self._output.take()
+        self._pool.step_all(choices("actions", actions, self.num_envs), target, mode)
+        return self._finish_step(obs, warn)
+
+    def _prepare_to_step(self) -> None:
         self._require_idle("step")
-        if env_ids is None:
-            obs, target = self._output.take()
-            pool.step_all(choices("actions", actions, self.num_envs), target, mode)
-            return self._finish_step(obs, warn)
-        ids = integers("env_ids", env_ids)
+        self._save_episodes()
+
+    def _step_some(self, actions: Any, env_ids: Any, mode: int) -> Steps:
+        self._prepare_to_step()
+        pool, ids = self._pool, self._all_ids if env_ids is None else integers("env_ids", env_ids)
         actions, packed = choices("actions", actions, len(ids)), self._output is self._fresh
         if packed and len(ids) < self.num_envs:
             target = ArraySet(obs := empty_arrays(pool.keys, (len(ids),)))
         else:
             obs, target = self._output.take()
         pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)
-        outcomes = pool.join(len(ids))
-        return self._batch(obs if packed else _rows(obs, ids), outcomes, ids, warn)
+        return Steps(lambda: obs if packed or env_ids is None else _rows(obs, ids), pool.join(len(ids)), ids)
+
+    _step_and_hold = one_call_at_a_time(_step_some)
+
+    def _step_and_judge(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
+        steps = self._step_and_hold(actions, env_ids, mode)
+        try:
+            return self._judged(steps, warn)
+        except Exception:  # after Ctrl-C, the next call does this
+            if self._pool.state.held:
+                self._take_back_steps()
+            raise
+
+    @one_call_at_a_time
+    def _take_back_steps(self) -> None:
+        self._pool.take_back_held()
+        if isinstance(self._output, ReusedArrays):
+            self._pool.observe(self._all_ids, self._output)
 
     def _finish_step(self, obs: Observation, warn: bool) -> Batch:
         outcomes, columns = self._pool.finish_step_all(), self._pool.columns.take()[0]
         for member, column in columns.items():
             column[...] = outcomes[member]
         return self._batch(obs, outcomes, self._all_ids, warn, columns)
-
-    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool, columns: Any = None) -> Batch:
-        steps, turns, ended, began = self._pool.tally()
-        self.throughput.update(steps, turns, ended)
-        if columns is None:
-            flags = ("reward", "terminated", "truncated")
-            columns = {member: outcomes[member] for member in STEP_KEYS.values()}
-            columns |= {member: outcomes[member].copy() for member in flags}
-        info = ordinary_infos(columns, self._pool.all_true[: len(ids)])
-        if ended or began:
-            for message in add_events(info, self._pool, outcomes, ids):
-                if warn:
-                    warn_from_outside(message, EngineWarning)
-        return obs, columns["reward"], columns["terminated"], columns["truncated"], info
 
     # ---- First ready, first served
 
@@ -321,12 +367,12 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         starts = Starts.of_reset(pool, seed, options)
         if options and options.get("reset_mask") is not None:
             self._finish_interrupted_call()
-            if pool.state.in_flight and starts.buffers is not None:
+            if self.in_flight and starts.buffers is not None:
                 raise CallOrderError("buffers can't be registered while envs are in flight: recv() them first")
         elif pool.state.phase == native.SENT_RESET:
             raise CallOrderError("async_reset() was just called: recv() comes next")
         else:
-            pool.join()
+            self._drop_steps_in_flight(starts)
         self._send_starts(starts, joining=False)
 
     @one_call_at_a_time
@@ -345,9 +391,9 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         ids = self._all_ids if env_id is None else integers("env_id", env_id)
         actions, mode = choices("actions", actions, len(ids)), self._mode(autoreset_mode)
         self._finish_interrupted_call()
+        self._save_episodes()
         self._pool.send_steps(ids, actions, self._lasting_arrays(), mode, joining=False)
 
-    @one_call_at_a_time
     def recv(self, timeout: float = 60.0, *, batch_size: int | None = None, warn: bool = True) -> Batch:
         """Waits for the first envs to finish.
 
@@ -366,6 +412,22 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
         count = self.batch_size if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
         if not (isinstance(timeout, int | float | np.number) and timeout >= 0):
             raise ValueError(f"timeout must be a number of seconds, not {timeout!r}")
+        if self._judge is not None:
+            steps = self._receive_and_hold(count, timeout)
+            return self._with_ids(self._judged(steps, warn), steps.ids)
+        return self._recv(count, timeout, warn)
+
+    @one_call_at_a_time
+    def _recv(self, count: int, timeout: float, warn: bool) -> Batch:
+        frames, outcomes, ids = self._receive(count, timeout)
+        return self._with_ids(self._batch(frames(), outcomes, ids, warn), ids)
+
+    def _with_ids(self, batch: Batch, ids: Ids) -> Batch:
+        mask = self._pool.all_true[: len(ids)]
+        batch[4].update(env_id=ids, _env_id=mask if self.infos == "full" else mask.copy())
+        return batch
+
+    def _receive(self, count: int, timeout: float) -> Steps:
         self._pool.check_open()
         self._require_writable("recv")
         if self.in_flight < count:
@@ -374,14 +436,15 @@ class NetHackVectorEnv(VectorInspection, gym.vector.VectorEnv[Observation, Any, 
                 "call async_reset() or send() first"
             )
         ids, outcomes = self._pool.receive(count, timeout)
-        batch = self._batch(_rows(self._lasting_arrays().arrays, ids), outcomes, ids, warn)
-        batch[4].update(env_id=ids, _env_id=self._pool.all_true[:count])
-        return batch
+        return Steps(lambda: _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
+
+    _receive_and_hold = one_call_at_a_time(_receive)
 
     def close_extras(self, **kwargs: Any) -> None:
         """Stops the threads and frees the games. `close` calls it, and is safe from any thread or signal handler."""
         if hasattr(self, "_pool"):
             self._pool.close()
+            self._save_episodes()
 
 
 def _rows(arrays: Observation, ids: Ids) -> Observation:

@@ -11,7 +11,7 @@ from nlewrap.vector._arguments import level_for_each, one_each
 
 _NO_TTYRECS = (
     'the native vector env does not record ttyrecs: pass vectorization_mode="sync" or "async" to gym.make_vec, '
-    "or save replays, with envs.unwrapped.snapshot(env_id)[0].save(path)"
+    "or record replays, with record=folder"
 )
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
-from nlewrap._core.pool import JOINING, Ids, Pool
-from nlewrap._util.calls import exclusive
+from nlewrap._core.pool import Ids, Pool
+from nlewrap._util.calls import Claim, exclusive
 from nlewrap.observations import Observation
 from nlewrap.pickles import _Versioned
 from nlewrap.prompt import Prompt
@@ -31,11 +31,12 @@ class VectorInspection(_Versioned):
     """
 
     _pool: Pool
+    _judging: Claim  # taken while the judge runs
     render_mode: str | None
 
     def _finish_interrupted_call(self) -> None:
-        if self._pool.state.phase == JOINING:
-            self._pool.join()
+        if not self._judging:
+            self._pool.finish_interrupted_call()
 
     def _idle_ids(self, env_ids: Any) -> Ids:
         self._finish_interrupted_call()
@@ -59,7 +60,7 @@ class VectorInspection(_Versioned):
         """
         pool, ids = self._pool, self._idle_ids(env_ids)
         arrays = arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, (len(ids),))
-        if pool.state.in_flight or len(np.unique(ids)) < len(ids):
+        if pool.state.in_flight or pool.state.held or len(np.unique(ids)) < len(ids):
             for row, env_id in enumerate(ids.tolist()):
                 pool.cores[env_id].observe_into(ArraySet({key: array[row] for key, array in arrays.items()}))
         else:

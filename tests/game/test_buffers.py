@@ -99,3 +99,26 @@ def test_a_bad_array_is_named_and_the_episode_goes_on(key, spoil):
         env.reset(seed=9, options={"buffers": buffers})
     assert_same_frame(env.step(1)[0], reference.step(1)[0])
     assert env.reset()[1] == reference.reset()[1]
+
+
+class Tensor:
+    """Shares its memory only through DLPack, as PyTorch's do."""
+
+    def __init__(self, array):
+        self.shape, self.__dlpack__, self.__dlpack_device__ = array.shape, array.__dlpack__, array.__dlpack_device__
+
+
+class Interfaced:
+    def __init__(self, array):
+        self.shape, self.__array_interface__ = array.shape, array.__array_interface__
+
+
+@pytest.mark.parametrize("kind", [Tensor, Interfaced])
+def test_other_libraries_arrays_are_written_in_place(kind):
+    arrays, game = nlewrap.allocate(["glyphs", "chars"]), nlewrap.Game(["glyphs"])
+    game.reset(nlewrap.Seeds(1, 2), buffers={"glyphs": kind(arrays["glyphs"])})
+    game.step(ord("l"))
+    game.observe("chars", out=kind(arrays["chars"]))
+    assert all(np.array_equal(arrays[key], array) for key, array in game.observe("glyphs", "chars").items())
+    with pytest.raises(ValueError, match="strided"):
+        game.observe("chars", out=kind(np.zeros((79, 21), np.uint8).T))

@@ -13,7 +13,7 @@ from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
 from nlewrap.cli import _play, _timeline, _workloads
-from nlewrap.integrations import _shared
+from nlewrap.rollouts import _envs
 from nlewrap.views import _screen, _tiles
 
 ENGINE_FOLDER = _native.ENGINE_FOLDER
@@ -27,7 +27,7 @@ screen = _screen
 tiles = _tiles
 workloads = _workloads
 Timeline = _timeline.Timeline
-make_envs = _shared.make_envs
+make_envs = _envs.make_envs
 strength_text = status.strength
 
 

@@ -1,0 +1,63 @@
+"""`infos="numeric"`: only numbers, under the same keys at every reset and step."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nlewrap._core.infos import STEP_KEYS, Info
+from nlewrap._core.record import BIT_NAMES
+from nlewrap._native.structs import dtype_of
+
+# What each is until the episode's last step.
+_BEFORE_THE_END: Info = {
+    **dict.fromkeys(("points", "deepest_level", "experience_level", *BIT_NAMES), 0),
+    "how": -1,
+    "engine_error": False,
+}
+_STEP_BLANKS: Info = {key: np.zeros((), dtype_of("nw_result")[member]) for key, member in STEP_KEYS.items()}
+_BEFORE_THE_END_IN_A_BATCH: Info = {"episode_return": 0.0, "episode_length": 0, "failed_starts": 0}
+
+
+def wants_numbers(infos: Any) -> bool:
+    if infos not in ("full", "numeric"):
+        raise ValueError(f'infos must be "full" or "numeric", not {infos!r}')
+    return bool(infos == "numeric")
+
+
+def _blanks(part_names: Sequence[str]) -> Info:
+    return _BEFORE_THE_END | {f"reward_{name}": 0.0 for name in part_names}
+
+
+def _number(key: str, value: Any) -> Any:
+    if key in BIT_NAMES:
+        return sum(1 << BIT_NAMES[key].index(name) for name in value)
+    return True if key == "engine_error" else int(value) if key == "end_status" else value
+
+
+def numeric_info(info: Info, part_names: Sequence[str]) -> Info:
+    """For a single env. A subclass's own numbers stay."""
+    given = {key: _number(key, value) for key, value in info.items()}
+    given |= {f"reward_{name}": total for name, total in info.get("reward_parts", {}).items()}
+    return _blanks(part_names) | {key: value for key, value in given.items() if isinstance(value, numbers.Number)}
+
+
+def numeric_batch(info: Info, size: int, part_names: Sequence[str]) -> Info:
+    """For a vector env. The masks still say which envs each key is about."""
+    parts = info.get("reward_parts", {})
+    given = info | {
+        f"{mask}reward_{name}": parts[f"{mask}{name}"] for name in parts and part_names for mask in ("", "_")
+    }
+    result: Info = {}
+    for key, blank in (_STEP_BLANKS | _blanks(part_names) | _BEFORE_THE_END_IN_A_BATCH).items():
+        values, mask = given.get(key), given.get(f"_{key}")
+        if mask is None or values is None:
+            values, mask = np.full(size, blank), np.zeros(size, bool)
+        elif key not in STEP_KEYS:
+            values, found = np.full(size, blank), values
+            values[mask] = [_number(key, value) for value in found[mask]]
+        result[key], result[f"_{key}"] = values, mask if mask.flags.writeable else mask.copy()  # as PyTorch wants
+    return result
