@@ -268,9 +268,14 @@ nw_status nw_env_finish_step(nw_env *env) {
     nw_result *result = &episode->result;
     if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED))
         nw_game_conclude(env->game);
+    episode->counters.at_step_limit = episode->counters.steps >= env->limits.max_episode_steps;
     result->reward = run_rules(env);
     episode->return_before = result->episode_return;
     result->episode_return += result->reward;
+    /* A replay has no limit, so it can't work this reward out. */
+    if (NW_UNLIKELY(episode->counters.at_step_limit) && env->rules->reads_step_limit &&
+        !env->task.judged_in_python && !nw_env_note_payment(env, result->reward))
+        nw_game_fail(env->game, "there is no memory to record its rewards");
     nw_task_judge(&env->task, env->game, &episode->counters, result);
     apply_limits(env);
     report_frame(env);
@@ -287,14 +292,14 @@ void nw_env_update_descriptions(nw_env *env) {
 }
 
 void nw_env_show(nw_env *env, const nw_arrays *arrays, size_t row) {
-    if (arrays->field[NW_FIELD_screen_descriptions])
+    if (nw_has_descriptions(arrays))
         nw_env_update_descriptions(env);
     nw_publish_whole(env->game, arrays, row);
 }
 
 void nw_env_publish(nw_env *env, const nw_arrays *arrays, size_t row) {
     uint64_t serial = arrays ? arrays->serial : 0;
-    if ((arrays && arrays->field[NW_FIELD_screen_descriptions]) || env->rules->reads_descriptions)
+    if ((arrays && nw_has_descriptions(arrays)) || env->rules->reads_descriptions)
         nw_env_update_descriptions(env);
     else
         env->descriptions_follow = false;

@@ -47,7 +47,8 @@ void nw_use_vectors(nw_vector_width width);
 
 /* ---- Observation fields ---- */
 
-enum { NW_FIELD_COUNT = 17 };
+/* Windows are crops and pictures. They are numbered after the fields that they are made from. */
+enum { NW_FIELD_COUNT = 17, NW_WINDOW_COUNT = 9, NW_TILE_SIDE = 16 };
 
 typedef struct {
     const char *name;
@@ -58,15 +59,24 @@ typedef struct {
     bool needs_terminal;
 } nw_field;
 
+typedef struct {
+    int32_t height, width;
+    int16_t pad; /* for cells beyond the edge */
+} nw_crop_settings;
+
 /* Where to write each field, or NULL. For a batch, each is the first of consecutive rows. */
 typedef struct {
-    void *field[NW_FIELD_COUNT];
+    void *field[NW_FIELD_COUNT + NW_WINDOW_COUNT];
     /* For arrays that are used again and again, a number that no others have. If an env wrote its
      * last frame under the same number, it writes only what has changed. 0 gets whole frames. */
     uint64_t serial;
+    nw_crop_settings crop; /* all zeros if there is no window */
+    const uint8_t *tiles;  /* for pictures, as [tile, y, x, rgb] */
+    const int16_t *glyph_tiles;
 } nw_arrays;
 
 const nw_field *nw_fields(void);
+const char *const *nw_window_names(void);
 
 /* ---- Configuration: constant, and shared by any number of games ---- */
 

@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
     bool is_raw;              /* it answers no prompt and has no time penalty */
     bool penalises_only_play; /* the step that ends the game leaves the run of frozen steps alone */
+    bool unlocks_doors;       /* applying beside a closed door first opens it with a carried key */
     nw_penalty penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
@@ -61,6 +62,7 @@ typedef struct {
     double time_penalty;  /* of the latest step */
     int32_t key;          /* of the latest step, or -1 */
     int32_t ruled_status; /* the end status that the rules gave the latest frame */
+    bool at_step_limit;   /* the latest step reached it, or is past it */
 } nw_counters;
 
 /* `config` and `rules` must outlive the env. So must `seed_pool`, which unless it is empty has the

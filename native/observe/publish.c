@@ -1,6 +1,7 @@
 #include "observe/publish.h"
 
 #include "observe/descriptions.h"
+#include "observe/windows.h"
 
 #define PRODUCT(a, b, c, ...) ((a) * (b) * (c))
 static const nw_field fields[NW_FIELD_COUNT] = {
@@ -17,6 +18,13 @@ static const nw_field fields[NW_FIELD_COUNT] = {
 };
 
 const nw_field *nw_fields(void) { return fields; }
+
+const char *const *nw_window_names(void) {
+#define X(name) #name,
+    static const char *const names[NW_WINDOW_COUNT] = {NW_WINDOWS(X)};
+#undef X
+    return names;
+}
 
 static const size_t place_in_frame[NW_FIELD_COUNT] = {
     [NW_FIELD_glyphs] = offsetof(nw_frame, glyphs),
@@ -71,6 +79,8 @@ void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row
 
 void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) {
     nw_publish_frame(&game->frame, arrays, row);
+    if (arrays->crop.height)
+        nw_publish_windows(game, arrays, row, false);
     if (arrays->field[NW_FIELD_screen_descriptions])
         nw_descriptions_write_all(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
 }
@@ -86,6 +96,8 @@ void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row
     const nw_changes *changes = &game->host.changes;
     if (arrays->field[NW_FIELD_screen_descriptions])
         nw_descriptions_write_changes(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
+    if (arrays->crop.height)
+        nw_publish_windows(game, arrays, row, true);
     if (changes->everything || !frame->in_play) {
         nw_publish_frame(frame, arrays, row);
         return;

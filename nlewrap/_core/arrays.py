@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import sys
 from collections.abc import Mapping
@@ -10,8 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._gamedata import tile_images
+from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import address_of, ffi, steps
-from nlewrap._native.fields import FIELDS
+from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, Crop, fields_with
 from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation, _checked_keys
 
@@ -20,16 +23,27 @@ _COLUMNS = {name: dtype_of("nw_result")[name] for name, _ in ffi.typeof("nw_colu
 _serial_numbers = itertools.count(1)
 
 
+@functools.cache
+def _native_tiles() -> tuple[Any, Any]:
+    return ffi.from_buffer("uint8_t[]", tile_images.load()), ffi.from_buffer("int16_t[]", glyph2tile)
+
+
 class ArraySet:
     """An array for each key, and the native pointers to them. Hold it for as long as native code may write."""
 
     __slots__ = ("arrays", "pointers")
 
-    def __init__(self, arrays: Observation) -> None:
+    def __init__(self, arrays: Observation, crop: Crop | None = None) -> None:
+        """`crop` must be the one that any crops among the arrays were made for."""
         self.arrays = arrays
         self.pointers = ffi.new("nw_arrays *")
+        fields = fields_with(crop) if crop else FIELDS
         for key, array in arrays.items():
-            self.pointers.field[FIELDS[key].position] = ffi.from_buffer(array)
+            self.pointers.field[fields[key].position] = ffi.from_buffer(array)
+        if not arrays.keys().isdisjoint(WINDOW_KEYS):
+            self.pointers.crop = crop
+        if "pixel" in arrays or "pixel_crop" in arrays:
+            self.pointers.tiles, self.pointers.glyph_tiles = _native_tiles()
 
 
 class ReusedArrays(ArraySet):
@@ -37,8 +51,8 @@ class ReusedArrays(ArraySet):
 
     __slots__ = ()
 
-    def __init__(self, arrays: Observation) -> None:
-        super().__init__(arrays)
+    def __init__(self, arrays: Observation, crop: Crop) -> None:
+        super().__init__(arrays, crop)
         self.pointers.serial = next(_serial_numbers)
 
     def take(self) -> tuple[Observation, ArraySet]:
@@ -58,8 +72,8 @@ class FreshArrays:
     flags. A view counts as a reference to the array that owns the memory, and so does whatever is made from one.
     """
 
-    def __init__(self, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> None:
-        self.template, self._batch = dict.fromkeys(keys), batch
+    def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> None:
+        self.template, self._crop, self._batch = dict.fromkeys(keys), crop, batch
         # Each set's arrays, their references when it is free, the set and its address. steps.c reads these.
         self.sets: list[tuple[tuple[Any, ...], int, ArraySet, int]] = []
 
@@ -79,14 +93,14 @@ class FreshArrays:
         return {key: array.view() for key, array in target.arrays.items()}, target
 
     def _new_set(self) -> ArraySet:
-        return ArraySet(empty_arrays(tuple(self.template), self._batch))
+        return ArraySet(empty_arrays(tuple(self.template), self._crop, self._batch), self._crop)
 
 
 class FreshColumns(FreshArrays):
     """The same for the members of `nw_columns`."""
 
     def __init__(self, count: int) -> None:
-        super().__init__(tuple(_COLUMNS), (count,))
+        super().__init__(tuple(_COLUMNS), USUAL_CROP, (count,))
 
     def _new_set(self) -> ArraySet:
         columns = ArraySet({})
@@ -96,8 +110,9 @@ class FreshColumns(FreshArrays):
         return columns
 
 
-def empty_arrays(keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:
-    return {key: np.empty(batch + FIELDS[key].shape, FIELDS[key].dtype) for key in keys}
+def empty_arrays(keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
+    fields = fields_with(crop)
+    return {key: np.empty(batch + fields[key].shape, fields[key].dtype) for key in keys}
 
 
 def _as_numpy(key: str, array: Any) -> NDArray[Any]:
@@ -114,7 +129,13 @@ def _as_numpy(key: str, array: Any) -> NDArray[Any]:
         raise ValueError(f"the tensor for {key!r} can't be shared, as a plain one on the CPU can: {error}") from None
 
 
-def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = ()) -> Observation:
+def zeroed_arrays(keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
+    """Their pages cost nothing until they are written."""
+    fields = fields_with(crop)
+    return {key: np.zeros(batch + fields[key].shape, fields[key].dtype) for key in keys}
+
+
+def checked_arrays(arrays: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
     """Refuses arrays that native code could not safely write, rather than writing to a copy."""
     if not isinstance(arrays, Mapping):
         raise TypeError(f"expected a dict with an array for each of {', '.join(keys)}, not {type(arrays).__name__}")
@@ -125,7 +146,7 @@ def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = 
     for key in keys:
         if key not in arrays:
             raise ValueError(f"there is no array for {key!r}")
-        array, field = views.setdefault(key, _as_numpy(key, arrays[key])), FIELDS[key]
+        array, field = views.setdefault(key, _as_numpy(key, arrays[key])), fields_with(crop)[key]
         if array.dtype != field.dtype:
             raise TypeError(f"the array for {key!r} must have dtype {field.dtype}, not {array.dtype}")
         if array.shape != batch + field.shape:
@@ -143,17 +164,19 @@ def checked_arrays(arrays: Any, keys: tuple[str, ...], batch: tuple[int, ...] = 
     return views
 
 
-def arrays_to_observe(keys: tuple[Any, ...], out: Any, has_terminal: bool, batch: tuple[int, ...] = ()) -> Observation:
+def arrays_to_observe(
+    keys: tuple[Any, ...], out: Any, has_terminal: bool, crop: Crop, batch: tuple[int, ...] = ()
+) -> Observation:
     """Interprets the arguments of `observe`: keys one by one or as a sequence, and `out` as a dict or an array."""
     if len(keys) == 1 and not isinstance(keys[0], str):
         keys = keys[0]
     names = _checked_keys(out if not keys and isinstance(out, Mapping) else keys)
     for key in names:
-        if FIELDS[key].needs_terminal and not has_terminal:
+        if fields_with(crop)[key].needs_terminal and not has_terminal:
             raise ValueError(
                 f"{key!r} depends on all that was printed before, so a tty_* key must be selected at "
                 "construction, in observation_keys"
             )
     if out is None:
-        return empty_arrays(names, batch)
-    return checked_arrays({names[0]: out} if len(names) == 1 and hasattr(out, "shape") else out, names, batch)
+        return empty_arrays(names, crop, batch)
+    return checked_arrays({names[0]: out} if len(names) == 1 and hasattr(out, "shape") else out, names, crop, batch)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core import replay_file
-from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays
+from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays, zeroed_arrays
 from nlewrap._core.config import native_config
 from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.levels import Supply, supplies_for
@@ -26,12 +26,12 @@ from nlewrap._core.start import Start, native_wizkit
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
 from nlewrap._native import address_of, check, ffi, lib, steps, text
-from nlewrap._native.fields import FIELDS
+from nlewrap._native.fields import FIELDS, Crop
 from nlewrap._util.calls import Claim, change_and_follow
 from nlewrap._util.checks import integer, strings
 from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, LevelMaker, level_from, source_in
-from nlewrap.observations import Observation, allocate
+from nlewrap.observations import Observation
 from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
 from nlewrap.rules import Rules
@@ -84,7 +84,8 @@ class Core:
         self.result = self._view(lib.nw_env_result)
         self.result_bytes = ffi.buffer(self.result)
         self._copy = copy
-        self._output = FreshArrays(setup.keys) if copy else ReusedArrays(allocate(setup.keys))
+        keys, crop = setup.keys, setup.crop
+        self._output = FreshArrays(keys, crop) if copy else ReusedArrays(zeroed_arrays(keys, crop), crop)
         self._assigned: frozenset[str] = frozenset()  # the settings of the task that were changed on this env
         self.series: Series | None = None
         self._recorder: Recorder | None = None
@@ -199,8 +200,8 @@ class Core:
         self, start: Start, buffers: Any = None, files: Files | None = None, then: Callable[[], object] | None = None
     ) -> Observation:
         """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
-        handle = self.handle
-        output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys))
+        handle, crop = self.handle, self.setup.crop
+        output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys, crop), crop)
         fields, supply = start.to_native(), self.supply
         if start.level is not None or (supply is not None and supply.has_maker):
             for supply in supplies_for([(handle, self.supply)], [start]).values():
@@ -316,7 +317,7 @@ class Core:
         return obs
 
     def observe(self, keys: tuple[Any, ...], out: Any = None) -> Observation:
-        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal))
+        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal, self.setup.crop), self.setup.crop)
         self.observe_into(target)
         return target.arrays
 
@@ -436,6 +437,7 @@ class Core:
             task=replay_file.task_facts(self.task),
             limits=dict(vars(self.limits)),
             keys=self.setup.keys,
+            crop=tuple(self.setup.crop),
             seed_pool=self.setup.seed_pool,
             subclass=self.setup.subclass,
             rules=self.setup.rules,
@@ -465,6 +467,7 @@ def _rebuilt(
     task: dict[str, Any],
     limits: dict[str, Any],
     keys: tuple[str, ...],
+    crop: tuple[int, int, int],
     seed_pool: bytes,
     subclass: str | None,
     rules: Rules | None,
@@ -476,7 +479,7 @@ def _rebuilt(
     series: Series | None,
     level: Level | LevelMaker | None,
 ) -> Core:
-    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules)
+    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules, Crop(*crop))
     core = Core(setup, replay_file.task_from(task), Limits(**limits), copy, level)
     if saved is not None:
         core.resume(saved, Verdict(**verdict))

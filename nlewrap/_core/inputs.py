@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.config import Config
 from nlewrap._core.task import Task
+from nlewrap._native.fields import USUAL_CROP, Crop
 from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
@@ -21,6 +22,7 @@ class Setup(NamedTuple):
     seed_pool: bytes = b""  # of 64-bit seeds, so that any number of games can share it
     subclass: str | None = None  # the name of the env's class, if that is a user's
     rules: Rules | None = None  # a user's, laid over the task's own
+    crop: Crop = USUAL_CROP
 
 
 class EpisodeInputs(NamedTuple):

@@ -11,7 +11,7 @@ from nlewrap._core.inputs import History, Verdict
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
 from nlewrap._native import check, ffi, lib
-from nlewrap._native.fields import FIELDS
+from nlewrap._native.fields import fields_with
 from nlewrap.errors import EngineError
 from nlewrap.levels._level import level_from
 from nlewrap.observations import _checked_keys
@@ -33,7 +33,7 @@ class Player:
         setup = inputs.setup._replace(seed_pool=b"")
         if observation_keys is not None:
             keys = _checked_keys(observation_keys)
-            terminal = any(FIELDS[key].needs_terminal for key in keys)
+            terminal = any(fields_with(setup.crop)[key].needs_terminal for key in keys)
             setup = setup._replace(keys=keys, config=dataclasses.replace(setup.config, terminal=terminal))
         try:
             level = None if inputs.level is None else level_from(inputs.level)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays
+from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays, zeroed_arrays
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.infos import STEP_KEYS_AND_MASKS
 from nlewrap._core.levels import Order, fill, supplies_for
@@ -22,7 +22,6 @@ from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
 from nlewrap._util.calls import Claim, change_and_follow
 from nlewrap.errors import CallOrderError, ResetNeededError
-from nlewrap.observations import allocate
 from nlewrap.pickles import _builders, _reduced
 
 Ids = NDArray[np.int64]
@@ -76,9 +75,10 @@ class Pool:
         """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
         self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
         self.judged, self.keeps_episodes = judged, keeps_episodes
-        self.keys, self.claim = cores[0].setup.keys, Claim()
-        self.finals = allocate(self.keys, len(cores))  # zeroed pages cost nothing until they are written
-        handles, finals, keys = [core.handle for core in cores], ArraySet(self.finals), _from_buffer(action_keys)
+        self.keys, self.crop, self.claim = cores[0].setup.keys, cores[0].setup.crop, Claim()
+        self.finals = zeroed_arrays(self.keys, self.crop, (len(cores),))
+        handles, keys = [core.handle for core in cores], _from_buffer(action_keys)
+        finals = ArraySet(self.finals, self.crop)
         settings = {
             "envs": ffi.new("nw_env *[]", handles),
             "begun": ffi.new("bool[]", list(begun)),

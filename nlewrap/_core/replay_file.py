@@ -15,9 +15,9 @@ from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, EpisodeInputs, History, Setu
 from nlewrap._core.task import Task
 from nlewrap._gamedata import characters
 from nlewrap._native import ENGINE
-from nlewrap._native.fields import FIELDS
+from nlewrap._native.fields import USUAL_CROP, fields_with
 from nlewrap._util.checks import integer, strings
-from nlewrap.observations import _checked_keys
+from nlewrap.observations import _checked_crop, _checked_keys
 from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
@@ -78,6 +78,7 @@ def encode(history: History) -> bytes:
         "task": task_facts(inputs.task),
         "subclass": inputs.setup.subclass,
         "observation_keys": inputs.setup.keys,
+        "crop": inputs.setup.crop,
         "wizkit": inputs.wizkit,
         "seeds": dataclasses.asdict(inputs.seeds),
         "frozen_steps": inputs.frozen_steps,
@@ -184,15 +185,15 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
             raise _Unplayable(f"its episode has its own {name}, which needs a newer nlewrap")
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config, task = config_from(facts["game"]), task_from(facts["task"])
-    observation_keys = _checked_keys(facts["observation_keys"])
-    if not config.terminal and any(FIELDS[key].needs_terminal for key in observation_keys):
+    observation_keys, crop = _checked_keys(facts["observation_keys"]), _checked_crop(*facts.get("crop", USUAL_CROP))
+    if not config.terminal and any(fields_with(crop)[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")
     rules = None if facts["rules"] is None else Rules.from_data(facts["rules"])
     if not isinstance(facts["level"], str if config.has_levels else type(None)):
         raise ValueError("its level does not go with its game")
     sections = _sections(facts["sections"], rest)
     inputs = EpisodeInputs(
-        setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules),
+        setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules, crop=crop),
         task=task,
         wizkit=wizkit,
         seeds=Seeds(**facts["seeds"]),

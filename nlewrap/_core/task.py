@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nlewrap._native import ffi, lib
-from nlewrap.rules._tasks import PAYS_ONLY_IN_PLAY, TASK_RULES
+from nlewrap.rules._tasks import PAYS_ONLY_IN_PLAY, TASK_RULES, UNLOCKS_DOORS
 
 _PENALTY_MODES = {
     mode: getattr(lib, f"NW_PENALTY_{mode.upper()}") for mode in ("constant", "exp", "square", "linear", "always")
@@ -47,6 +47,7 @@ class Task:
         fields = {**vars(self), "penalty_mode": _PENALTY_MODES[self.penalty_mode]}
         name = fields.pop("name")
         fields |= {"is_raw": name == "Game", "penalises_only_play": name in PAYS_ONLY_IN_PLAY}
+        fields["unlocks_doors"] = name in UNLOCKS_DOORS
         return ffi.new("nw_task *", fields)
 
     @staticmethod

@@ -77,7 +77,7 @@ class PythonRules(Inspection):
     def _step_in_python(self, action: Any, key: int) -> Step | None:
         """Returns None if NetHack fails."""
         core, before = self._core, self._frame_before_step()
-        seen = ArraySet(empty_arrays(tuple(self._observation_keys)))
+        seen = ArraySet(empty_arrays(tuple(self._observation_keys), core.setup.crop), core.setup.crop)
         obs = core.step(key, seen.pointers)
         if core.result.faulted:
             return None

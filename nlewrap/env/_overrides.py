@@ -19,7 +19,7 @@ ALWAYS_KEPT = ("glyphs", "blstats", "message", "program_state", "internal")
 RULES = frozenset(
     {
         *("_reward_fn", "_is_episode_end", "_check_abort", "_get_time_penalty", "_get_end_status"),
-        *("_get_observation", "_get_information", "oracle_glyph"),
+        *("_get_observation", "_get_information", "oracle_glyph", "remove_alignment_blstats", "_python_rewards"),
         *("_has_succeeded", "_around_hero", "_progress", "_gain", "_out_of_steps"),
         *("penalty_mode", "penalty_step", "penalty_time", "_max_episode_steps", "no_progress_timeout"),
     }

@@ -14,6 +14,7 @@ from nlewrap._core.core import Core, quick_step
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
 from nlewrap._core.numeric import numeric_info, wants_numbers
+from nlewrap._core.levels import Supply
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series
@@ -31,7 +32,7 @@ from nlewrap.errors import EngineError, EngineWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
 from nlewrap.game._seeding import EngineView
 from nlewrap.levels._level import Level, LevelMaker, checked_level
-from nlewrap.observations import Observation, _checked_keys, _space
+from nlewrap.observations import Observation, _checked_crop, _checked_keys, _space
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
 from nlewrap.rules import Rules, StepStatus
 from nlewrap.rules._rules import checked_rules
@@ -79,7 +80,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         copy: Returns new arrays from each step. False reuses the env's own.
         seed_pool: Core seeds for resets to draw from, such as a training or a test set.
         rules: A `nlewrap.rules.Rules`, for a reward and endings of your own. What it leaves out is the task's.
-        level: As for `Game`.
+        level, obs_crop_h, obs_crop_w, obs_crop_pad: As for `Game`.
         infos: "numeric" gives only numbers, under the same keys at every reset and step.
 
     Raises:
@@ -133,11 +134,14 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         data_files: Mapping[str, bytes | StrPath] | None = None,
         rules: Rules | None = None,
         level: Level | StrPath | LevelMaker | None = None,
+        obs_crop_h: int = 9,
+        obs_crop_w: int = 9,
+        obs_crop_pad: int = 0,
         infos: str = "full",
     ) -> None:
         renderer(render_mode)  # refuses an unknown one
         self._wants_numbers = wants_numbers(infos)
-        keys = _checked_keys(observation_keys)
+        keys, crop = _checked_keys(observation_keys), _checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         if not keys:
             raise ValueError("observation_keys must name at least one key")
         self.actions = FULL_ACTIONS if actions is None else actions
@@ -167,14 +171,14 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             judged_in_python=self._judged_in_python,
         )
         subclass = None if _overrides.is_native(type(self)) else type(self).__name__
-        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules)
+        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules, crop)
         self._core = Core(setup, task, Limits(max_episode_steps), bool(copy), checked_level(level))
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)
         self.character = character
         self.render_mode = render_mode
-        self.observation_space = _space(keys)
+        self.observation_space = _space(keys, crop)
         self.action_space = gym.spaces.Discrete(len(self.actions))
         self._statuses = {int(status): status for status in self.StepStatus}
 
@@ -226,6 +230,12 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     @one_thread_at_a_time
     def _change_settings(self, are_limits: bool, **changes: Any) -> None:
         (self._core.change_limits if are_limits else self._core.change_task)(**changes)
+
+    @one_thread_at_a_time
+    def _set_level(self, level: Level | StrPath | LevelMaker) -> None:
+        """For later resets, in an env that was made with a level."""
+        assert self._core.supply is not None
+        self._core.set_supply(Supply(level if callable(level) else Level.compile(level)))
 
     @one_thread_at_a_time
     def __getstate__(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from nlewrap._util.checks import choice
 from nlewrap._util.files import StrPath
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time, resuming
 from nlewrap.levels._level import Level, LevelMaker, checked_level
-from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_keys
+from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_crop, _checked_keys
 from nlewrap.pickles import _stored_as
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
 from nlewrap.seeds import Seeds, _checked
@@ -39,6 +39,8 @@ class Game(Inspection):
         data_files: Replacements for the archive "nhdat" or for files in it, by name, as bytes or paths.
         level: The level to begin on, in MiniHack's small dungeon: a `Level`, its text or path, or a function from
             each game's core seed to a text. With one, `descriptions="nle"` has its effects even if none is selected.
+        obs_crop_h, obs_crop_w: The height and width of the "*_crop" keys, in cells.
+        obs_crop_pad: Their value beyond the edge.
 
     Raises:
         ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
@@ -58,8 +60,11 @@ class Game(Inspection):
         fix_moon_phase: bool = False,
         data_files: Mapping[str, bytes | StrPath] | None = None,
         level: Level | StrPath | LevelMaker | None = None,
+        obs_crop_h: int = 9,
+        obs_crop_w: int = 9,
+        obs_crop_pad: int = 0,
     ) -> None:
-        keys = _checked_keys(observation_keys)
+        keys, crop = _checked_keys(observation_keys), _checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         config = make_config(
             keys,
             character=character,
@@ -72,7 +77,7 @@ class Game(Inspection):
             data_files=data_files,
             has_levels=level is not None,
         )
-        self._core = Core(Setup(config, "Game", keys), Task("Game"), copy=False, level=checked_level(level))
+        self._core = Core(Setup(config, "Game", keys, crop=crop), Task("Game"), copy=False, level=checked_level(level))
 
     @one_thread_at_a_time
     def reset(

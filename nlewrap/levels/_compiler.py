@@ -147,14 +147,9 @@ def compile_each(sources: Sequence[str]) -> list[Compiled | ValueError]:
     waiting: list[tuple[int, _Prepared]] = []
     for position, source in enumerate(sources):
         try:
-            level = _prepared(source)
+            waiting.append((position, _prepared(source)))
         except ValueError as error:
             results[position] = error
-            continue
-        if "FUNCTION" in level.after_name:  # the compiler would remember it in the files that follow
-            results[position] = _compile_together([level])[0]
-        else:
-            waiting.append((position, level))
     while waiting:
         done = _compile_together([level for _, level in waiting[:MAX_BATCH]])
         results.update(zip((position for position, _ in waiting), done, strict=False))

@@ -64,7 +64,9 @@ class Starts(NamedTuple):
             seed = range(int(seed), int(seed) + count)
         stream_seeds = [None if one is None else integer("seed", one, 0) for one in one_each("seed", seed, count, ())]
         seeds = [_checked(one) for one in one_each("seeds", given.get("seeds"), count, Seeds)]
-        buffers = ReusedArrays(checked_arrays(given["buffers"], pool.keys, (count,))) if "buffers" in given else None
+        buffers = None
+        if "buffers" in given:
+            buffers = ReusedArrays(checked_arrays(given["buffers"], pool.keys, pool.crop, (count,)), pool.crop)
         if "snapshot" in given:
             snapshots = one_each("snapshot", given["snapshot"], count, Snapshot)
             starts = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from nlewrap._core import pool as native
-from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays
+from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, zeroed_arrays
 from nlewrap._core.infos import Info
 from nlewrap._core.numeric import wants_numbers
 from nlewrap._core.pool import Ids, Outcomes, Pool, quick_batch
@@ -23,7 +23,7 @@ from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
 from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
-from nlewrap.observations import Observation, allocate
+from nlewrap.observations import Observation
 from nlewrap.pickles import _stored_as
 from nlewrap.replay import Snapshot, _engine_error
 from nlewrap.seeds import Seeds
@@ -126,11 +126,11 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._make_what_is_not_copied()
 
     def _make_what_is_not_copied(self) -> None:
-        keys, count = self._pool.keys, self.num_envs
-        self.observation_space = batched_space(keys, count)
+        keys, crop, count = self._pool.keys, self._pool.crop, self.num_envs
+        self.observation_space = batched_space(keys, crop, count)
         self._native_mode = _NATIVE_MODES[self.autoreset_mode]
-        self._fresh = FreshArrays(keys, (count,))
-        self._kept = ReusedArrays(allocate(keys, count))  # for `send`; zeroed pages cost nothing until it is called
+        self._fresh = FreshArrays(keys, crop, (count,))
+        self._kept = ReusedArrays(zeroed_arrays(keys, crop, (count,)), crop)  # for `send`
         self._output: FreshArrays | ReusedArrays = self._fresh if self._copy else self._kept
         self._read_only, self._judging = Claim(), Claim()
         self._unsaved = []  # a copy would save them twice
@@ -316,7 +316,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         pool, ids = self._pool, self._all_ids if env_ids is None else integers("env_ids", env_ids)
         actions, packed = choices("actions", actions, len(ids)), self._output is self._fresh
         if packed and len(ids) < self.num_envs:
-            target = ArraySet(obs := empty_arrays(pool.keys, (len(ids),)))
+            target = ArraySet(obs := empty_arrays(pool.keys, pool.crop, (len(ids),)), pool.crop)
         else:
             obs, target = self._output.take()
         pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)

@@ -59,12 +59,12 @@ class VectorInspection(_Versioned):
             An array for each key.
         """
         pool, ids = self._pool, self._idle_ids(env_ids)
-        arrays = arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, (len(ids),))
+        arrays = arrays_to_observe(keys, out, pool.cores[0].setup.config.terminal, pool.crop, (len(ids),))
         if pool.state.in_flight or pool.state.held or len(np.unique(ids)) < len(ids):
             for row, env_id in enumerate(ids.tolist()):
-                pool.cores[env_id].observe_into(ArraySet({key: array[row] for key, array in arrays.items()}))
+                pool.cores[env_id].observe_into(ArraySet({key: array[row] for key, array in arrays.items()}, pool.crop))
         else:
-            pool.observe(ids, ArraySet(arrays))
+            pool.observe(ids, ArraySet(arrays, pool.crop))
         return arrays.copy()
 
     @one_call_at_a_time

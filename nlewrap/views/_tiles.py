@@ -2,32 +2,14 @@
 
 from __future__ import annotations
 
-import functools
-import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._gamedata.tile_numbers import TILE_FILES, glyph2tile
-
-SIZE = 16
-
-
-@functools.cache
-def load(paths: tuple[Path, ...] = TILE_FILES) -> NDArray[np.uint8]:
-    """Every tile, as `[tile, y, x, rgb]`. A file has a letter for each colour, then each tile's letters in braces."""
-    parts = []
-    for path in paths:
-        with open(path, "rb") as file:
-            text = file.read()
-        palette = np.zeros((256, 3), np.uint8)
-        for letter, color in re.findall(rb"^(.) = \((.*)\)", text, re.MULTILINE):
-            palette[ord(letter)] = [int(part) for part in color.split(b",")]
-        letters = b"".join(b"".join(re.findall(rb"\{(.*?)\}", text, re.DOTALL)).split())
-        parts.append(palette[np.frombuffer(letters, np.uint8)].reshape(-1, SIZE, SIZE, 3))
-    return np.concatenate(parts)
+from nlewrap._gamedata.tile_images import SIZE as SIZE
+from nlewrap._gamedata.tile_images import load as load
+from nlewrap._gamedata.tile_numbers import glyph2tile
 
 
 def join(cells: NDArray[Any]) -> NDArray[Any]:

@@ -13,15 +13,13 @@ from numpy.typing import NDArray
 from nlewrap._core.crop import copy_windows
 from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
 from nlewrap._util.checks import integer, strings
-from nlewrap.observations import Observation, _space
+from nlewrap.observations import _LARGEST_SIDE, Observation, _space
 from nlewrap.pickles import _builders, _reduced
 
 __all__ = ["BLANKS", "CropObservation", "VectorCropObservation", "crop"]
 
 BLANKS: Mapping[str, int] = {"glyphs": GLYPH_CMAP_OFF, "chars": ord(" "), "colors": 0, "specials": 0}
 """What each map key holds for a cell that has not been seen."""
-
-_LARGEST_SIDE = 255
 
 _Size = int | tuple[int, int]
 
