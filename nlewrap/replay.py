@@ -15,6 +15,7 @@ from nlewrap._core.saved_game import SavedGame
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath, read_at_most, write_atomically
 from nlewrap.errors import EngineError
+from nlewrap.levels._level import Level, level_from
 from nlewrap.observations import Observation
 from nlewrap.pickles import _builders, _reduced, _stored_as
 from nlewrap.seeds import Seeds
@@ -102,6 +103,12 @@ class Replay:
     def seeds(self) -> Seeds:
         """Those that the episode began with."""
         return self._history.inputs.seeds
+
+    @property
+    def level(self) -> Level | None:
+        """The level that the episode began on, or None in NetHack's own dungeon."""
+        source = self._history.inputs.level
+        return None if source is None else level_from(source)
 
     @property
     def keys(self) -> bytes:

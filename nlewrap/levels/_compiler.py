@@ -75,6 +75,7 @@ def _prepared(source: str) -> _Prepared:
     text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")) + "\n"
     if "\0" in text:
         raise _refusal(text, text.index("\0"), "it has a NUL byte; save the file as UTF-8")
+    text = re.sub(r"(?m)^MAP[ \t]+$", "MAP", text)  # the one place where the compiler minds a trailing space
     text = _PARTS.sub(_checked_part, text)
     headings = list(_HEADING.finditer(text))
     if not headings or not headings[0][2].endswith('"'):
