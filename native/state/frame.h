@@ -37,12 +37,12 @@ enum {
     X(misc, int32, INT32_MIN, INT32_MAX, 3)
 
 /* The windows: a crop of the field that each is named for, and pictures of the glyphs. */
-#define NW_WINDOWS(X)                                                                 \
-    X(glyphs_crop)                                                                    \
-    X(chars_crop)                                                                     \
-    X(colors_crop)                                                                    \
-    X(specials_crop) X(tty_chars_crop) X(tty_colors_crop) X(screen_descriptions_crop) \
-        X(pixel_crop) X(pixel)
+#define NW_WINDOWS(X) \
+    X(glyphs_crop)    \
+    X(chars_crop)     \
+    X(colors_crop)    \
+    X(specials_crop)  \
+    X(tty_chars_crop) X(tty_colors_crop) X(screen_descriptions_crop) X(pixel_crop) X(pixel)
 
 enum {
 #define X(name, ...) NW_FIELD_##name,

@@ -13,8 +13,8 @@ from nlewrap._core.config import make_config
 from nlewrap._core.core import Core, quick_step
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
-from nlewrap._core.numeric import numeric_info, wants_numbers
 from nlewrap._core.levels import Supply
+from nlewrap._core.numeric import numeric_info, wants_numbers
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series

@@ -15,7 +15,6 @@ from sample_levels import corridor, length_in, make
 from nlewrap import Level
 
 CLEAN = corridor(5)
-WITH_FUNCTION = corridor(4) + "FUNCTION drop() {\nOBJECT: '%', random\n}\ndrop()\n"
 
 
 def test_minihacks_files_compile_to_what_the_compiler_alone_makes_of_them(tmp_path):
@@ -101,8 +100,8 @@ def test_the_compilers_warnings_are_passed_on():
 
 KINDS = [
     CLEAN,
-    WITH_FUNCTION,
-    corridor(4) + "drop()\n",  # which only the other level defines
+    corridor(4) + "$place = (1,0)\nFOUNTAIN: $place\n",
+    corridor(4) + "FOUNTAIN: $place\n",  # which only the other level defines
     'LEVEL: "rooms"\nROOM: "ordinary", lit, random, random, (3,3) {\nSTAIR: random, down\n}\n',
     'LEVEL: "rooms"\nREGION: (0,0,3,0), lit, "ordinary"\n',  # which is within only another level's map
     CLEAN + 'MESSAGE: "open',
