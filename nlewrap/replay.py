@@ -167,7 +167,7 @@ class Replay:
         steps = end if steps is None else integer("steps", steps, 0, end)
         with _engine_errors():
             player = Player(self._history)
-            player.play_to(steps)
+            player.skip_to(steps)
             return Snapshot._of(player.finish() if steps == end else player.core.save())
 
 
@@ -177,7 +177,7 @@ class Snapshot:
 
     Get one from `snapshot()` on a `Game` or an env, or from `Snapshot.load`. It outlives its env, and restores
     any number of times into any env of the same configuration. Saving and pickling store the episode's inputs,
-    so loading takes as long as playing them natively.
+    so loading takes as long as playing them natively. Many snapshots of one game share that work.
     """
 
     __slots__ = ("_saved",)

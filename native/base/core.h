@@ -11,6 +11,7 @@
 #include "nlewrap.h"
 #include "nlewrap_env.h"
 #include "nlewrap_levels.h"
+#include "nlewrap_origins.h"
 #include "nlewrap_pool.h"
 #include "nlewrap_rules.h"
 #include "nlewrap_testing.h"

@@ -38,8 +38,9 @@ nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_ta
 void nw_env_free(nw_env *env) {
     nw_game_free(env->game);
     nw_episode_clear(&env->episode);
-    nw_wizkit_free(env->wizkit);
+    nw_string_free(env->wizkit);
     nw_levels_free(env->levels);
+    nw_origins_free(env->origins);
     free(env);
 }
 
@@ -93,7 +94,7 @@ nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
     env->episode.counters.frozen_steps = carryover->frozen_steps;
     env->has_next_seeds = carryover->has_next_seeds;
     env->next_seeds = carryover->next_seeds;
-    nw_wizkit_assign(&env->wizkit, carryover->wizkit);
+    nw_string_assign(&env->wizkit, carryover->wizkit);
     return released(env, NW_OK);
 }
 
@@ -107,6 +108,12 @@ nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
 nw_status nw_env_set_levels(nw_env *env, nw_levels *levels) {
     TAKE(nw_env_take, env);
     nw_levels_assign(&env->levels, levels);
+    return released(env, NW_OK);
+}
+
+nw_status nw_env_set_origins(nw_env *env, nw_origins *origins) {
+    TAKE(nw_env_take, env);
+    nw_origins_assign(&env->origins, origins);
     return released(env, NW_OK);
 }
 
@@ -245,6 +252,8 @@ const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.cou
 const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
 const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
+int32_t nw_env_origin_drawn(const nw_env *env) { return env->episode.first.origin_drawn; }
+bool nw_env_has_origin(const nw_env *env) { return env->episode.first.lineage; }
 nw_record nw_env_record(const nw_env *env) { return nw_record_of(env->game); }
 const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }

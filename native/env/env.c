@@ -125,6 +125,11 @@ bool nw_env_note_reseed(nw_env *env, const nw_seeds *seeds) {
 
 /* ---- Starting ---- */
 
+static void show_inputs_to_game(nw_env *env) {
+    env->game->host.wizkit = nw_string_chars(env->episode.first.wizkit);
+    env->game->host.level = env->episode.first.level;
+}
+
 static void seed_stream(nw_env *env, const nw_start *start) {
     if (start->has_stream_seed) {
         env->episode.stream = nw_stream_for(start->stream_seed);
@@ -171,28 +176,52 @@ bool nw_env_lacks_level(nw_env *env) {
     return !nw_level_for(env->levels, core_seed);
 }
 
-static void start_new_game(nw_env *env, const nw_start *start) {
+static void start_game(nw_env *env) {
+    nw_episode *episode = &env->episode;
+    nw_game *game = env->game;
+    nw_string_assign(&episode->first.wizkit, env->wizkit);
+    nw_level_assign(&episode->first.level, nw_level_for(env->levels, episode->first.seeds.core));
+    show_inputs_to_game(env);
+    nw_game_start(game, &episode->first.seeds);
+    if (NW_UNLIKELY(env->levels && !game->host.level)) /* the engine would make up a maze */
+        nw_game_fail(game, "its level had not been made");
+}
+
+static void take_over_game(nw_env *env, const nw_origin *origin) {
+    nw_episode *episode = &env->episode;
+    nw_string_assign(&episode->first.wizkit, origin->snapshot->episode.first.wizkit);
+    nw_level_assign(&episode->first.level, origin->snapshot->episode.first.level);
+    nw_string_assign(&episode->first.lineage, origin->lineage);
+    show_inputs_to_game(env);
+    nw_game_take_over(env->game, origin->snapshot->image, &episode->first.seeds);
+    episode->first.seeds.clock = env->game->clock;
+    episode->counters.frozen_steps = 0;
+    nw_task_take_over(&env->task, env->game);
+}
+
+static void begin_episode(nw_env *env, const nw_start *start) {
     nw_episode *episode = &env->episode;
     nw_game *game = env->game;
     seed_stream(env, start);
     if (start->has_stream_seed) /* otherwise a run of frozen steps carries over, as in NLE */
         episode->counters.frozen_steps = 0;
     if (start->wizkit)
-        nw_wizkit_assign(&env->wizkit, start->wizkit);
+        nw_string_assign(&env->wizkit, start->wizkit);
     if (start->levels)
         nw_levels_assign(&env->levels, start->levels);
     nw_episode_clear(episode);
-    nw_wizkit_assign(&episode->first.wizkit, env->wizkit);
     episode->first.task = episode->task = env->task;
-    episode->first.seeds = episode->latest_seeds = next_seeds(env, start);
-    episode->first.frozen_steps = episode->counters.frozen_steps;
-    nw_level_assign(&episode->first.level, nw_level_for(env->levels, episode->first.seeds.core));
+    episode->first.seeds = next_seeds(env, start);
 
-    game->host.wizkit = nw_wizkit_text(env->wizkit);
-    game->host.level = episode->first.level;
-    nw_game_start(game, &episode->first.seeds);
-    if (NW_UNLIKELY(env->levels && !game->host.level)) /* the engine would make up a maze */
-        nw_game_fail(game, "its level had not been made");
+    const nw_origins *origins = start->origins ? start->origins : env->origins;
+    int32_t drawn = origins ? nw_origins_draw(origins, episode->first.seeds.core) : -1;
+    episode->first.origin_drawn = start->origins ? -1 : drawn;
+    if (origins && nw_origin_at(origins, drawn)->snapshot)
+        take_over_game(env, nw_origin_at(origins, drawn));
+    else
+        start_game(env);
+    episode->latest_seeds = episode->first.seeds;
+    episode->first.frozen_steps = episode->counters.frozen_steps;
     if (NW_UNLIKELY(env->starts_to_fail)) {
         env->starts_to_fail--;
         nw_game_fail(game, "a test made its start fail");
@@ -228,8 +257,7 @@ static void restore(nw_env *env, const nw_start *start) {
     nw_image_restore(game, start->snapshot->image);
     nw_episode_clear(&env->episode);
     nw_episode_copy(&env->episode, &start->snapshot->episode);
-    game->host.wizkit = nw_wizkit_text(env->episode.first.wizkit);
-    game->host.level = env->episode.first.level;
+    show_inputs_to_game(env);
     game->host.bad_option = false;
     if (env->unseeded_in) /* the snapshot's stream holds in this process */
         env->unseeded_in = nw_process_number;
@@ -246,7 +274,7 @@ nw_status nw_env_begin(nw_env *env, const nw_start *start) {
     if (start->snapshot)
         restore(env, start);
     else
-        start_new_game(env, start);
+        begin_episode(env, start);
     env->game->host.changes.everything = true;
     return !env->episode.result.faulted ? NW_OK
            : env->game->host.bad_option ? NW_BAD_OPTION

@@ -3,6 +3,7 @@
  * These are the parts from which the public calls and the pool's jobs are made. */
 #pragma once
 
+#include "env/origins.h"
 #include "env/snapshot.h"
 #include "tasks/task.h"
 
@@ -20,8 +21,9 @@ struct nw_env {
     /* For the next new game. */
     bool has_next_seeds;
     nw_seeds next_seeds;
-    nw_wizkit *wizkit;
+    nw_string *wizkit;
     nw_levels *levels;
+    nw_origins *origins;
     unsigned unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;

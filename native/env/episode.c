@@ -2,37 +2,38 @@
 
 #include <stdlib.h>
 
-struct nw_wizkit {
+struct nw_string {
     nw_shared shared;
-    char wishes[];
+    char chars[];
 };
 
-static void destroy_wizkit(nw_shared *wizkit) { free(wizkit); }
+static void destroy_string(nw_shared *string) { free(string); }
 
-nw_wizkit *nw_wizkit_new(const char *wishes) {
-    nw_wizkit *wizkit = malloc(sizeof *wizkit + strlen(wishes) + 1);
-    if (wizkit) {
-        wizkit->shared = (nw_shared){1, destroy_wizkit};
-        strcpy(wizkit->wishes, wishes);
+nw_string *nw_string_new(const char *chars) {
+    nw_string *string = malloc(sizeof *string + strlen(chars) + 1);
+    if (string) {
+        string->shared = (nw_shared){1, destroy_string};
+        strcpy(string->chars, chars);
     }
-    return wizkit;
+    return string;
 }
 
-void nw_wizkit_free(nw_wizkit *wizkit) { nw_release((nw_shared *)wizkit); }
+void nw_string_free(nw_string *string) { nw_release((nw_shared *)string); }
 
-const char *nw_wizkit_text(const nw_wizkit *wizkit) { return wizkit ? wizkit->wishes : ""; }
+const char *nw_string_chars(const nw_string *string) { return string ? string->chars : ""; }
 
-void nw_wizkit_assign(nw_wizkit **holder, nw_wizkit *wizkit) {
-    nw_retain((nw_shared *)wizkit);
-    nw_wizkit_free(*holder);
-    *holder = wizkit;
+void nw_string_assign(nw_string **holder, nw_string *string) {
+    nw_retain((nw_shared *)string);
+    nw_string_free(*holder);
+    *holder = string;
 }
 
 void nw_episode_clear(nw_episode *episode) {
     nw_journal_clear(&episode->keys);
     nw_journal_clear(&episode->changes);
     nw_journal_clear(&episode->payments);
-    nw_wizkit_assign(&episode->first.wizkit, NULL);
+    nw_string_assign(&episode->first.wizkit, NULL);
+    nw_string_assign(&episode->first.lineage, NULL);
     nw_level_assign(&episode->first.level, NULL);
 }
 
@@ -44,5 +45,6 @@ void nw_episode_copy(nw_episode *to, const nw_episode *from) {
     nw_retain(to->changes.pages);
     nw_retain(to->payments.pages);
     nw_retain((nw_shared *)to->first.wizkit);
+    nw_retain((nw_shared *)to->first.lineage);
     nw_retain((nw_shared *)to->first.level);
 }

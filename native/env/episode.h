@@ -17,8 +17,10 @@ typedef struct {
     uint64_t stream;
     struct {
         nw_task task;
-        nw_wizkit *wizkit;
+        nw_string *wizkit;
         nw_level *level;
+        nw_string *lineage; /* of its origin, or NULL */
+        int32_t origin_drawn;
         nw_seeds seeds;
         int64_t frozen_steps;
     } first;
@@ -30,5 +32,5 @@ void nw_episode_clear(nw_episode *episode);
 /* `to` must be clear, or not initialised but for its `rule_memory`, which must have room. */
 void nw_episode_copy(nw_episode *to, const nw_episode *from);
 
-/* Makes `*holder` a reference to `wizkit`. Either may be NULL. */
-void nw_wizkit_assign(nw_wizkit **holder, nw_wizkit *wizkit);
+/* Makes `*holder` a reference to `string`. Either may be NULL. */
+void nw_string_assign(nw_string **holder, nw_string *string);

@@ -19,6 +19,8 @@ int64_t nw_clock_for(uint64_t core) { return 946684800 + (int64_t)(scramble(~cor
 
 uint64_t nw_stream_for(uint64_t seed) { return scramble(seed); }
 
+double nw_fraction_for(uint64_t core) { return (scramble(core ^ GOLDEN_RATIO) >> 11) * 0x1p-53; }
+
 nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size) {
     uint64_t draw = scramble(*stream += GOLDEN_RATIO);
     uint64_t core = pool_size ? pool[draw % pool_size] : draw >> 1;

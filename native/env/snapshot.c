@@ -41,7 +41,8 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
     const nw_result *result = &episode->result;
     return (nw_history){
         .task = episode->first.task,
-        .wizkit = nw_wizkit_text(episode->first.wizkit),
+        .wizkit = nw_string_chars(episode->first.wizkit),
+        .lineage = nw_string_chars(episode->first.lineage),
         .level = episode->first.level,
         .seeds = episode->first.seeds,
         .frozen_steps = episode->first.frozen_steps,

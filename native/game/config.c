@@ -20,6 +20,8 @@ nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *m
         trial->host.stop_at_boot = true;
         nw_game_enter_any(trial);
         nw_game_start(trial, &(nw_seeds){0});
+        made->wizard = trial->flags.wizard;
+        made->key_layout = nw_key_layout(trial);
         if (trial->status != NW_GAME_PLAYING) {
             status = trial->host.bad_option ? NW_BAD_OPTION : NW_FAULT;
             strcpy(message, trial->fault);

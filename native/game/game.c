@@ -72,6 +72,18 @@ void nw_game_enter_any(nw_game *game) {
 
 void nw_game_leave(nw_game *game) { pthread_mutex_unlock(&game->host.lane->lock); }
 
+/* The commands are rows of one table, which each game has at an address of its own. */
+uint64_t nw_key_layout(const nw_game *game) {
+    uintptr_t rows[NW_COUNT(game->Cmd.commands)], first = UINTPTR_MAX;
+    for (size_t key = 0; key < NW_COUNT(rows); key++)
+        if ((rows[key] = (uintptr_t)game->Cmd.commands[key]))
+            first = NW_MIN(first, rows[key]);
+    for (size_t key = 0; key < NW_COUNT(rows); key++)
+        rows[key] = rows[key] ? rows[key] - first + 1 : 0;
+    return nw_hash_words(nw_hash_words(0, game->Cmd.steps, sizeof game->Cmd.steps), rows,
+                         sizeof rows);
+}
+
 /* ---- Starting ---- */
 
 static void set_seeds(nw_game *game, const nw_seeds *seeds) {
@@ -151,6 +163,18 @@ void nw_game_start(nw_game *game, const nw_seeds *seeds) {
         boot(game, seeds);
     }
     clean_up_after_fault(game);
+}
+
+void nw_game_take_over(nw_game *game, const nw_image *image, const nw_seeds *seeds) {
+    const nw_config *config = game->host.config;
+    nw_signals_renew();
+    game->host.bad_option = false;
+    nw_image_restore(game, image);
+    game->spawn_monsters = config->settings.spawn_monsters;
+    game->flags.wizard = config->wizard;
+    if (!config->settings.nle_descriptions)
+        game->frame.nle_descriptions = NULL;
+    nw_game_reseed(game, seeds);
 }
 
 void nw_game_reseed(nw_game *game, const nw_seeds *seeds) {

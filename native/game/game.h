@@ -14,10 +14,16 @@ void nw_game_enter_to_replace(nw_game *game, nw_lane *lane);
 void nw_game_enter_any(nw_game *game);
 void nw_game_leave(nw_game *game);
 
+/* A hash of which command each key gives. */
+uint64_t nw_key_layout(const nw_game *game);
+
 /* The rest are for between entering and leaving. The game's status says what came of each. */
 
 /* Drops whatever was there and plays up to the first wait for a key. */
 void nw_game_start(nw_game *game, const nw_seeds *seeds);
+/* Drops whatever was there and goes on from a game of another configuration, with new seeds. That
+ * keeps its hero, options and calendar, and takes the rest from this one's. */
+void nw_game_take_over(nw_game *game, const nw_image *image, const nw_seeds *seeds);
 void nw_game_press(nw_game *game, int key);
 void nw_game_reseed(nw_game *game, const nw_seeds *seeds);
 void nw_game_fail(nw_game *game, const char *reason);

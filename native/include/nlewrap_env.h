@@ -8,6 +8,7 @@ typedef struct nw_snapshot nw_snapshot;
 typedef struct nw_rules nw_rules;
 typedef struct nw_level nw_level;
 typedef struct nw_levels nw_levels;
+typedef struct nw_origins nw_origins;
 
 /* ---- Tasks and limits ---- */
 
@@ -77,14 +78,15 @@ nw_status nw_env_set_limits(nw_env *env, const nw_limits *limits);
 
 /* ---- What an env takes from one episode to the next ---- */
 
-/* Wishes for wizard mode, one to a line. Envs and snapshots keep one alive while they need it. */
-typedef struct nw_wizkit nw_wizkit;
+/* Such as the wishes for wizard mode, one to a line. Envs and snapshots keep one alive while they
+ * need it. */
+typedef struct nw_string nw_string;
 
 /* NULL if there is no memory. */
-nw_wizkit *nw_wizkit_new(const char *wishes);
-void nw_wizkit_free(nw_wizkit *wizkit);
+nw_string *nw_string_new(const char *chars);
+void nw_string_free(nw_string *string);
 /* "" for NULL. */
-const char *nw_wizkit_text(const nw_wizkit *wizkit);
+const char *nw_string_chars(const nw_string *string);
 
 typedef struct {
     uint64_t stream;
@@ -92,7 +94,7 @@ typedef struct {
     int64_t frozen_steps;
     bool has_next_seeds;
     nw_seeds next_seeds;
-    nw_wizkit *wizkit;
+    nw_string *wizkit;
 } nw_carryover;
 
 nw_carryover nw_env_carryover(const nw_env *env);
@@ -130,8 +132,9 @@ void nw_ttyrec_piece_free(nw_ttyrec_piece *piece);
 /* All zeros is a new game with the next seeds. */
 typedef struct {
     nw_snapshot *snapshot; /* to resume, which must have the env's configuration and rules */
-    nw_wizkit *wizkit;     /* for this new game and later ones */
+    nw_string *wizkit;     /* for this new game and later ones */
     nw_levels *levels;     /* the same */
+    nw_origins *origins;   /* for this episode alone, in place of the env's */
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */
     bool has_seeds, has_stream_seed;
@@ -198,6 +201,7 @@ typedef struct {
     nw_task task;
     const char *wizkit;
     const nw_level *level; /* or NULL */
+    const char *lineage;   /* of its origin, or empty */
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
     uint64_t stream;

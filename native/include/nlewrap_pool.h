@@ -110,6 +110,8 @@ void nw_pool_release(nw_pool *pool, int32_t id);
 
 nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
                              bool must_have_begun);
+/* nw_env_set_origins for every env, from the next job that each is sent. Some may be in flight. */
+void nw_pool_set_origins(nw_pool *pool, nw_origins *origins);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
 /* Of an env's latest episode that ended: the killer or the fault, the record and the hero. */
 const char *nw_pool_cause(const nw_pool *pool, int32_t id);

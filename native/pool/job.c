@@ -10,12 +10,14 @@ void nw_keep_start(nw_start *kept, const nw_start *start) {
     nw_retain((nw_shared *)start->snapshot);
     nw_retain((nw_shared *)start->wizkit);
     nw_retain((nw_shared *)start->levels);
+    nw_retain((nw_shared *)start->origins);
 }
 
 void nw_drop_start(nw_start *kept) {
     nw_snapshot_free(kept->snapshot);
-    nw_wizkit_free(kept->wizkit);
+    nw_string_free(kept->wizkit);
     nw_levels_free(kept->levels);
+    nw_origins_free(kept->origins);
     *kept = new_game;
 }
 

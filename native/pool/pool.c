@@ -107,6 +107,7 @@ void nw_pool_free(nw_pool *pool) {
         if (pool->env_states[i].state == NW_ENV_SENT)
             nw_drop_start(&pool->extras[i].start);
     }
+    nw_origins_free(pool->origins);
     void *blocks[] = {pool->envs,   pool->keys,   pool->env_states, pool->outcomes,
                       pool->extras, pool->queues, pool->workers,    pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
@@ -197,6 +198,10 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     env->state = NW_ENV_SENT;
     env->position = position;
     env->job = job;
+    if (NW_UNLIKELY(env->has_old_origins)) {
+        nw_origins_assign(&pool->envs[job.env]->origins, pool->origins);
+        env->has_old_origins = false;
+    }
     pool->state.in_flight++;
 }
 
@@ -359,6 +364,12 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome
     }
     collect(pool, count, ids, outcomes);
     return NW_OK;
+}
+
+void nw_pool_set_origins(nw_pool *pool, nw_origins *origins) {
+    nw_origins_assign(&pool->origins, origins);
+    for (int32_t id = 0; id < pool->env_count; id++)
+        pool->env_states[id].has_old_origins = true;
 }
 
 const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state; }

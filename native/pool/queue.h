@@ -61,7 +61,7 @@ typedef struct {
 /* What the caller knows of an env. */
 typedef struct {
     enum { NW_ENV_IDLE, NW_ENV_CHECKED, NW_ENV_SENT } state : 8;
-    bool begun, held;
+    bool begun, held, has_old_origins;
     uint8_t queue;
     int32_t position; /* in its batch, or -1 if it is only being published */
     nw_job job;       /* its latest */
@@ -90,6 +90,7 @@ struct nw_pool {
     nw_env_state *env_states;
     int32_t begun_count, next_to_ask;
     bool has_levels;
+    nw_origins *origins;
     uint32_t received;
     unsigned process;
     nw_pool_state state;

@@ -122,6 +122,9 @@ struct nw_config {
     nw_settings settings;
     /* A game that has read its options and drawn no random number, or NULL. */
     struct nw_image *booted;
+    /* What its options come to. */
+    bool wizard;
+    uint64_t key_layout;
 };
 
 /* The game on whose stack we are. A thread-local pointer would go stale when a game changes

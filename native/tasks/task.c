@@ -49,6 +49,11 @@ static void answer_prompts(const nw_task *task, nw_game *game) {
         nw_game_press(game, ESCAPE);
 }
 
+void nw_task_take_over(const nw_task *task, nw_game *game) {
+    if (!task->is_raw && !task->allow_all_modes && game->program_state.in_move_loop)
+        answer_prompts(task, game);
+}
+
 /* ---- Steps ---- */
 
 /* As in NLE's arrays, the last step of a game sees an empty status. */

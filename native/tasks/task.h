@@ -5,6 +5,8 @@
 
 /* Presses on until the hero can act. */
 void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters);
+/* Answers what a game from elsewhere was left asking, if the task would have. */
+void nw_task_take_over(const nw_task *task, nw_game *game);
 /* Presses a key, answers what the task answers, and counts the step. */
 void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters);
 /* Runs the rules on the frame that a start or a step has come to, and returns the reward. */

@@ -20,14 +20,15 @@ from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_
 from nlewrap._core.config import native_config
 from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.levels import Supply, supplies_for
+from nlewrap._core.origins import Origins, native_origins
 from nlewrap._core.record import read_character, read_record
-from nlewrap._core.saved_game import SavedGame
-from nlewrap._core.start import Start, native_wizkit
+from nlewrap._core.saved_game import SavedGame, native_string
+from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
 from nlewrap._native import address_of, check, ffi, lib, steps, text
 from nlewrap._native.fields import FIELDS, Crop
-from nlewrap._util.calls import Claim, change_and_follow
+from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
 from nlewrap._util.checks import integer, strings
 from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, LevelMaker, level_from, source_in
@@ -91,6 +92,7 @@ class Core:
         self._recorder: Recorder | None = None
         self.ready: tuple[Any, ...] | None = None
         self.supply: Supply | None = None
+        self.origins: Origins | None = None
         if level is not None:
             self.set_supply(Supply(level))
 
@@ -132,15 +134,20 @@ class Core:
         check(lib.nw_env_set_next_seeds(self.handle, [seeds._to_native()]))
 
     def set_supply(self, supply: Supply) -> None:
-        """For later episodes. After an interruption native code has it, or else neither has."""
         native = supply.to_native()
-        try:
+
+        def change() -> None:
             check(lib.nw_env_set_levels(self.handle, native))
             self.supply = supply
-        except BaseException:
-            if self._handle is not None and not lib.nw_env_set_levels(self._handle, native):
-                self.supply = supply
-            raise
+
+        finish_if_interrupted(change)
+
+    def set_origins(self, origins: Origins | None) -> None:
+        def change() -> None:
+            check(lib.nw_env_set_origins(self.handle, native_origins(origins)))
+            self.origins = origins
+
+        finish_if_interrupted(change)
 
     @property
     def level_source(self) -> Level | LevelMaker | None:
@@ -149,7 +156,7 @@ class Core:
     def carry_over(self, wizkit: str = "", next_seeds: Seeds | None = None, **fields: Any) -> None:
         """Sets what an env takes from one episode to the next. `fields` are members of `nw_carryover`."""
         native = lib.nw_env_carryover(self.handle)
-        native.wizkit = held = native_wizkit(wizkit)  # noqa: F841
+        native.wizkit = held = native_string(wizkit)  # noqa: F841
         if next_seeds is not None:
             fields |= {"next_seeds": next_seeds._to_native(), "has_next_seeds": True}
         for name, value in fields.items():
@@ -167,14 +174,14 @@ class Core:
         wishes = "\n".join(strings("wizkit_items", items))
         if len(wishes) > MAX_WIZKIT_LENGTH or "\0" in wishes:
             raise ValueError(f"wizkit_items must be text of at most {MAX_WIZKIT_LENGTH:,} characters in all")
-        wizkit = native_wizkit(wishes)
+        wizkit = native_string(wishes)
         if wishes and wishes != self._next_wishes():
             Core(self.setup, self.task, level=self.level_source).start(Start(0, wizkit=wizkit))
         return wizkit
 
     def _next_wishes(self) -> str:
         handle = self.handle
-        return text(lib.nw_wizkit_text(lib.nw_env_carryover(handle).wizkit))
+        return text(lib.nw_string_chars(lib.nw_env_carryover(handle).wizkit))
 
     def check_restorable(self, saved: SavedGame) -> None:
         our_task, their_task = self.task, saved.task
@@ -241,7 +248,7 @@ class Core:
 
         change_and_follow(change, lambda: lib.nw_env_revision(handle), follow)
         self.check(status)
-        if new is not None and start.saved is not None:
+        if new is not None and (start.saved is not None or lib.nw_env_has_origin(handle)):
             new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
         return obs
 
@@ -403,7 +410,9 @@ class Core:
 
     def identity(self) -> dict[str, Any]:
         """What a reset tells of the new episode."""
-        return read_character(lib.nw_env_character(self.handle)) | {"seeds": self.seeds}
+        identity = read_character(lib.nw_env_character(self.handle)) | {"seeds": self.seeds}
+        drawn = lib.nw_env_origin_drawn(self.handle)
+        return identity if drawn < 0 else identity | {"start_index": drawn}
 
     def record(self) -> dict[str, Any]:
         check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
@@ -448,6 +457,7 @@ class Core:
             verdict=Verdict.of(result)._asdict(),
             series=self.series,
             level=self.level_source,
+            origins=self.origins,
         )
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
@@ -478,12 +488,14 @@ def _rebuilt(
     verdict: dict[str, Any],
     series: Series | None,
     level: Level | LevelMaker | None,
+    origins: Origins | None = None,
 ) -> Core:
     setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules, Crop(*crop))
     core = Core(setup, replay_file.task_from(task), Limits(**limits), copy, level)
     if saved is not None:
         core.resume(saved, Verdict(**verdict))
     core.carry_over(**carryover)
+    core.set_origins(origins)
     core._assigned, core.series = frozenset(assigned), series
     return core
 

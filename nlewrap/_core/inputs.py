@@ -40,6 +40,7 @@ class EpisodeInputs(NamedTuple):
     has_stored_reward: bytes = b""
     stored_rewards: bytes = b""
     level: str | None = None  # its source
+    start: str = ""  # the episodes that led to the game that it began from, as `replay_file.lineage` has them
 
 
 class Verdict(NamedTuple):

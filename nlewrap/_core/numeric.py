@@ -12,11 +12,12 @@ from nlewrap._core.infos import STEP_KEYS, Info
 from nlewrap._core.record import BIT_NAMES
 from nlewrap._native.structs import dtype_of
 
-# What each is until the episode's last step.
+# What each is when the full info lacks it, which for most is until the episode's last step.
 _BEFORE_THE_END: Info = {
     **dict.fromkeys(("points", "deepest_level", "experience_level", *BIT_NAMES), 0),
     "how": -1,
     "engine_error": False,
+    "start_index": -1,
 }
 _STEP_BLANKS: Info = {key: np.zeros((), dtype_of("nw_result")[member]) for key, member in STEP_KEYS.items()}
 _BEFORE_THE_END_IN_A_BATCH: Info = {"episode_return": 0.0, "episode_length": 0, "failed_starts": 0}

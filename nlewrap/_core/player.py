@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterable
 
-from nlewrap._core import replay_file
+from nlewrap._core import checkpoints, replay_file
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.inputs import History, Verdict
-from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.origins import Origins, check_can_begin
+from nlewrap._core.saved_game import SavedGame, native_string
 from nlewrap._core.start import Start
 from nlewrap._native import check, ffi, lib
 from nlewrap._native.fields import fields_with
@@ -28,7 +30,14 @@ class Player:
         position: How many keys have been pressed.
     """
 
-    def __init__(self, history: History, observation_keys: Iterable[str] | None = None, copy: bool = True) -> None:
+    def __init__(
+        self,
+        history: History,
+        observation_keys: Iterable[str] | None = None,
+        copy: bool = True,
+        origin: SavedGame | None = None,
+    ) -> None:
+        """`origin` is the game that the episode starts from, if the caller has it already."""
         self.history, inputs = history, history.inputs
         setup = inputs.setup._replace(seed_pool=b"")
         if observation_keys is not None:
@@ -44,7 +53,12 @@ class Player:
         self.position = 0
         self._changes_made = 0
         self._sections = [ffi.from_buffer(getattr(inputs, name)) for name in replay_file.SECTIONS]
-        self._check(lib.nw_env_start(self.core.handle, [Start(seeds=inputs.seeds).to_native()], ffi.NULL, ffi.NULL))
+        if origin is None and inputs.start:
+            origin = _end_of_lineage(inputs.start, setup.config.terminal)
+        if origin is not None:
+            check_can_begin(origin, setup.config)
+        start = Start(seeds=inputs.seeds, origins=None if origin is None else Origins([origin]))
+        self._check(lib.nw_env_start(self.core.handle, [start.to_native()], ffi.NULL, ffi.NULL))
 
     def _check(self, status: int) -> None:
         if status == lib.NW_EPISODE_OVER:
@@ -73,6 +87,21 @@ class Player:
             else:
                 return
 
+    def skip_to(self, position: int) -> None:
+        """As `play_to`, but from the nearest checkpoint, and it leaves some."""
+        inputs = self.history.inputs._replace(setup=self.core.setup)
+        saved = checkpoints.nearest(inputs, position)
+        if saved is not None and saved.steps > self.position:
+            self.core.resume(saved, Verdict())
+            self.core.carry_over(inputs.wizkit, stream=inputs.stream)
+            self.position = saved.steps
+            self._changes_made = sum(at <= self.position for at, _ in inputs.changes)
+        for stop in checkpoints.positions_to_keep(self.position, position):
+            is_new = stop > self.position
+            self.play_to(stop)
+            if is_new:
+                checkpoints.keep(inputs, self.core.save())
+
     def _press_keys_up_to(self, end: int) -> None:
         keys, has_reward, rewards = self._sections
         position = ffi.new("size_t *", self.position)
@@ -91,7 +120,7 @@ class Player:
     def finish(self) -> SavedGame:
         """Plays to the end, and checks that it is the recorded one."""
         history = self.history
-        self.play_to(len(history.inputs.keypresses))
+        self.skip_to(len(history.inputs.keypresses))
         if history.fault is not None:
             raise ValueError(f"the replay diverged: it should end in a fault ({history.fault[:200]}) and does not")
         if any(history.verdict):
@@ -100,6 +129,33 @@ class Player:
         if saved.digest() != history.digest:
             raise ValueError("the replay diverged: its final frame is not the one that was recorded")
         return saved
+
+
+def _keys_for(terminal: bool) -> tuple[str, ...]:
+    return ("tty_cursor",) if terminal else ()
+
+
+@functools.lru_cache(maxsize=32)
+def _end_of_lineage(lineage: str, terminal: bool) -> SavedGame | None:
+    saved = None
+    for inputs in replay_file.episodes_in(lineage):
+        if saved is not None:
+            saved.lineage = native_string(inputs.start)
+        player = Player(History("", inputs, Verdict(), None, None), _keys_for(terminal), False, saved)
+        player.skip_to(len(inputs.keypresses))
+        saved = player.core.save()
+    if saved is not None:
+        saved.lineage = native_string(lineage)
+    return saved
+
+
+def with_terminal(saved: SavedGame, terminal: bool) -> SavedGame:
+    """The same game, with a terminal or without. A screen needs all that was printed, so it is played again."""
+    if saved.setup.config.terminal == terminal:
+        return saved
+    if saved.twin is None:
+        saved.twin = Player(saved.history(), _keys_for(terminal), copy=False).finish()
+    return saved.twin
 
 
 def take_back_step(core: Core, length: int) -> None:

@@ -14,13 +14,14 @@ from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArra
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.infos import STEP_KEYS_AND_MASKS
 from nlewrap._core.levels import Order, fill, supplies_for
+from nlewrap._core.origins import Origins, native_origins
 from nlewrap._core.player import take_back_step
 from nlewrap._core.record import read_character, read_record
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.start import Start
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
-from nlewrap._util.calls import Claim, change_and_follow
+from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
 from nlewrap.errors import CallOrderError, ResetNeededError
 from nlewrap.pickles import _builders, _reduced
 
@@ -71,6 +72,7 @@ class Pool:
         begun: Sequence[bool],
         judged: bool = False,
         keeps_episodes: bool = False,
+        origins: Origins | None = None,
     ) -> None:
         """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
         self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
@@ -105,6 +107,14 @@ class Pool:
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
         self.columns = FreshColumns(len(cores))
         self.ready: tuple[Any, ...] | None = None
+        self.set_origins(origins)
+
+    def set_origins(self, origins: Origins | None) -> None:
+        def change() -> None:
+            lib.nw_pool_set_origins(self.handle, native_origins(origins))
+            self.origins = origins
+
+        finish_if_interrupted(change)
 
     def make_ready(self, output: FreshArrays | ReusedArrays, autoreset: int) -> None:
         handle = self._handle
@@ -128,6 +138,7 @@ class Pool:
             begun=begun,
             judged=self.judged,
             keeps_episodes=self.keeps_episodes,
+            origins=self.origins,
         )
 
     @property

@@ -8,6 +8,7 @@ import hashlib
 import json
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 from nlewrap._core.config import Config, fast_paths_in_use
@@ -35,8 +36,6 @@ TASK_FACTS = (
     *("allow_all_yn_questions", "allow_all_modes", "judged_in_python"),
 )
 SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
-# Inputs that the format has room for. A file that has one can't be played without it.
-RESERVED = ("start",)
 
 
 def game_facts(config: Config) -> dict[str, Any]:
@@ -69,25 +68,49 @@ def task_from(facts: dict[str, Any]) -> Task:
     return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
 
 
+def _input_facts(inputs: EpisodeInputs) -> dict[str, Any]:
+    return {
+        "game": game_facts(inputs.setup.config),
+        "task": task_facts(inputs.task),
+        "wizkit": inputs.wizkit,
+        "level": inputs.level,
+        "seeds": dataclasses.asdict(inputs.seeds),
+        "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
+        "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
+    }
+
+
+def lineage(inputs: EpisodeInputs) -> str:
+    """A line of JSON for this episode, after those of the ones that it started from. Rewards are left out."""
+    return (
+        inputs.start + json.dumps(_input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}) + "\n"
+    )
+
+
+def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
+    """In place of all that came before it, each one's `start` has a hash of that."""
+    start = ""
+    for line in lineage.splitlines(keepends=True):
+        facts = json.loads(line)
+        sections = dict.fromkeys(SECTIONS, b"") | {"keypresses": base64.b64decode(facts["keys"], validate=True)}
+        unstored = {"subclass": None, "observation_keys": (), "rules": None, "frozen_steps": 0, "stream": 0}
+        yield _inputs(facts | unstored, sections, start)
+        start = hashlib.sha256((start + line).encode()).hexdigest()
+
+
 def encode(history: History) -> bytes:
     inputs = history.inputs
     sections = {name: getattr(inputs, name) for name in SECTIONS}
     facts = {
         "engine": history.engine,
-        "game": game_facts(inputs.setup.config),
-        "task": task_facts(inputs.task),
+        **_input_facts(inputs),
         "subclass": inputs.setup.subclass,
         "observation_keys": inputs.setup.keys,
         "crop": inputs.setup.crop,
-        "wizkit": inputs.wizkit,
-        "seeds": dataclasses.asdict(inputs.seeds),
         "frozen_steps": inputs.frozen_steps,
         "stream": inputs.stream,
-        "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
-        "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
         "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
-        "level": inputs.level,
-        **dict.fromkeys(RESERVED),
+        "start": [json.loads(line) for line in inputs.start.splitlines()] or None,
         "sections": {name: len(data) for name, data in sections.items()},
         "verdict": history.verdict._asdict(),
         "digest": history.digest,
@@ -145,7 +168,7 @@ def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
         "task_changes": [],
         "rules": None,
         "level": None,
-        **dict.fromkeys(RESERVED),
+        "start": None,
         "sections": dict.fromkeys(SECTIONS, 0) | {"keypresses": len(keypresses)},
         "verdict": Verdict()._asdict(),
     }
@@ -175,14 +198,9 @@ def _changes(facts: dict[str, Any], steps: int) -> tuple[tuple[int, Seeds | Task
     return tuple(sorted(changes, key=lambda change: change[0]))
 
 
-def _history(facts: dict[str, Any], rest: bytes) -> History:
+def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> EpisodeInputs:
     """Anyone can write a file with a good checksum, so every value is checked."""
-    wizkit, engine, subclass = strings("its texts", (facts["wizkit"], facts["engine"], facts["subclass"] or ""))
-    if engine != ENGINE:
-        raise _Unplayable(f"it was recorded on another engine, {engine[:200]!r}, and this is {ENGINE!r}")
-    for name in RESERVED:
-        if facts[name] is not None:
-            raise _Unplayable(f"its episode has its own {name}, which needs a newer nlewrap")
+    wizkit, subclass = strings("its texts", (facts["wizkit"], facts["subclass"] or ""))
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config, task = config_from(facts["game"]), task_from(facts["task"])
     observation_keys, crop = _checked_keys(facts["observation_keys"]), _checked_crop(*facts.get("crop", USUAL_CROP))
@@ -191,8 +209,7 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
     rules = None if facts["rules"] is None else Rules.from_data(facts["rules"])
     if not isinstance(facts["level"], str if config.has_levels else type(None)):
         raise ValueError("its level does not go with its game")
-    sections = _sections(facts["sections"], rest)
-    inputs = EpisodeInputs(
+    return EpisodeInputs(
         setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules, crop=crop),
         task=task,
         wizkit=wizkit,
@@ -201,8 +218,19 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
         stream=integer("stream", facts["stream"], 0, 2**64 - 1),
         changes=_changes(facts, len(sections["keypresses"])),
         level=facts["level"],
+        start=start,
         **sections,
     )
+
+
+def _history(facts: dict[str, Any], rest: bytes) -> History:
+    (engine,) = strings("its texts", [facts["engine"]])
+    if engine != ENGINE:
+        raise _Unplayable(f"it was recorded on another engine, {engine[:200]!r}, and this is {ENGINE!r}")
+    start = "".join(json.dumps(earlier) + "\n" for earlier in facts["start"] or ())
+    inputs = _inputs(facts, _sections(facts["sections"], rest), start)
+    if any(earlier.setup.config.data_files != inputs.setup.config.data_files for earlier in episodes_in(start)):
+        raise ValueError("its start has other data_files")
     verdict = Verdict(
         integer("end_status", facts["verdict"]["end_status"], -(2**31), 2**31 - 1),
         bool(facts["verdict"]["terminated"]),

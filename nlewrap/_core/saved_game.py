@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import re
 from typing import Any
@@ -12,7 +13,7 @@ from nlewrap._core import replay_file
 from nlewrap._core.arrays import ArraySet
 from nlewrap._core.inputs import EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.task import Task
-from nlewrap._native import ENGINE, ffi, lib, text
+from nlewrap._native import ENGINE, check, ffi, lib, text
 from nlewrap._native.structs import dtype_of
 from nlewrap.levels._level import source_in
 from nlewrap.observations import allocate
@@ -27,14 +28,19 @@ _DIGEST_KEYS = (
 _PAYMENT = dtype_of("nw_payment")
 
 
+def native_string(chars: str) -> Any:
+    native = lib.nw_string_new(chars.encode())
+    check(lib.NW_OK if native else lib.NW_NO_MEMORY)
+    return ffi.gc(native, lib.nw_string_free)
+
+
 class SavedGame:
     """Immutable. One that was taken after a fault has a history, but no game to restore."""
-
-    __slots__ = ("handle", "setup")
 
     def __init__(self, native: Any, setup: Setup) -> None:
         self.handle = ffi.gc(native, lib.nw_snapshot_free)
         self.setup = setup
+        self.twin: SavedGame | None = None  # the same game with a terminal if this has none, or else without
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SavedGame:
         return self
@@ -49,6 +55,11 @@ class SavedGame:
     @property
     def steps(self) -> int:
         return int(lib.nw_snapshot_history(self.handle).key_count)
+
+    @functools.cached_property
+    def lineage(self) -> Any:
+        """For the episodes that start here, as an `nw_string`."""
+        return native_string(replay_file.lineage(self.history().inputs))
 
     def size(self, with_levels: bool = True) -> int:
         return int(lib.nw_snapshot_size(self.handle, with_levels))
@@ -87,5 +98,6 @@ class SavedGame:
             has_stored_reward=has_reward.tobytes(),
             stored_rewards=rewards.tobytes(),
             level=source_in(native.level),
+            start=text(native.lineage),
         )
         return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)

@@ -4,16 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from nlewrap._core.origins import Origins
 from nlewrap._core.saved_game import SavedGame
-from nlewrap._native import check, ffi, lib
 from nlewrap.levels import Level, LevelMaker
 from nlewrap.seeds import Seeds, _stream_seed
-
-
-def native_wizkit(wishes: str) -> Any:
-    native = lib.nw_wizkit_new(wishes.encode())
-    check(lib.NW_OK if native else lib.NW_NO_MEMORY)
-    return ffi.gc(native, lib.nw_wizkit_free)
 
 
 class Start(NamedTuple):
@@ -22,8 +16,9 @@ class Start(NamedTuple):
     stream_seed: int | None = None  # restarts the stream from which episodes draw their seeds
     seeds: Seeds | None = None
     saved: SavedGame | None = None  # to resume, in place of a new game
-    wizkit: Any = None  # from `native_wizkit`, for this new game and later ones
+    wizkit: Any = None  # from `native_string`, for this new game and later ones
     level: Level | LevelMaker | None = None  # the same
+    origins: Origins | None = None  # for this episode alone
 
     def to_native(self) -> dict[str, Any]:
         """The fields of an `nw_start`, which point to what this holds."""
@@ -34,6 +29,8 @@ class Start(NamedTuple):
             fields |= {"seeds": self.seeds._to_native(), "has_seeds": True}
         if self.saved is not None:
             fields["snapshot"] = self.saved.handle
+        if self.origins is not None:
+            fields["origins"] = self.origins.native
         if self.wizkit is not None:
             fields["wizkit"] = self.wizkit
         return fields

@@ -1,7 +1,7 @@
 """Making a call take effect whole or not at all, among other threads and Ctrl-C.
 
 An exception from a signal handler can come between any two lines. So native code owns whatever it uses, and changes
-it in one call. These two helpers cover the little that Python must do around that call.
+it in one call. These helpers cover the little that Python must do around that call.
 """
 
 from __future__ import annotations
@@ -64,6 +64,15 @@ def change_and_follow(change: Callable[[], None], revision: Callable[[], int], f
     except BaseException:
         if revision() != before:
             follow()
+        raise
+
+
+def finish_if_interrupted(change: Callable[[], None]) -> None:
+    """For a change that is made in native code and then in Python, and is safe to repeat."""
+    try:
+        change()
+    except BaseException:
+        change()
         raise
 
 

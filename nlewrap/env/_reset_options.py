@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-RESET_OPTIONS = ("buffers", "level", "seeds", "snapshot", "wizkit_items")
+RESET_OPTIONS = ("buffers", "level", "seeds", "snapshot", "start", "wizkit_items")
 
 
 def checked_reset_options(options: Any, known: tuple[str, ...] = RESET_OPTIONS) -> dict[str, Any]:
@@ -18,4 +18,7 @@ def checked_reset_options(options: Any, known: tuple[str, ...] = RESET_OPTIONS) 
         raise ValueError("wizkit_items are for a new game, so they can't go with a snapshot")
     if "snapshot" in given and "level" in given:
         raise ValueError("a snapshot has its own level, so it can't go with another")
+    for other in ("snapshot", "level", "wizkit_items") if "start" in given else ():
+        if other in given:
+            raise ValueError(f"a start is a game already, so it can't go with the option {other!r}")
     return given

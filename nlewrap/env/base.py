@@ -27,6 +27,7 @@ from nlewrap.env import _overrides
 from nlewrap.env._hooks import PythonRules, Step, storing_its_reward
 from nlewrap.env._overrides import ALWAYS_KEPT, Setting, native
 from nlewrap.env._reset_options import checked_reset_options
+from nlewrap.env._starts import checked_start, checked_starts
 from nlewrap.env._step_limit import take_over_time_limits
 from nlewrap.errors import EngineError, EngineWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
@@ -250,8 +251,9 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         Args:
             seed: Fixes this episode and all later ones.
             options: Any of "buffers" (arrays to write every frame to), "seeds" (a `Seeds` for this episode),
-                "snapshot" (to resume, with "seeds" for another future), "wizkit_items" (wishes, in wizard mode)
-                and "level" (for this episode and later ones, in an env that was made with one).
+                "snapshot" (to resume, with "seeds" for another future), "start" (a snapshot of any game, to begin
+                a new episode from), "wizkit_items" (wishes, in wizard mode) and
+                "level" (for this episode and later ones, in an env that was made with one).
 
         Returns:
             The first frame, and an info with the hero's role, race, gender and alignment and the episode's seeds.
@@ -267,7 +269,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
                 start = resuming(core, given["snapshot"], given.get("seeds"), seed)
             else:
                 wizkit, level = core.checked_wizkit(given.get("wizkit_items")), checked_level(given.get("level"))
-                start = Start(seed, _checked(given.get("seeds")), wizkit=wizkit, level=level)
+                origins = checked_start(given.get("start"), core.setup.config)
+                start = Start(seed, _checked(given.get("seeds")), wizkit=wizkit, level=level, origins=origins)
             if type(self).step is NLE.step:  # another might take several steps for each of the wrapper's
                 take_over_time_limits(self)
             obs = self._start(start, given.get("buffers"))
@@ -300,6 +303,20 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         with _engine_errors():
             obs: Observation = self._start(resuming(self._core, snapshot, seeds))
         return obs
+
+    @one_thread_at_a_time
+    def set_starts(self, snapshots: Sequence[Snapshot | None] | None, weights: Sequence[float] | None = None) -> None:
+        """Makes later resets begin from saved games. The episode's seed draws one, and "start_index" tells which.
+
+        Args:
+            snapshots: Of any task or `Game`. An entry of None is a new game, and None for them all ends this.
+            weights: The chance of each, in proportion. By default, the same.
+
+        Raises:
+            ValueError: For a snapshot whose settings can't be carried over. It names the setting.
+        """
+        with _engine_errors():
+            self._core.set_origins(checked_starts(snapshots, weights, self._core.setup.config))
 
     def step(self, action: Any) -> Step:
         """Presses the action's key, and answers the prompts that the task answers.

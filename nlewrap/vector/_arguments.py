@@ -13,6 +13,7 @@ from nlewrap._core.pool import Ids, Pool
 from nlewrap._core.start import Start
 from nlewrap._util.checks import integer, integers
 from nlewrap.env._reset_options import RESET_OPTIONS, checked_reset_options
+from nlewrap.env._starts import checked_start
 from nlewrap.game._inspection import resuming
 from nlewrap.levels._level import Level, checked_level
 from nlewrap.replay import Snapshot, _engine_errors
@@ -74,7 +75,12 @@ class Starts(NamedTuple):
             with _engine_errors():
                 wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
             levels = level_for_each(given.get("level"), count)
-            starts = [Start(stream_seeds[i], seeds[i], wizkit=wizkit, level=levels[i]) for i in ids.tolist()]
+            each, config = one_each("start", given.get("start"), count, Snapshot), pool.cores[0].setup.config
+            with _engine_errors():
+                starts = [
+                    Start(stream_seeds[i], seeds[i], None, wizkit, levels[i], checked_start(each[i], config))
+                    for i in ids.tolist()
+                ]
         return cls(ids, starts, buffers, stream_seeds[0])
 
     @classmethod

@@ -21,11 +21,12 @@ from nlewrap._util.calls import Claim, change_and_follow, exclusive
 from nlewrap._util.checks import choices, integer, integers
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
+from nlewrap.env._starts import checked_starts
 from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation
 from nlewrap.pickles import _stored_as
-from nlewrap.replay import Snapshot, _engine_error
+from nlewrap.replay import Snapshot, _engine_error, _engine_errors
 from nlewrap.seeds import Seeds
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector._arguments import Starts
@@ -218,7 +219,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         Args:
             seed: Env `i` gets `seed + i`, or its entry in a sequence.
             options: "reset_mask" has a bool for each env, true for those to reset. The others are the single env's,
-                with "seeds", "snapshot" and "level" as one for all or one for each, and "buffers" as
+                with "seeds", "snapshot", "start" and "level" as one for all or one for each, and "buffers" as
                 `[num_envs, ...]`.
 
         Returns:
@@ -263,6 +264,12 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """
         self._require_idle("restore")
         return self._start_and_wait(Starts.of_restore(self._pool, snapshots, env_ids, seeds))[0]
+
+    @one_call_at_a_time
+    def set_starts(self, snapshots: Sequence[Snapshot | None] | None, weights: Sequence[float] | None = None) -> None:
+        """As the single env's, for resets and autoresets. Steps that are in flight still have the old ones."""
+        with _engine_errors():
+            self._pool.set_origins(checked_starts(snapshots, weights, self._pool.cores[0].setup.config))
 
     # ---- In lockstep
 

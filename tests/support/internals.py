@@ -5,9 +5,10 @@ A `game` is a `Game` or an env, wrapped or not. With `env_id` it is that env of 
 
 import contextlib
 import dataclasses
+from unittest import mock
 
 from nlewrap import _native, _registration, prompt
-from nlewrap._core import config, replay_file, task
+from nlewrap._core import checkpoints, config, player, replay_file, task
 from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
@@ -124,3 +125,18 @@ def settings_and_stored_settings():
 
 def collector_envs(collector):
     return collector._envs
+
+
+@contextlib.contextmanager
+def keys_replayed():
+    """Forgets the checkpoints, and gives a list that gets the length of each run of keys that is played again."""
+    runs, press = [], player.Player._press_keys_up_to
+
+    def counted(self, end):
+        before = self.position
+        press(self, end)
+        runs.append(self.position - before)
+
+    checkpoints._kept.clear()
+    with mock.patch.object(player.Player, "_press_keys_up_to", counted):
+        yield runs

@@ -1,0 +1,48 @@
+"""Moments of the episodes that were played again lately, so that loading many snapshots of one game plays it once."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any
+
+from nlewrap._core.inputs import EpisodeInputs
+from nlewrap._core.saved_game import SavedGame
+
+MOST_KEPT = 96  # about 30 MB
+_KEYS_APART = 64  # at least, since keeping one costs what several keys do
+_kept: deque[tuple[Any, EpisodeInputs, SavedGame]] = deque(maxlen=MOST_KEPT)
+
+
+def _beginning(inputs: EpisodeInputs) -> Any:
+    setup = inputs.setup
+    given = inputs.task, inputs.wizkit, inputs.level, inputs.frozen_steps, inputs.start, bool(inputs.has_stored_reward)
+    return inputs.seeds, setup.config, setup.rules, given
+
+
+def _agree(first: EpisodeInputs, second: EpisodeInputs, position: int) -> bool:
+    changes = [[change for change in inputs.changes if change[0] <= position] for inputs in (first, second)]
+    return changes[0] == changes[1] and all(
+        getattr(second, name).startswith(getattr(first, name)[: position * size])
+        for name, size in (("keypresses", 1), ("has_stored_reward", 1), ("stored_rewards", 8))
+    )
+
+
+def positions_to_keep(start: int, end: int) -> list[int]:
+    apart = max(_KEYS_APART, end * 3 // 2 // MOST_KEPT)
+    return [*range(start + apart, end, apart), end]
+
+
+def keep(inputs: EpisodeInputs, saved: SavedGame) -> None:
+    """`saved` is some way through `inputs`, and has had every change up to there."""
+    _kept.append((_beginning(inputs), inputs, saved))
+
+
+def nearest(inputs: EpisodeInputs, position: int) -> SavedGame | None:
+    """The latest moment of this episode that is not past `position`."""
+    beginning = _beginning(inputs)
+    found = [entry for entry in _kept.copy() if entry[0] == beginning]
+    for entry in sorted(found, key=lambda entry: -entry[2].steps):
+        _, played, saved = entry
+        if saved.steps <= position and _agree(played, inputs, saved.steps):
+            return saved
+    return None

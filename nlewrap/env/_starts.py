@@ -1,0 +1,49 @@
+"""Checks of the snapshots that new episodes are to start from, which single and vector envs share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nlewrap._core.config import Config
+from nlewrap._core.origins import MAX_STARTS, Origins, check_can_begin
+from nlewrap._core.player import with_terminal
+from nlewrap._core.saved_game import SavedGame
+from nlewrap.replay import Snapshot, _saved_game_of
+
+
+def _checked_game(snapshot: Any, config: Config) -> SavedGame:
+    game = _saved_game_of(snapshot)
+    check_can_begin(game, config)
+    return with_terminal(game, config.terminal)
+
+
+def checked_start(snapshot: Any, config: Config) -> Origins | None:
+    return None if snapshot is None else Origins([_checked_game(snapshot, config)])
+
+
+def checked_starts(snapshots: Any, weights: Any, config: Config) -> Origins | None:
+    if snapshots is None:
+        if weights is not None:
+            raise ValueError("weights need snapshots to go with")
+        return None
+    snapshots = [snapshots] if isinstance(snapshots, Snapshot) else snapshots
+    if not isinstance(snapshots, Sequence | np.ndarray) or isinstance(snapshots, str):
+        raise TypeError(f"snapshots must be a list of snapshots, not {type(snapshots).__name__}")
+    count = len(snapshots)
+    if not 1 <= count <= MAX_STARTS:
+        raise ValueError(f"give from 1 to {MAX_STARTS:,} starts, not {count:,}; None goes back to new games")
+    chances = np.ones(count) if weights is None else np.asarray(weights, np.float64)
+    if chances.shape != (count,):
+        raise ValueError(f"weights must have shape ({count},), not {chances.shape}")
+    if not (np.all(chances >= 0) and 0 < chances.sum() < np.inf):
+        raise ValueError("weights must be finite and not negative, and one must be above 0")
+    games: list[SavedGame | None] = []
+    for position, snapshot in enumerate(snapshots):
+        try:
+            games.append(None if snapshot is None else _checked_game(snapshot, config))
+        except ValueError as error:
+            raise ValueError(f"start {position}: {error}") from None
+    return Origins(games, chances.tolist())
