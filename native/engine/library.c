@@ -49,7 +49,7 @@ static const char *file;
 static const Elf64_Sym *symbols;
 static const char *symbol_names;
 static size_t symbol_count;
-static location *locations;
+static location *locations, *callees; /* of each symbol, as an address and when it is called */
 static const Elf64_Shdr *plt, *plt_relocations;
 static uint32_t table_sources[NW_POINTER_TABLE_LENGTH + 1]; /* where each entry was */
 static size_t table_length = 1;                             /* the first is the game itself */
@@ -149,15 +149,19 @@ static bool place_other_variables(size_t start, size_t room, size_t smallest, si
 
 static bool locate_symbols(const nw_binding *const *binding_lists) {
     for (size_t i = 1; i < symbol_count; i++)
-        locations[i] = symbols[i].st_shndx == SHN_UNDEF
-                           ? (location){IN_PROCESS, (intptr_t)unexpected_call}
-                           : (location){IN_LANE, (intptr_t)symbols[i].st_value};
+        locations[i] = callees[i] = symbols[i].st_shndx == SHN_UNDEF
+                                        ? (location){IN_PROCESS, (intptr_t)unexpected_call}
+                                        : (location){IN_LANE, (intptr_t)symbols[i].st_value};
     for (; *binding_lists; binding_lists++)
         for (const nw_binding *binding = *binding_lists; binding->name; binding++) {
-            size_t symbol = find_symbol(binding->name);
+            size_t prefix = strlen(NW_CALLS_OF);
+            bool only_calls = !strncmp(binding->name, NW_CALLS_OF, prefix);
+            size_t symbol = find_symbol(binding->name + only_calls * prefix);
             if (!symbol)
                 return false;
-            locations[symbol] = (location){IN_PROCESS, (intptr_t)binding->address};
+            callees[symbol] = (location){IN_PROCESS, (intptr_t)binding->address};
+            if (!only_calls)
+                locations[symbol] = callees[symbol];
         }
     static const char *const function_names[] = {
 #define X(result, name, parameters) #name,
@@ -252,10 +256,10 @@ static void append(pointer_list *list, size_t place, intptr_t target) {
 }
 
 /* Sorts a relocation by where its word lives and by where it points. */
-static void sort_relocation(const Elf64_Rela *relocation) {
+static void sort_relocation(const Elf64_Rela *relocation, const location *targets) {
     location target = ELF64_R_TYPE(relocation->r_info) == RELATIVE_RELOCATION
                           ? (location){IN_LANE, 0}
-                          : locations[ELF64_R_SYM(relocation->r_info)];
+                          : targets[ELF64_R_SYM(relocation->r_info)];
     target.offset += relocation->r_addend;
     if (target.space == IN_LANE && static_in_game(target.offset) >= 0)
         target = (location){IN_GAME, static_in_game(target.offset)};
@@ -292,7 +296,8 @@ static bool sort_relocations(void) {
             return false;
     for (size_t i = 0; i < NW_COUNT(tables); i++)
         for (size_t at = 0; at < tables[i]->sh_size; at += sizeof(Elf64_Rela))
-            sort_relocation((const void *)(file + tables[i]->sh_offset + at));
+            sort_relocation((const void *)(file + tables[i]->sh_offset + at),
+                            i ? callees : locations);
     return true;
 }
 
@@ -334,7 +339,7 @@ static intptr_t new_callee(intptr_t address) {
     size_t offset = address - first_entry;
     if (offset >= plt->sh_size - PLT_HEADER_SIZE || offset % PLT_ENTRY_SIZE)
         return 0;
-    location target = locations[ELF64_R_SYM(relocations[offset / PLT_ENTRY_SIZE].r_info)];
+    location target = callees[ELF64_R_SYM(relocations[offset / PLT_ENTRY_SIZE].r_info)];
     return target.space == IN_LANE ? target.offset : 0;
 }
 
@@ -379,9 +384,10 @@ const char *nw_library_load(const void *bytes, size_t size,
     symbol_count = section(".dynsym")->sh_size / sizeof *symbols;
     symbol_names = file + section(".dynstr")->sh_offset;
     char *memory = calloc(NW_DETOURS_SIZE + MAX_LIBRARY_SIZE, 1);
-    locations = calloc(symbol_count, sizeof *locations);
+    locations = calloc(2 * symbol_count, sizeof *locations);
     if (!memory || !locations)
         return nw_library_shortage();
+    callees = locations + symbol_count;
     image = memory + NW_DETOURS_SIZE;
     copy_segments();
     if (!locate_symbols(binding_lists) || !copy_tables())

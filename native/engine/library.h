@@ -9,6 +9,9 @@ typedef struct {
     const void *address;
 } nw_binding;
 
+/* Before a name, this replaces only calls, and leaves the function its address. */
+#define NW_CALLS_OF "calls of "
+
 /* A word that holds an address: at `place`, some base plus `target`. */
 typedef struct {
     uint32_t place;

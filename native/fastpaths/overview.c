@@ -11,14 +11,16 @@
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_OVERVIEW; }
 
-/* A shopkeeper or priest can leave at any time. */
-static bool in_tended_room(const nw_game *game) {
+/* The rooms that the hero is in, a bit for each. With `plain`, not those that have a shopkeeper or
+ * a priest, who can leave at any time. */
+static uint64_t heros_rooms(const nw_game *game, bool plain) {
+    uint64_t rooms = 0;
     for (size_t i = 0; i < sizeof game->u.rooms; i++) {
-        int type = game->u.rooms[i] ? game->rooms[game->u.rooms[i] - NH_FIRST_ROOM_NUMBER].type : 0;
-        if (type == NH_TEMPLE || type >= NH_FIRST_SHOP)
-            return true;
+        int number = game->u.rooms[i] & NH_ROOM_NUMBER_BITS;
+        int type = number && plain ? game->rooms[number - NH_FIRST_ROOM_NUMBER].type : 0;
+        rooms |= (uint64_t)(number && type != NH_TEMPLE && type < NH_FIRST_SHOP) << number;
     }
-    return false;
+    return rooms;
 }
 
 static bool has_false_furniture(const nw_game *game) {
@@ -31,8 +33,8 @@ static bool has_false_furniture(const nw_game *game) {
 static bool can_wait(const nw_game *game) {
     const nw_overview_memo *memo = &game->overview_memo;
     return memo->may_wait && memo->current && nh_same_level(memo->where, game->u.where) &&
-           !memcmp(memo->rooms, game->u.rooms, sizeof memo->rooms) &&
-           memo->blind == nh_is_blind(game) && !memo->in_tended_room && !has_false_furniture(game);
+           !(heros_rooms(game, false) & ~memo->plain_rooms) && memo->blind == nh_is_blind(game) &&
+           !has_false_furniture(game);
 }
 
 /* These two return false at a raised drawbridge, which is noted as what lies under it. */
@@ -59,13 +61,14 @@ static void work_out_in_full(nw_game *game) {
     NH(game, recalc_mapseen)();
     if (!is_replaced(game))
         return;
+    if (!memo->current || !nh_same_level(memo->where, game->u.where))
+        memo->plain_rooms = 0;
+    memo->plain_rooms |= heros_rooms(game, true);
     /* Seeing the castle's or the fort's entrance is recorded for good. */
     memo->current = !nh_same_level(game->u.where, game->dungeon_topology.castle) &&
                     !nh_same_level(game->u.where, game->dungeon_topology.fort);
     memo->where = game->u.where;
-    memcpy(memo->rooms, game->u.rooms, sizeof memo->rooms);
     memo->blind = nh_is_blind(game);
-    memo->in_tended_room = in_tended_room(game);
 }
 
 static void recalculate(void) {
@@ -75,7 +78,7 @@ static void recalculate(void) {
 }
 
 void nw_overview_after_noted_view(nw_game *game) {
-    if (!can_wait(game))
+    if (!can_wait(game) || !note_terrain_underfoot(game))
         work_out_in_full(game);
 }
 

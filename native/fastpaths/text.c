@@ -1,19 +1,29 @@
 /* Formatting and comparing text, for the engine's messages and names.
  *
- * Nearly all of its formats are plain %s, %d, %ld and %c, which need none of printf's machinery.
- * That is slower still in a process where any library has registered a conversion of its own, as
- * NumPy's dependencies do. Any other format goes to libc. */
+ * Nearly all of its formats are %s, %d, %ld and %c, at most with a width, or %04X, which need none
+ * of printf's machinery. That is slower still in a process where any library has registered a
+ * conversion of its own, as NumPy's dependencies do. Any other format goes to libc. */
 #include "fastpaths/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 static bool is_plain(const char *format) {
     if (!(nw_current()->fast_paths & NW_FAST_TEXT))
         return false;
     for (; *format; format++)
         if (*format == '%') {
-            format += format[1] == 'l' && format[2] == 'd' ? 2 : 1;
+            if (format[1] == '0' && !strncmp(format, "%04X", 4))
+                continue;
+            format += format[1] == '-' ? 2 : 1;
+            if (*format == '*')
+                format++;
+            else if (*format != '0')
+                while (is_digit(*format))
+                    format++;
+            format += format[0] == 'l' && format[1] == 'd';
             if (*format != 's' && *format != 'd' && *format != 'c')
                 return false;
         }
@@ -31,6 +41,19 @@ static char *spell_number(long number, char *end) {
     return end;
 }
 
+static char *spell_in_hex(unsigned number, size_t width, char *end) {
+    char *start = end;
+    for (; number || start > end - width; number /= 16)
+        *--start = "0123456789ABCDEF"[number % 16];
+    return start;
+}
+
+static size_t pad(char *out, size_t room, size_t length, size_t spaces) {
+    if (length < room)
+        memset(out + length, ' ', NW_MIN(spaces, room - 1 - length));
+    return length + spaces;
+}
+
 static int format_plain(char *out, size_t room, const char *format, va_list arguments) {
     size_t length = 0;
     for (; *format; format++) {
@@ -41,8 +64,20 @@ static int format_plain(char *out, size_t room, const char *format, va_list argu
         }
         char digits[24], *end = digits + sizeof digits;
         const char *piece = end - 1;
-        size_t size = 1;
-        if (*++format == 'c') {
+        size_t size = 1, width = 0;
+        bool pads_after = *++format == '-';
+        for (format += pads_after; is_digit(*format); format++)
+            width = 10 * width + *format - '0';
+        if (*format == '*') {
+            long given = va_arg(arguments, int);
+            pads_after |= given < 0;
+            width = given < 0 ? -given : given;
+            format++;
+        }
+        if (*format == 'X') {
+            piece = spell_in_hex(va_arg(arguments, unsigned), width, end);
+            size = end - piece;
+        } else if (*format == 'c') {
             end[-1] = (char)va_arg(arguments, int);
         } else if (*format == 's') {
             piece = va_arg(arguments, const char *);
@@ -54,9 +89,13 @@ static int format_plain(char *out, size_t room, const char *format, va_list argu
             size = end - piece;
             format += *format == 'l';
         }
+        if (NW_UNLIKELY(width > size) && !pads_after)
+            length = pad(out, room, length, width - size);
         if (length < room) /* the engine sometimes prints a buffer onto itself */
             memmove(out + length, piece, NW_MIN(size, room - 1 - length));
         length += size;
+        if (NW_UNLIKELY(width > size) && pads_after)
+            length = pad(out, room, length, width - size);
     }
     out[NW_MIN(length, room - 1)] = '\0';
     return (int)length;

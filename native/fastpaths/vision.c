@@ -10,7 +10,7 @@
 #include "fastpaths/overview.h"
 #include "state/hero.h"
 
-enum { SEE_NOTHING = 2, ROOM_FOR_VIEWS = 24 << 10 };
+enum { SEE_NOTHING = 2, ROOM_FOR_VIEWS = 24 << 10, MAX_FRONTS = 32 };
 
 /* A cell's type, angles and flags as one word, whose last byte is free for how it is seen. */
 typedef uint32_t note;
@@ -21,10 +21,18 @@ enum {
     SIGHT_SHIFT = 24
 };
 
+/* Whether a lit wall is seen depends on the light in front of it. Where that is outside the view,
+ * it has one of these. */
+typedef struct {
+    nh_coord at;
+    uint16_t light;
+} front;
+
 typedef struct {
     nh_coord from;
     int8_t first_x[NH_ROWS], last_x[NH_ROWS];
-    note notes[]; /* for each row's span in turn */
+    uint16_t cell_count, front_count;
+    note notes[]; /* for each row's span in turn, and then the fronts */
 } view;
 
 static note note_of(const nw_game *game, int x, int y) {
@@ -60,40 +68,56 @@ static bool has_plain_sight(nw_game *game) {
 
 /* ---- Keeping a view ---- */
 
-/* Whether a lit wall is seen depends on the light in front of it, so that cell needs a note too. */
-static bool is_faced_by_view(const nw_game *game, int x, int y) {
+static front front_of(const nw_game *game, int x, int y) {
     x += (game->u.x > x) - (game->u.x < x);
     y += (game->u.y > y) - (game->u.y < y);
-    return x >= game->viz_rmin[y] && x <= game->viz_rmax[y];
+    return (front){{x, y}, game->level.cells[x][y].flags & NH_CELL_LIT};
+}
+
+/* Returns false if the view is not fit to keep. */
+static bool take_notes(const nw_game *game, view *kept) {
+    note *next = kept->notes;
+    front *fronts = (front *)(kept->notes + kept->cell_count);
+    const int8_t *first_x = game->viz_rmin, *last_x = game->viz_rmax;
+    for (int y = 0; y < NH_ROWS; y++) {
+        const uint8_t *sight = game->viz_array[y];
+        for (int x = first_x[y], last = last_x[y]; x <= last; x++) {
+            note cell = note_of(game, x, y);
+            *next++ = (cell & (TYPE | ANGLES | LIGHT)) | (note)sight[x] << SIGHT_SHIFT;
+            if ((cell & TYPE) > NH_DOOR)
+                continue;
+            front ahead = front_of(game, x, y);
+            if ((cell & TYPE) == NH_RAISED_DRAWBRIDGE || kept->front_count == MAX_FRONTS)
+                return false;
+            if (ahead.at.x < first_x[ahead.at.y] || ahead.at.x > last_x[ahead.at.y])
+                if (cell & NH_CELL_LIT << 16)
+                    fronts[kept->front_count++] = ahead;
+        }
+    }
+    return true;
+}
+
+static size_t size_of(size_t cell_count, size_t front_count) {
+    return sizeof(view) + cell_count * sizeof(note) + front_count * sizeof(front);
 }
 
 static void keep_view(nw_game *game) {
     nw_vision_memo *memo = &game->glyph_buffer.vision;
-    size_t size = sizeof(view);
+    size_t cell_count = 0;
     for (int y = 0; y < NH_ROWS; y++)
-        size += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0) * sizeof(note);
+        cell_count += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0);
     if (!memo->views)
         memo->views = nw_heap_reserve(game, ROOM_FOR_VIEWS);
-    if (memo->used + size > ROOM_FOR_VIEWS)
+    if (memo->used + size_of(cell_count, MAX_FRONTS) > ROOM_FOR_VIEWS)
         forget_views(game);
     view *kept = (view *)(memo->views + memo->used);
-    note *next = kept->notes;
-    for (int y = 0; y < NH_ROWS; y++) {
-        const uint8_t *sight = game->viz_array[y];
-        for (int x = game->viz_rmin[y], last = game->viz_rmax[y]; x <= last; x++) {
-            note cell = note_of(game, x, y);
-            if ((cell & TYPE) <= NH_DOOR &&
-                ((cell & TYPE) == NH_RAISED_DRAWBRIDGE ||
-                 (cell & NH_CELL_LIT << 16 && sight[x] && !is_faced_by_view(game, x, y))))
-                return;
-            *next++ = (cell & (TYPE | ANGLES | LIGHT)) | (note)sight[x] << SIGHT_SHIFT;
-        }
-    }
-    kept->from = (nh_coord){game->u.x, game->u.y};
+    *kept = (view){.from = {game->u.x, game->u.y}, .cell_count = cell_count};
     memcpy(kept->first_x, game->viz_rmin, NH_ROWS);
     memcpy(kept->last_x, game->viz_rmax, NH_ROWS);
-    *index_entry(game) = memo->used + 1;
-    memo->used += size;
+    if (take_notes(game, kept)) {
+        *index_entry(game) = memo->used + 1;
+        memo->used += size_of(cell_count, kept->front_count);
+    }
 }
 
 /* ---- Using one ---- */
@@ -113,6 +137,10 @@ static const view *find_view(nw_game *game) {
             changed |= *next ^ now;
             lost |= *next & ~now;
         }
+    for (const front *ahead = (const front *)next, *end = ahead + kept->front_count; ahead < end;
+         ahead++)
+        if ((game->level.cells[ahead->at.x][ahead->at.y].flags & NH_CELL_LIT) != ahead->light)
+            return NULL;
     return changed & (TYPE | LIGHT) || lost & ANGLES ? NULL : kept;
 }
 
@@ -164,8 +192,11 @@ static void show_view(nw_game *game, const view *kept) {
 
 static void update_view(int control) {
     nw_game *game = nw_current();
+    static const view blank = {.first_x = {[0 ... NH_ROWS - 1] = NH_COLS - 1}};
     bool is_plain = control != SEE_NOTHING && is_running(game) && has_plain_sight(game);
-    const view *kept = is_plain ? find_view(game) : NULL;
+    const view *kept = is_plain                                     ? find_view(game)
+                       : control == SEE_NOTHING && is_running(game) ? &blank
+                                                                    : NULL;
     nw_overview_begin_view(game, control == SEE_NOTHING);
     if (kept) {
         show_view(game, kept);

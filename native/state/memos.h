@@ -26,9 +26,9 @@ typedef struct {
 
 /* What the dungeon overview was last worked out from. */
 typedef struct {
-    bool current, may_wait, redrawing, blind, in_tended_room;
+    bool current, may_wait, redrawing, blind;
     nh_level_id where;
-    char rooms[5];
+    uint64_t plain_rooms; /* those that it has recorded, but for shops and temples */
 } nw_overview_memo;
 
 /* Places this far apart share an entry in the index of views. */

@@ -28,13 +28,22 @@ static long number(void) {
 /* On both processors every integer or pointer argument takes one word, so words can stand for all.
  */
 static void make_case(char *format, long *words) {
-    static const char *const plain[] = {"%s", "%d", "%ld", "%c", "text ", "l", "\xe9"};
-    static const char *const others[] = {"%%", "%5d", "%-8s", "%.2s", "%u", "%lu", "%x", "%+ld"};
+    static const char *const plain[] = {"%s",   "%d",    "%ld", "%c",  "%5d",  "%-8s",
+                                        "%12s", "%-3ld", "%2c", "%-s", "%04X", "%*s",
+                                        "%-*d", "text ", "l",   "\xe9"};
+    static const char *const others[] = {"%%",   "%05d", "%4X", "%02X", "%-04d",
+                                         "%.2s", "%u",   "%lu", "%x",   "%+ld"};
     static const char *const texts[] = {"", "a", "100%d", "a much longer piece of text", NULL};
     *format = '\0';
     for (size_t count = below(MAX_PIECES + 1); count--;) {
         const char *piece =
             below(10) ? plain[below(NW_COUNT(plain))] : others[below(NW_COUNT(others))];
+        if (strchr(piece, '*') && count) { /* its width takes the next piece's word */
+            *words++ = (long)below(25) - 12;
+            count--;
+        } else if (strchr(piece, '*')) {
+            continue;
+        }
         strcat(format, piece);
         if (piece[0] == '%' && piece[1] != '%')
             *words++ = strchr(piece, 's') ? (long)texts[below(NW_COUNT(texts))] : number();
