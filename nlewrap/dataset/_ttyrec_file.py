@@ -1,0 +1,132 @@
+"""Reading one ttyrec file, a bzip2 block at a time."""
+
+from __future__ import annotations
+
+import bz2
+import os
+import stat
+import weakref
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
+
+from nlewrap._core.ttyrec_reader import Frames, TtyrecReader
+from nlewrap._util.calls import warn_from_outside
+
+_CHUNK = 1 << 14
+_MAX_PIECE = 1 << 22  # a block has 900 kB, unless it has long runs of one byte
+# NLE stops as soon as it sees the stream's end, and so loses the last record. It reads 5,000 bytes at a time, and sees
+# the end too late to lose the record if the 10 bytes that mark it are split between two reads.
+_NLE_CHUNK, _END_MARK = 5000, 10
+
+
+class DatasetWarning(UserWarning):
+    """Part of a data set is damaged or missing, and has been left out."""
+
+
+class Piece(NamedTuple):
+    """Some of a file's bytes. The last piece has none."""
+
+    data: bytes
+    is_last: bool = False
+    nle_keeps_last_record: bool = False
+    problem: str | None = None
+
+
+class Decompressor:
+    """The pieces of a file's first bzip2 stream.
+
+    bzip2 checks a block only after it has given out all of it. So a piece has whole blocks, and damage never reaches
+    a frame.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # opening a pipe could wait for ever
+        weakref.finalize(self, os.close, self._file)
+        if not stat.S_ISREG(os.fstat(self._file).st_mode):
+            raise OSError(f"{path} is not a regular file")
+        self._stream, self._has_more = bz2.BZ2Decompressor(), False
+        self._chunk_start = self._offset = 0  # in the file
+        self._bad_chunk: int | None = None
+        self._given = self._to_skip = 0  # of decompressed bytes
+
+    def _decompress(self, chunk: bytes) -> bytes:
+        data = self._stream.decompress(chunk, _MAX_PIECE)
+        # A call returns once it has used its input, even in the middle of giving out a block.
+        while data and len(data) < _MAX_PIECE and not self._stream.eof:
+            if not (more := self._stream.decompress(b"", _MAX_PIECE - len(data))):
+                break
+            data += more
+        self._has_more = len(data) == _MAX_PIECE
+        return data
+
+    def next_piece(self) -> Piece:
+        while not self._stream.eof:
+            chunk = b""
+            if not self._has_more:
+                self._chunk_start = at = self._offset
+                is_careful = self._bad_chunk is not None and at >= self._bad_chunk
+                if not (chunk := os.pread(self._file, 1 if is_careful else _CHUNK, at)):
+                    return Piece(b"", True, True, "it is cut short" if at else "it is empty")
+                self._offset += len(chunk)
+            try:
+                data = self._decompress(chunk)
+            except OSError:
+                if self._bad_chunk is not None:
+                    has_header = self._offset > len(b"BZh9")
+                    return Piece(b"", True, True, "its data is corrupt" if has_header else "it is not bzip2 data")
+                # A good block that ends in this chunk went with the error. Going over it byte by byte gets that.
+                self._bad_chunk, self._to_skip = self._chunk_start, self._given
+                self._stream, self._offset, self._has_more = bz2.BZ2Decompressor(), 0, False
+                continue
+            data, self._to_skip = data[self._to_skip :], max(self._to_skip - len(data), 0)
+            if data:
+                self._given += len(data)
+                return Piece(data)
+        size = self._offset - len(self._stream.unused_data)
+        problem = "it goes on after its first bzip2 stream" if os.pread(self._file, 1, size) else None
+        return Piece(b"", True, 0 < size % _NLE_CHUNK < _END_MARK, problem)
+
+
+class TtyrecFile:
+    """Opens the file at once, and with a pool decompresses its next piece while the one before is drawn.
+
+    `every_record` keeps the last record, which NLE nearly always loses.
+    """
+
+    def __init__(self, path: str, pool: Executor | None = None, every_record: bool = False) -> None:
+        self.path, self._pool, self._every_record = path, pool, every_record
+        self._decompressor: Decompressor | None = Decompressor(path)
+        self._ahead: Future[Piece] | None = None
+        self._problem: str | None = None
+        self._has_begun = self._has_ended = False
+        self._work_ahead()
+
+    def _work_ahead(self) -> None:
+        if self._pool is not None and self._decompressor is not None:
+            self._ahead = self._pool.submit(self._decompressor.next_piece)
+
+    def read(self, reader: TtyrecReader, frames: Frames, first: int) -> int:
+        """Returns the index after the last frame written. If `frames` has room left, the file has ended."""
+        if not self._has_begun:
+            reader.restart()
+            self._has_begun = True
+        while not self._has_ended and (first := reader.read(frames, first)) < frames.count:
+            if self._decompressor is None or reader.damage:
+                self._end(reader)
+            else:
+                self._feed(reader, self._decompressor)
+        return first
+
+    def _feed(self, reader: TtyrecReader, decompressor: Decompressor) -> None:
+        # Work that has not begun is done here, so that a pool that is busy, even with our caller, can't hold us up.
+        piece = decompressor.next_piece() if self._ahead is None or self._ahead.cancel() else self._ahead.result()
+        reader.feed(piece.data, piece.is_last and (piece.nle_keeps_last_record or self._every_record))
+        if piece.is_last:
+            self._decompressor, self._problem = None, piece.problem
+        self._work_ahead()
+
+    def _end(self, reader: TtyrecReader) -> None:
+        self._has_ended, self._decompressor = True, None
+        problem = reader.damage or self._problem or (reader.is_inside_record and "its last record is cut short")
+        if problem:
+            warn_from_outside(f"{self.path} has only been read in part: {problem}", DatasetWarning)

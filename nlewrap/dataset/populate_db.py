@@ -1,0 +1,219 @@
+"""Adding a folder of ttyrecs to a database, which then has the rows that `nle.dataset.populate_db` would give it."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import datetime
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tqdm import tqdm
+
+from nlewrap._util.calls import warn_from_outside
+from nlewrap._util.files import StrPath
+from nlewrap.dataset import _xlogfile, db
+from nlewrap.dataset._ttyrec_file import DatasetWarning
+
+__all__ = ["XLOGFILE_COLUMNS", "add_altorg_directory", "add_nledata_directory"]
+
+XLOGFILE_COLUMNS = list(_xlogfile.COLUMNS.items())
+
+_Item = TypeVar("_Item")
+_Game = dict[str, Any]
+
+_ADD_GAME = f"INSERT INTO games VALUES (:gameid, {', '.join(f':{name}' for name in _xlogfile.COLUMNS)})"
+_NLE_TTYREC = re.compile(r".+\.ttyrec(\d*)\.bz2")
+_ALTORG_SUFFIX = ".ttyrec.bz2"
+_HEAD_START = 300  # how many seconds before its game a recording may begin
+_FEW_TURNS = 10
+
+
+class _Additions:
+    """What is being added to a database, in one transaction."""
+
+    def __init__(self, conn: db.Connection, name: str, root: str) -> None:
+        self._conn, self._name, self.root = conn, name, root
+        self.gameids = itertools.count(1 + max(db.get_most_recent_games(1, conn), default=0))
+
+    def add_game(self, game: _Game) -> None:
+        self._conn.execute(_ADD_GAME, game)
+        self._conn.execute("INSERT INTO datasets VALUES (?, ?)", (game["gameid"], self._name))
+
+    def remove_game(self, gameid: int) -> None:
+        self._conn.execute("DELETE FROM games WHERE gameid = ?", (gameid,))
+        self._conn.execute("DELETE FROM datasets WHERE gameid = ? AND dataset_name = ?", (gameid, self._name))
+
+    def add_ttyrecs(self, gameid: int, paths: Iterable[str]) -> None:
+        for part, path in enumerate(paths):
+            status = os.stat(os.path.join(self.root, path))
+            row = (path, part, status.st_size, status.st_mtime, gameid)
+            self._conn.execute("INSERT OR REPLACE INTO ttyrecs VALUES (?, ?, ?, ?, ?)", row)
+
+    def set_version(self, version: int) -> None:
+        self._conn.execute("UPDATE roots SET ttyrec_version = ? WHERE dataset_name = ?", (version, self._name))
+
+
+@contextlib.contextmanager
+def _adding(path: StrPath, name: str, filename: StrPath, layout: str) -> Iterator[_Additions]:
+    """All is added or nothing."""
+    with db.db(filename=filename, rw=True) as conn:
+        root = os.path.abspath(path)
+        db.create_dataset(name, root, conn=conn, commit=False)
+        yield _Additions(conn, name, root)
+        if not db.count_games(name, conn):
+            warn_from_outside(f"{root} has no games, which would be laid out as {layout}", DatasetWarning)
+        conn.commit()
+
+
+def _with_progress(items: Iterable[_Item], action: str, unit: str) -> Iterable[_Item]:
+    return tqdm(items, desc=action, unit=f" {unit}", mininterval=0.5)
+
+
+def _names_in(*folder: str) -> list[str]:
+    return sorted(name for name in os.listdir(os.path.join(*folder)) if not name.startswith("."))
+
+
+def _folders_in(root: str) -> list[str]:
+    return [name for name in _names_in(root) if os.path.isdir(os.path.join(root, name))]
+
+
+# ---- What NLE's envs record
+
+
+def add_nledata_directory(path: StrPath, name: str, filename: StrPath = db.DB) -> None:
+    """Adds the games that envs recorded with `save_ttyrec_every`, as in NLD-AA. All are added, or none.
+
+    Args:
+        path: Has a folder for each run, with `STEM.xlogfile` and the `STEM.EPISODE.ttyrec3.bz2` that it names.
+        name: For the new data set.
+        filename: A database from `db.create`.
+
+    Raises:
+        ValueError: If the ttyrecs are of several versions, or of version 1.
+        sqlite3.IntegrityError: If the name is taken.
+    """
+    with _adding(path, name, filename, "RUN/STEM.xlogfile and RUN/STEM.EPISODE.ttyrec3.bz2") as additions:
+        first: tuple[str, str] | None = None
+        for game, ttyrec, version in _with_progress(_recorded_games(additions.root), "Indexing", "games"):
+            if first is None:
+                if version not in ("2", "3"):
+                    raise ValueError(f"{ttyrec} is not named as a ttyrec of version 2 or 3, which NLE's envs record")
+                first = ttyrec, version
+                additions.set_version(int(version))
+            if version != first[1]:
+                raise ValueError(f"a data set has one ttyrec version, and {first[0]} and {ttyrec} differ")
+            game["gameid"] = next(additions.gameids)
+            additions.add_game(game)
+            additions.add_ttyrecs(game["gameid"], [ttyrec])
+
+
+def _recorded_games(root: str) -> Iterator[tuple[_Game, str, str]]:
+    """Each with its ttyrec's path and version. A folder is listed once, however many xlogfiles it has."""
+    for run in sorted(_folders_in(root), key=lambda run: f"{run}/"):
+        names = _names_in(root, run)
+        versions = {name: match[1] for name in names if (match := _NLE_TTYREC.fullmatch(name))}
+        for xlogfile in (name for name in names if name.endswith(".xlogfile")):
+            for game, ttyrec in _xlogfile.entries(os.path.join(root, run, xlogfile)):
+                if ttyrec in versions and ttyrec.startswith(xlogfile.removesuffix("xlogfile")):
+                    yield game, f"{run}/{ttyrec}", versions[ttyrec]
+
+
+# ---- What alt.org's server recorded
+
+
+def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB, *, whole_blacklist: bool = False) -> None:
+    """Adds people's games from alt.org, as in NLD-NAO. All are added, or none.
+
+    A file is a part of the game that its player was playing when it began. Games without files are left out, and so
+    are those given up at once. Players are renamed "Player0", "Player1" and so on.
+
+    Args:
+        path: Has `PLAYER/YYYY-MM-DD.HH:MM:SS.ttyrec.bz2`, `xlogfile.*` and `blacklist.txt`.
+        name: For the new data set.
+        filename: A database from `db.create`.
+        whole_blacklist: NLE obeys no line of the blacklist that ends in a line break. By default nor does this, so
+            that it has NLE's games, and it warns if that keeps a file.
+
+    Raises:
+        FileNotFoundError: If there is no `blacklist.txt`.
+        sqlite3.IntegrityError: If the name is taken.
+    """
+    with _adding(path, name, filename, f"xlogfile.* and PLAYER/YYYY-MM-DD.HH:MM:SS{_ALTORG_SUFFIX}") as additions:
+        additions.set_version(1)
+        recordings = _recordings_by_player(additions.root, _blacklist(additions.root, whole_blacklist))
+        players: dict[str, _Player] = {}
+        for game in _with_progress(_logged_games(additions.root), "Reading xlogfiles", "games"):
+            player = players.setdefault(game["name"].lower(), _Player(f"Player{len(players)}", []))
+            game.update(gameid=next(additions.gameids), name=player.pseudonym)
+            if is_kept := not _was_given_up(game):
+                additions.add_game(game)
+            player.games.append((game["starttime"], game["gameid"], game["endtime"], is_kept))
+        for player_name in _with_progress(players, "Indexing", "players"):
+            waiting = collections.deque(sorted(recordings.get(player_name, ())))
+            for start, gameid, end, is_kept in sorted(players[player_name].games):
+                early: list[str] = []
+                parts: list[str] = []
+                while waiting and waiting[0][0] <= end:
+                    began, ttyrec = waiting.popleft()
+                    (early if began < start - _HEAD_START else parts).append(ttyrec)
+                if gameid != 1:  # to NLE, -1 is no game at all
+                    additions.add_ttyrecs(-gameid, early)
+                if is_kept and parts:
+                    additions.add_ttyrecs(gameid, parts)
+                elif is_kept:
+                    additions.remove_game(gameid)
+
+
+class _Player(NamedTuple):
+    pseudonym: str
+    games: list[tuple[int, int, int, bool]]  # the start, the id, the end, and whether it is in the database
+
+
+def _was_given_up(game: _Game) -> bool:
+    return bool(game["turns"] <= (_FEW_TURNS if game["death"] in ("quit", "escaped") else 0))
+
+
+def _logged_games(root: str) -> Iterator[_Game]:
+    for name in reversed(_names_in(root)):
+        if name.startswith("xlogfile."):
+            separator = ":" if name.endswith(".txt") else "\t"
+            yield from (entry.game for entry in _xlogfile.entries(os.path.join(root, name), separator))
+
+
+def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[tuple[float, str]]]:
+    """When each began, and its path."""
+    recordings: dict[str, list[tuple[float, str]]] = {}
+    misnamed = []
+    for player in _with_progress(_folders_in(root), "Listing", "players"):
+        for name in _names_in(root, player):
+            if name.endswith(_ALTORG_SUFFIX) and (path := f"{player}/{name}") not in blacklist:
+                try:
+                    began = datetime.datetime.fromisoformat(name.removesuffix(_ALTORG_SUFFIX).replace("_", ":"))
+                except ValueError:
+                    misnamed.append(path)
+                else:
+                    seconds = began.replace(tzinfo=datetime.timezone.utc).timestamp()
+                    recordings.setdefault(player.lower(), []).append((seconds, path))
+    if misnamed:
+        message = f"{len(misnamed):,} file(s) in {root} are not named for a time and are left out, first {misnamed[0]}"
+        warn_from_outside(message, DatasetWarning)
+    return recordings
+
+
+def _blacklist(root: str, is_whole: bool) -> set[str]:
+    path = Path(root, "blacklist.txt")
+    lines = [line.strip() for line in path.read_text("utf-8-sig", "surrogateescape").split("\n")]
+    if is_whole:
+        return set(lines)
+    if kept := [line for line in lines[:-1] if line != lines[-1] and os.path.isfile(os.path.join(root, line))]:
+        warn_from_outside(
+            f"{len(kept):,} file(s) that {path} names are kept, such as {kept[0]}, because NLE obeys no line that ends "
+            "in a line break. To leave them out, pass whole_blacklist=True",
+            DatasetWarning,
+        )
+    return {lines[-1]}
