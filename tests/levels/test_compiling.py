@@ -103,7 +103,7 @@ KINDS = [
     corridor(4) + "$place = (1,0)\nFOUNTAIN: $place\n",
     corridor(4) + "FOUNTAIN: $place\n",  # which only the other level defines
     'LEVEL: "rooms"\nROOM: "ordinary", lit, random, random, (3,3) {\nSTAIR: random, down\n}\n',
-    'LEVEL: "rooms"\nREGION: (0,0,3,0), lit, "ordinary"\n',  # which is within only another level's map
+    'LEVEL: "rooms"\nBRANCH: (0,0,3,0), (1,0,1,0)\n',  # which is within only another level's map
     CLEAN + 'MESSAGE: "open',
     CLEAN + "IF [50%] {\n",
 ]
