@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -242,9 +241,12 @@ def _engine_error(fault: Fault) -> EngineError:
     return EngineError(f"NetHack failed: {fault.cause}", replay)
 
 
-@contextlib.contextmanager
-def _engine_errors() -> Iterator[None]:
-    try:
-        yield
-    except Fault as fault:
-        raise _engine_error(fault) from None
+class _engine_errors:
+    """Turns a `Fault` into an `EngineError`. As a generator it would cost several times as much, at every reset."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Fault):
+            raise _engine_error(error) from None

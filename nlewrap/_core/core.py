@@ -410,8 +410,11 @@ class Core:
 
     def identity(self) -> dict[str, Any]:
         """What a reset tells of the new episode."""
-        identity = read_character(lib.nw_env_character(self.handle)) | {"seeds": self.seeds}
-        drawn = lib.nw_env_origin_drawn(self.handle)
+        handle = self.handle
+        identity = read_character(lib.nw_env_character(handle)) | {
+            "seeds": Seeds._from_native(lib.nw_env_seeds(handle))
+        }
+        drawn = lib.nw_env_origin_drawn(handle)
         return identity if drawn < 0 else identity | {"start_index": drawn}
 
     def record(self) -> dict[str, Any]:

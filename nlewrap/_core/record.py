@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from nlewrap._gamedata import characters
@@ -35,11 +36,15 @@ def read_record(native: Any) -> dict[str, Any]:
 
 def read_character(native: Any) -> dict[str, Any]:
     """`native` is an `nw_character`."""
-    return {
-        part: codes[index] if (index := getattr(native, part)) >= 0 else None
-        for part, codes in characters.CODES.items()
-    }
+    return _character(native.role, native.race, native.gender, native.alignment).copy()
 
 
+@functools.cache
+def _character(role: int, race: int, gender: int, alignment: int) -> dict[str, Any]:
+    chosen = {"role": role, "race": race, "gender": gender, "alignment": alignment}
+    return {part: codes[chosen[part]] if chosen[part] >= 0 else None for part, codes in characters.CODES.items()}
+
+
+@functools.lru_cache(maxsize=1024)
 def _names(bits: int, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple([name for bit, name in enumerate(names) if bits >> bit & 1])

@@ -6,6 +6,9 @@ marked classes as they were defined is an override, whether it is in a subclass,
 
 from __future__ import annotations
 
+import functools
+import operator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -73,8 +76,28 @@ def check_can_run(env: Any, name: str) -> None:
         )
 
 
+@functools.lru_cache(maxsize=256)
+def _quick_check(env_class: type) -> Callable[[Any], bool]:
+    """Gives a function that is true only of an env with no override. It is quick, since every reset asks."""
+    members = next(_as_defined[owner] for owner in env_class.__mro__ if owner in _as_defined)
+    present, absent = [*WATCHED & members.keys()], _REFUSED.keys() - members.keys()
+    read, expected, names = operator.attrgetter(*present), [members[name] for name in present], {*present, *absent}
+    class_names = [vars(owner).keys() for owner in env_class.__mro__]  # these are live
+
+    def is_untouched(env: Any) -> bool:
+        try:
+            is_same = all(map(operator.is_, read(env_class), expected))
+        except AttributeError:
+            return False
+        return is_same and vars(env).keys().isdisjoint(names) and all(own.isdisjoint(absent) for own in class_names)
+
+    return is_untouched
+
+
 def needs_python(env: Any) -> bool:
     """Raises TypeError for an override that can't run."""
+    if _quick_check(type(env))(env):  # type: ignore[arg-type]
+        return False
     members = _native_members(env)
     names = [name for name in _overridden(env, WATCHED) if name in members or name in _REFUSED]
     for name in names:

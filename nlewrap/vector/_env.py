@@ -237,8 +237,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
         by_env[starts.ids], mask[starts.ids] = outcomes, True
         info = ordinary_infos(by_env, mask)
-        for env_id in starts.ids.tolist():
-            put(info, self.num_envs, env_id, pool.cores[env_id].identity())
+        put(info, self.num_envs, {env_id: pool.cores[env_id].identity() for env_id in starts.ids.tolist()})
         return obs, self._as_asked(info, self.num_envs)
 
     @one_call_at_a_time

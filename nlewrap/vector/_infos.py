@@ -16,6 +16,8 @@ from nlewrap.replay import Replay, _engine_error
 
 Unsaved = list[tuple[Replay, Info]]  # episodes for `record=`, each with its outcome
 
+_NUMBERS = int, float, np.generic
+
 
 def info_row(info: Mapping[str, Any], row: int) -> Info:
     """Picks one env's entries out of a vector env's info.
@@ -43,18 +45,27 @@ def ordinary_infos(columns: Any, mask: NDArray[np.bool_]) -> Info:
     return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[member] for key, member in STEP_KEYS.items()}
 
 
-def put(info: Info, size: int, row: int, values: Info) -> None:
-    for key, value in values.items():
+def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
+    """Adds new keys, a column at a time. `entries` has a dict for each of some rows."""
+    if not entries:
+        return
+    first = next(iter(entries.values()))
+    if len(entries) > 1 and any(entry.keys() != first.keys() for entry in entries.values()):
+        for key in {key: None for entry in entries.values() for key in entry}:
+            put(info, size, {row: {key: entry[key]} for row, entry in entries.items() if key in entry})
+        return
+    masks = np.zeros((len(first), size), bool)
+    for row in entries:
+        masks[:, row] = True
+    for (key, value), mask in zip(first.items(), masks, strict=True):
+        column: Any = {}
         if key == "reward_parts":  # Gymnasium lays out a dict as infos of its own
-            put(info.setdefault(key, {}), size, row, value)
-            info.setdefault(f"_{key}", np.zeros(size, bool))[row] = True
-            continue
-        if key not in info:
-            numeric = isinstance(value, int | float | np.generic)
-            info[key] = np.zeros(size, type(value)) if numeric else np.empty(size, object)  # which is all None
-            info[f"_{key}"] = np.zeros(size, bool)
-        info[key][row] = value
-        info[f"_{key}"][row] = True
+            put(column, size, {row: entry[key] for row, entry in entries.items()})
+        else:
+            column = np.zeros(size, type(value)) if isinstance(value, _NUMBERS) else np.empty(size, object)  # all None
+            for row, entry in entries.items():
+                column[row] = entry[key]
+        info[key], info[f"_{key}"] = column, mask
 
 
 def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids, unsaved: Unsaved) -> list[str]:
@@ -63,31 +74,43 @@ def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids, unsaved: Un
     If the pool keeps its episodes, those that ended go into `unsaved`.
     """
     size, warnings = len(outcomes), []
-    for row in (outcomes["over"] | outcomes["began"]).nonzero()[0].tolist():
-        env_id, outcome = ids.item(row), outcomes[row]
-        if outcome["over"]:
-            ending: Info = {"killer": None if outcome["faulted"] else pool.cause(env_id) or None}
-            ending |= pool.record(env_id) | {key: outcome[key] for key in TOTAL_KEYS}
-            if pool.cores[env_id].program.part_names:
-                ending["reward_parts"] = pool.reward_parts(env_id)
-            if outcome["faulted"]:
-                ending |= _fault_info(_engine_error(pool.fault(env_id)))
-                warnings.append(_fault_warning(ending["engine_error"]))
-            put(info, size, row, ending)
-            if pool.keeps_episodes:
-                last = {key: value for key, value in info_row(info, row).items() if key != "replay"}
-                if replay := ending.get("replay") or _replay_of_ending(pool, env_id):
-                    unsaved.append((replay, last | pool.character(env_id)))
-                else:
-                    warnings.append(f"There was no memory to record the episode that ended in env {env_id}.")
-            if outcome["has_final"]:
-                _move_to_final(info, pool, size, row, env_id, ending)
-        if outcome["failed_starts"]:
-            put(info, size, row, {"failed_starts": outcome["failed_starts"]})
-            count = outcome["failed_starts"]
-            warnings.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
-        if outcome["began"]:
-            put(info, size, row, pool.cores[env_id].identity())
+    if ended := outcomes["over"].nonzero()[0].tolist():
+        warnings = _add_endings(info, pool, outcomes, {row: ids.item(row) for row in ended}, unsaved)
+    began = outcomes["began"].nonzero()[0].tolist()
+    put(info, size, {row: pool.cores[ids.item(row)].identity() for row in began})
+    return warnings
+
+
+def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, int], unsaved: Unsaved) -> list[str]:
+    """`env_ids` has that of each row whose episode ended."""
+    size, faulted, totals = len(outcomes), outcomes["faulted"], {key: outcomes[key] for key in TOTAL_KEYS}
+    endings, faults, warnings = {}, {}, []
+    for row, env_id in env_ids.items():
+        ending = endings[row] = {"killer": None if faulted[row] else pool.cause(env_id) or None, **pool.record(env_id)}
+        for key, column in totals.items():
+            ending[key] = column[row]
+        if pool.cores[env_id].program.part_names:
+            ending["reward_parts"] = pool.reward_parts(env_id)
+        if faulted[row]:
+            faults[row] = _fault_info(_engine_error(pool.fault(env_id)))
+            warnings.append(_fault_warning(faults[row]["engine_error"]))
+    put(info, size, endings)
+    put(info, size, faults)
+    for row, env_id in env_ids.items() if pool.keeps_episodes else ():
+        last = info_row(info, row)
+        if replay := last.pop("replay", None) or _replay_of_ending(pool, env_id):
+            unsaved.append((replay, last | pool.character(env_id)))
+        else:
+            warnings.append(f"There was no memory to record the episode that ended in env {env_id}.")
+    has_final = outcomes["has_final"]
+    if reset := {row: env_id for row, env_id in env_ids.items() if has_final[row]}:
+        _move_to_final(info, pool, size, reset, endings, faults)
+        failures = outcomes["failed_starts"]
+        put(info, size, skipped := {row: {"failed_starts": failures[row]} for row in reset if failures[row]})
+        warnings += [
+            f"NetHack failed to start a game in env {reset[row]}, so {failures[row]} of its seeds are skipped."
+            for row in skipped
+        ]
     return warnings
 
 
@@ -111,12 +134,15 @@ def with_only_numbers(info: Info, pool: Pool, size: int, has_finals: bool) -> In
     return result
 
 
-def _move_to_final(info: Info, pool: Pool, size: int, row: int, env_id: int, ending: Info) -> None:
-    put(info, size, row, {"final_obs": {key: array[env_id].copy() for key, array in pool.finals.items()}})
-    if "final_info" not in info:
-        info.update(final_info={}, _final_info=np.zeros(size, bool))
-    info["_final_info"][row] = True
-    put(info["final_info"], size, row, {key: info[key][row] for key in STEP_KEYS} | ending)
-    started = pool.cores[env_id].result
-    for key, field in STEP_KEYS.items():
-        info[key][row] = getattr(started, field)
+def _move_to_final(
+    info: Info, pool: Pool, size: int, env_ids: dict[int, int], endings: dict[int, Info], faults: dict[int, Info]
+) -> None:
+    frames = pool.finals.items()
+    put(info, size, {row: {"final_obs": {key: all_[i].copy() for key, all_ in frames}} for row, i in env_ids.items()})
+    info.update(final_info={}, _final_info=info["_final_obs"].copy())
+    put(info["final_info"], size, {row: {key: info[key][row] for key in STEP_KEYS} | endings[row] for row in env_ids})
+    put(info["final_info"], size, {row: faults[row] for row in env_ids if row in faults})
+    for row, env_id in env_ids.items():
+        started = pool.cores[env_id].result
+        for key, field in STEP_KEYS.items():
+            info[key][row] = getattr(started, field)
