@@ -1,33 +1,55 @@
 """The Gymnasium ids. Each entry point is an attribute here, so that a spec names it with a string."""
 
 import functools
+import json
+from typing import Any
 
 import gymnasium as gym
 
+from nlewrap import minihack
+from nlewrap._native import ENGINE_FOLDER
 from nlewrap.env import NLE, tasks
 from nlewrap.vector import NetHackVectorEnv
 
 TASKS: dict[str, type[NLE]] = {"NetHack": NLE} | {
     name: getattr(tasks, name) for name in tasks.__all__ if name.startswith("NetHack")
 }
+# For each bare id: the name of its class, its step limit, and arguments.
+_IDS: dict[str, tuple[str, int, dict[str, Any]]] = {
+    f"{name}-v0": (name, 1_000_000 if name == "NetHackChallenge" else 5000, {}) for name in TASKS
+} | json.loads((ENGINE_FOLDER / "tasks" / "ids.json").read_bytes())
 
-for _name, _task in TASKS.items():
+
+def task_of(env_id: str) -> tuple[type[NLE], dict[str, Any]]:
+    """The class of one of our ids, with or without "nlewrap/", and the arguments that the id gives it."""
+    name, _, arguments = _IDS[env_id.removeprefix("nlewrap/")]
+    return _class_named(name), dict(arguments)
+
+
+def _class_named(name: str) -> type[NLE]:
+    return TASKS.get(name) or getattr(minihack.envs, name)
+
+
+def __getattr__(name: str) -> Any:
+    task = _class_named(name.removesuffix("Vector"))
+    if name.endswith("Vector"):
+        return functools.partial(NetHackVectorEnv, task)
     # `gym.make` keeps max_episode_steps for a TimeLimit wrapper, from which the env takes it over.
-    _make = functools.partial(_task, max_episode_steps=None)
-    _make.metadata = _task.metadata  # type: ignore[attr-defined]
-    globals()[_name] = _make
-    globals()[f"{_name}Vector"] = functools.partial(NetHackVectorEnv, _task)
+    make = functools.partial(task, max_episode_steps=None)
+    make.metadata = task.metadata  # type: ignore[attr-defined]
+    return make
 
 
 def register() -> None:
-    for name in TASKS:
-        for env_id in (f"nlewrap/{name}-v0", f"{name}-v0"):
-            if env_id not in gym.registry:
-                gym.register(
+    for bare_id, (name, limit, arguments) in _IDS.items():
+        for env_id in (f"nlewrap/{bare_id}", bare_id):
+            if env_id not in gym.registry:  # `gym.register` would scan the whole registry for each
+                gym.registry[env_id] = gym.envs.registration.EnvSpec(
                     env_id,
                     entry_point=f"{__name__}:{name}",
                     vector_entry_point=f"{__name__}:{name}Vector",
-                    max_episode_steps=1_000_000 if name == "NetHackChallenge" else 5000,
+                    max_episode_steps=limit,
+                    kwargs=dict(arguments),
                     # The env checks both for itself, and each wrapper would cost part of a step.
                     order_enforce=False,
                     disable_env_checker=True,

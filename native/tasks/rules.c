@@ -81,6 +81,7 @@ static inline double evaluate(const nw_rules *rules, const nw_instruction *it, c
     case NW_OP_ON_STAIRS_DOWN: return frame->internal.on_stairs_down != 0;
     case NW_OP_KEY: return step->key;
     case NW_OP_STEPS: return (double)step->steps;
+    case NW_OP_AT_STEP_LIMIT: return step->at_step_limit;
     case NW_OP_TIME_PENALTY: return step->time_penalty;
     case NW_OP_IN_PLAY: return frame->in_play && game->status != NW_GAME_ENDED;
     case NW_OP_GAME_OVER: return game->status == NW_GAME_ENDED;

@@ -8,6 +8,7 @@ typedef struct {
     int64_t steps; /* 0 for an episode's first frame, when the memory must be all zeros */
     int key;
     double time_penalty;
+    bool at_step_limit;
 } nw_step_facts;
 
 typedef struct {

@@ -96,3 +96,26 @@ int nw_sight_carrying(const nw_game *game, const char *text) {
         count += contains(inventory->names[row], NW_TEXT_SIZE, text);
     return count;
 }
+
+int nw_sight_letter_of(const nw_game *game, const char *text) {
+    const nw_inventory *inventory = &game->frame.inventory;
+    for (int row = 0; row < NW_INVENTORY_SIZE && *inventory->names[row]; row++)
+        if (contains(inventory->names[row], NW_TEXT_SIZE, text))
+            return inventory->letters[row];
+    return 0;
+}
+
+int nw_sight_way_to_closed_door(const nw_game *game) {
+    enum { UPRIGHT_CLOSED_DOOR = NH_GLYPH_DOORWAY + 3, LEVEL_CLOSED_DOOR };
+    static const char ways[] = "ykuh\0lbjn";
+    const nw_frame *frame = &game->frame;
+    for (int i = 0; frame->in_play && i < 9; i++) {
+        int64_t x = frame->blstats[NW_STAT_X] + i % 3 - 1, y = frame->blstats[NW_STAT_Y] + i / 3 - 1;
+        if (!ways[i] || x < 0 || x >= NW_MAP_WIDTH || y < 0 || y >= NH_ROWS)
+            continue;
+        int glyph = frame->glyphs[y * NW_MAP_WIDTH + x];
+        if (glyph == UPRIGHT_CLOSED_DOOR || glyph == LEVEL_CLOSED_DOOR)
+            return ways[i];
+    }
+    return 0;
+}

@@ -27,3 +27,7 @@ bool nw_sight_underfoot(const nw_game *game, const char *kind);
 bool nw_sight_message(const nw_game *game, const char *text);
 bool nw_sight_top_line(const nw_game *game, const char *text);
 int nw_sight_carrying(const nw_game *game, const char *text);
+/* The letter of the first item with the text in its name, or 0. */
+int nw_sight_letter_of(const nw_game *game, const char *text);
+/* The key that moves toward the first closed door around the hero, in reading order, or 0. */
+int nw_sight_way_to_closed_door(const nw_game *game);

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "tasks/rules.h"
+#include "tasks/sight.h"
 
-enum { SPACE = ' ', ESCAPE = 033, MAX_AUTOMATIC_KEYS = 10000 };
+enum { SPACE = ' ', ESCAPE = 033, APPLY = 'a', MAX_AUTOMATIC_KEYS = 10000, MAX_PUSHES = 64 };
 
 /* ---- Prompts ---- */
 
@@ -15,6 +16,7 @@ void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters) {
     counters->steps = counters->idle_steps = 0;
     counters->time_penalty = 0;
     counters->key = -1;
+    counters->at_step_limit = false;
     /* Spaces would never finish a line of text, such as the name for a scroll picked up on the
      * first turn. */
     for (int keys = 0;
@@ -54,6 +56,24 @@ void nw_task_take_over(const nw_task *task, nw_game *game) {
         answer_prompts(task, game);
 }
 
+/* The keys that MiniHack's KeyRoom presses for the agent. A door may resist a few pushes, and one
+ * that the key has just locked never opens. */
+static void unlock_door(const nw_task *task, nw_game *game) {
+    int letter = nw_sight_letter_of(game, "key"), way = nw_sight_way_to_closed_door(game);
+    if (!letter || !way)
+        return;
+    const int keys[] = {APPLY, letter, way, 'y'};
+    for (size_t i = 0; i < NW_COUNT(keys); i++)
+        nw_game_press(game, keys[i]);
+    answer_prompts(task, game);
+    int pushes = 0;
+    do {
+        nw_game_press(game, way);
+        answer_prompts(task, game);
+    } while (++pushes < MAX_PUSHES && game->status == NW_GAME_PLAYING &&
+             nw_sight_way_to_closed_door(game));
+}
+
 /* ---- Steps ---- */
 
 /* As in NLE's arrays, the last step of a game sees an empty status. */
@@ -72,8 +92,10 @@ static double time_penalty(const nw_task *task, int64_t turns, nw_counters *coun
 }
 
 void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters) {
-    int64_t time_before = time_shown(&game->frame);
     game->port.messages_size = 0;
+    if (NW_UNLIKELY(task->unlocks_doors) && key == APPLY && game->status == NW_GAME_PLAYING)
+        unlock_door(task, game); /* its turns are no part of the step's time penalty */
+    int64_t time_before = time_shown(&game->frame);
     nw_game_press(game, key);
     if (!task->is_raw && (!task->allow_all_modes || game->program_state.game_over))
         answer_prompts(task, game);
@@ -90,7 +112,7 @@ void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *coun
 
 double nw_task_run_rules(const nw_rules *rules, double *memory, const nw_game *game,
                          nw_counters *counters) {
-    nw_step_facts step = {counters->steps, counters->key, counters->time_penalty};
+    nw_step_facts step = {counters->steps, counters->key, counters->time_penalty, counters->at_step_limit};
     nw_ruling ruling = {0, NW_RUNNING};
     if (NW_UNLIKELY(!counters->steps))
         memset(memory, 0, rules->memory_slots * sizeof *memory);
@@ -113,7 +135,7 @@ void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *
 
 bool nw_tasks_equal(const nw_task *a, const nw_task *b) {
     return a->is_raw == b->is_raw && a->penalises_only_play == b->penalises_only_play &&
-           a->penalty_mode == b->penalty_mode && a->penalty_step == b->penalty_step &&
+           a->unlocks_doors == b->unlocks_doors && a->penalty_mode == b->penalty_mode && a->penalty_step == b->penalty_step &&
            a->penalty_time == b->penalty_time &&
            a->allow_all_yn_questions == b->allow_all_yn_questions &&
            a->allow_all_modes == b->allow_all_modes && a->judged_in_python == b->judged_in_python;

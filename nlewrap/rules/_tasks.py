@@ -8,6 +8,7 @@ from nlewrap.rules._rules import Rules
 from nlewrap.rules._term import Term
 from nlewrap.rules._vocabulary import (
     adjacent,
+    at_step_limit,
     change,
     explored,
     in_play,
@@ -53,8 +54,8 @@ TASK_RULES = {
     # In a task's own rules `explored` leaves out the first frame, since NLE pays for that at the first step.
     "NetHackScout": _while_playing(change(explored)),
     # Other rules of a MiniHack env depend on its arguments, and are laid over these.
-    "MiniHack": _reaching(on_stairs_down),
-    "MiniHackKeyDoor": _reaching(on_stairs_down),
+    "MiniHack": _reaching(on_stairs_down & ~at_step_limit),
+    "MiniHackKeyDoor": _reaching(on_stairs_down & ~at_step_limit),
 }
 # These skip the time penalty when the game ends, so the next episode inherits their run of frozen steps.
 PAYS_ONLY_IN_PLAY = ("NetHackGold", "NetHackEat", "NetHackScout")

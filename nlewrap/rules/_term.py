@@ -29,7 +29,7 @@ _INFIX = {
 }
 _PREFIX = {"not": "~", "negate": "-"}
 _NAMES = (
-    *("explored", "nutrition", "on_stairs_down", "key", "steps", "time_penalty", "task_reward"),
+    *("explored", "nutrition", "on_stairs_down", "key", "steps", "at_step_limit", "time_penalty", "task_reward"),
     *("in_play", "game_over", "died", "ascended", "succeeded"),
 )
 
