@@ -52,8 +52,11 @@ void nw_map_draw(nw_game *game, int x, int y, int glyph) {
                             (*game->u.shops ? NW_DRAWN_IN_SHOP : 0);
     nw_cells_add(&frame->drawn, cell);
     nw_cells_add(&game->host.changes.map, cell);
-    if (frame->nle_descriptions) /* NLE's are made at once, with every effect on the game */
+    if (frame->nle_descriptions) { /* NLE's are made at once, with every effect on the game */
         nw_map_describe(game, x, y, frame->nle_descriptions[cell]);
+        /* That can stop at a --More--, whose frame is published without the new text. */
+        nw_cells_add(&game->host.changes.map, cell);
+    }
 }
 
 /* Away from the hero, a piece of terrain looks the same wherever it is. So the engine is asked
