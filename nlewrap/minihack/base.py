@@ -11,7 +11,6 @@ import gymnasium as gym
 
 from nlewrap import rules as r
 from nlewrap._core.infos import Info
-from nlewrap._core.levels import Supply
 from nlewrap._core.start import Start
 from nlewrap._gamedata import actions as keys
 from nlewrap._util.calls import warn_from_outside
@@ -21,8 +20,7 @@ from nlewrap.env._hooks import Step
 from nlewrap.env._overrides import ALWAYS_KEPT, ObservationTuple, native
 from nlewrap.env.base import DEFAULT_KEYS, FULL_ACTIONS
 from nlewrap.env.tasks import NetHackStaircase
-from nlewrap.game._inspection import one_thread_at_a_time
-from nlewrap.levels._level import Level, LevelMaker, checked_level
+from nlewrap.levels import Level, LevelMaker
 from nlewrap.minihack import _event_rules
 from nlewrap.minihack._looking import NO_WIKI, Looking
 from nlewrap.minihack._settings import recorded, with_settings
@@ -202,16 +200,13 @@ class MiniHack(Looking, NetHackStaircase):
 
     # ---- Episodes
 
-    @one_thread_at_a_time
     def update(self, des_file: Description) -> None:
         """Gives later episodes another level.
 
         Raises:
             ValueError: For a bad level. The old one then stays.
         """
-        if (level := checked_level(_found(des_file))) is None:
-            raise TypeError("update needs a level, not None")
-        self._core.set_supply(Supply(level))
+        self._set_level(_found(des_file))
 
     def seed(self, *args: Any, **kwargs: Any) -> tuple[int, int, bool, int | None]:
         """Gives the next reset its seeds, as `NLE.seed` does. They come before any in `seeds`."""
