@@ -1,0 +1,211 @@
+"""Reward managers pay and end alike as rules, in Python and in MiniHack."""
+
+import contextlib
+import pickle
+import warnings
+
+import gymnasium as gym
+import minihack_oracle
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from nlewrap import minihack, nethack
+from nlewrap.minihack import LevelGenerator, MiniHackSkill, RewardManager
+from nlewrap.minihack import reward_manager as ours
+from nlewrap.rules import Rules, stat, task_reward
+
+PRAY = chr(nethack.Command.PRAY)
+ACTIONS = [ord(key) for key in f"hlyqes{PRAY}"]
+SEEDS = minihack_oracle.seeds_of(1)
+
+
+def _level():
+    """From the left: lava, the start, a sink, an apple, an altar and the stairs."""
+    level = LevelGenerator("L.K...")
+    level.set_start_pos((1, 0))
+    level.add_object("apple", "%", (3, 0))
+    level.add_altar((4, 0), "neutral", "altar")
+    level.add_stair_down((5, 0))
+    return level.get_des()
+
+
+SETTINGS = {"des_file": _level(), "actions": ACTIONS, "observation_keys": ("blstats",), "max_episode_steps": 14}
+with MiniHackSkill(**SETTINGS) as _env:
+    X, Y = _env.reset()[0]["blstats"][:2].tolist()
+
+EVENTS = st.tuples(
+    st.sampled_from(
+        [
+            *(("coordinate", (X + east, Y)) for east in range(4)),
+            *(("message", [text]) for text in ("welcome", "sink", "solid", "?")),
+            *(("location", text) for text in ("sink", "apple", "throne")),
+            *(("positional", "sink", "quaff"), ("positional", "altar", "pray"), ("eat", "apple")),
+        ]
+    ),
+    st.sampled_from([1, -0.5, 0.25, 8]),
+    *[st.booleans()] * 3,
+)
+LISTS = st.tuples(st.sampled_from(["RewardManager", "SequentialRewardManager"]), st.lists(EVENTS, min_size=1, max_size=3))
+MANAGERS = st.recursive(
+    LISTS,
+    lambda inner: st.tuples(st.just("GroupedRewardManager"), st.lists(st.tuples(inner, st.booleans(), st.booleans()), max_size=3)),
+    max_leaves=4,
+)
+PLAYS = st.lists(st.sampled_from(["l", "l", "l", "h", "s", "y", "qy", "qyy", "ey", f"{PRAY}y"]), min_size=4, max_size=14).map("".join)
+
+
+def build(module, plan):
+    kind, members = plan
+    manager = getattr(module, kind)()
+    for member in members:
+        if kind == "GroupedRewardManager":
+            manager.add_reward_manager(build(module, member[0]), *member[1:])
+        else:
+            (name, *subject), *terms = member
+            getattr(manager, f"add_{name}_event")(*subject, *terms)
+    return manager
+
+
+class InPython(MiniHackSkill):
+    def _reward_fn(self, *arguments):
+        return super()._reward_fn(*arguments)
+
+
+def play(env, keys):
+    """Each step's reward and status."""
+    env.reset(options={"seeds": SEEDS})
+    steps = []
+    for key in keys:
+        _, reward, terminated, truncated, info = env.step(ACTIONS.index(ord(key)))
+        steps.append((reward, info["end_status"]))
+        if terminated or truncated:
+            break
+    return steps
+
+
+def is_native(env):
+    return env.unwrapped.snapshot().replay().task == "MiniHack" and not env.unwrapped._judged_in_python
+
+
+@pytest.fixture(scope="module")
+def stock():
+    with contextlib.closing(minihack_oracle.Stock("MiniHack-Skill-Custom-v0", **SETTINGS)) as env:
+        yield env
+
+
+def play_stock(stock, plan, keys):
+    """Its sequences raise when they are asked again once they are complete, so this stops there."""
+    stock.env.reward_manager, steps = build(minihack_oracle.minihack().reward_manager, plan), []
+    stock.reset(SEEDS)
+    with contextlib.suppress(IndexError):
+        for key in keys:
+            steps.append(stock.step(ACTIONS.index(ord(key)))[1:])
+            if steps[-1][1]:
+                break
+    return steps
+
+
+@pytest.mark.slow
+@settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@given(plan=MANAGERS, keys=PLAYS)
+@example(("RewardManager", [(("positional", "sink", "quaff"), 1, True, True, False)]), "lqyysyqy")
+@example(("RewardManager", [(("location", "sink"), 1, False, True, False)]), "h")
+def test_random_managers(stock, plan, keys):
+    with MiniHackSkill(reward_manager=build(ours, plan), **SETTINGS) as env:
+        steps = play(env, keys)
+        assert is_native(env)
+    with InPython(reward_manager=build(ours, plan), **SETTINGS) as env:
+        play(env, keys[::-1])  # which must leave nothing behind
+        assert play(env, keys) == steps
+    expected = play_stock(stock, plan, keys)
+    assert steps[: len(expected)] == expected
+    assert len(steps) == len(expected) or "Sequential" in str(plan)
+
+
+@pytest.mark.parametrize("name", ["eat", "wield", "wear", "kill"])
+@pytest.mark.parametrize("thing", ["apple", "pear", "newt"])
+def test_the_texts_are_minihacks(name, thing):
+    plan = "RewardManager", [((name, thing),), (("amulet",),)]
+    here, there = (build(module, plan).events for module in (ours, minihack_oracle.minihack().reward_manager))
+    assert [vars(event) for event in here] == [vars(event) for event in there]
+
+
+def reaching(*places):
+    manager = RewardManager()
+    for east in places:
+        manager.add_coordinate_event((X + east, Y))
+    return manager
+
+
+def going_east(env, before, action, now):
+    return 0 if before is None else int(now[env._blstats_index][0] - before[4][0]) / 4
+
+
+def test_a_function_runs_in_python_and_is_stored_in_replays():
+    manager = reaching(2)
+    manager.add_custom_reward_fn(going_east)
+    with gym.make("nlewrap/MiniHack-Skill-Custom-v0", reward_manager=manager, **SETTINGS) as env:
+        assert play(env, "lhl") == [(0.25, 0), (-0.25, 0), (0.25, 0)]
+        assert pickle.loads(pickle.dumps(env)).step(1)[1:3] == env.step(1)[1:3] == (1.25, True)
+        assert [frame.reward for frame in env.unwrapped.snapshot().replay().frames()] == [0, 0.25, -0.25, 0.25, 1.25]
+    with pytest.raises(TypeError, match="SyncVectorEnv"):
+        gym.make_vec("nlewrap/MiniHack-Skill-Custom-v0", 2, reward_manager=manager, **SETTINGS)
+    with pytest.raises(TypeError, match="rules="):
+        MiniHackSkill(reward_manager=manager, rules=Rules(1), **SETTINGS)
+
+
+def test_an_event_of_the_users_own():
+    class Beside(minihack.Event):
+        def check(self, env, previous_observation, action, observation):
+            return self._set_achieved() if env.get_object_direction("altar") == ord("l") else 0
+
+    manager = RewardManager()
+    manager.add_event(Beside(5, False, True, False))
+    with MiniHackSkill(reward_manager=manager, **SETTINGS) as env:
+        assert play(env, "l") == [(0, 0)]
+        snapshot = env.snapshot()
+        assert play(env, "lll") == [(0, 0), (5, 2)]
+        with pytest.warns(UserWarning, match="starts afresh"):
+            env.restore(snapshot)
+
+
+def test_snapshots_carry_the_events():
+    with MiniHackSkill(reward_manager=reaching(1, 2), **SETTINGS) as env:
+        assert play(env, "lh") == [(1, 0), (0, 0)]
+        snapshot = pickle.loads(pickle.dumps(env.snapshot()))
+        env.reset()
+        env.restore(snapshot)
+        assert [env.step(1)[1:3] for _ in range(2)] == [(0, False), (1, True)]
+
+
+def test_changes_after_construction_take_effect():
+    with MiniHackSkill(reward_manager=reaching(1), **SETTINGS) as env:
+        assert play(env, "ll") == [(1, 2)]
+        env.reward_manager.add_coordinate_event((X + 2, Y), reward=3)
+        assert play(env, "ll") == [(1, 0), (3, 2)]
+    with MiniHackSkill(**SETTINGS) as env:
+        env.reward_win = 7
+        assert play(env, "llll")[-1] == (7, 2)
+        env.reward_manager = reaching(1)
+        assert play(env, "ll") == [(1, 2)]
+
+
+def test_a_manager_too_large_for_rules_runs_in_python():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        MiniHackSkill(reward_manager=reaching(*range(1, 26)), **SETTINGS).close()
+    with pytest.warns(UserWarning, match="runs in Python.*size limit"):
+        env = MiniHackSkill(reward_manager=reaching(*[1] * 100), **SETTINGS)
+    assert play(env, "l") == [(100, 2)]
+
+
+def test_the_users_rules_lie_over_the_managers():
+    rules = Rules({"task": 2 * task_reward, "east": stat("x") - X}, failure=task_reward > 5)
+    with MiniHackSkill(reward_manager=reaching(1, 2), rules=rules, **SETTINGS) as env:
+        assert play(env, "ll") == [(3, 0), (4, 2)]
+    with MiniHackSkill(reward_win=6, rules=rules, **SETTINGS) as env:
+        assert play(env, "llll")[-1] == (4, 1)
+        with pytest.raises(TypeError, match="rules="):
+            env.reward_win = 1
+        assert env.reward_win == 6
