@@ -46,7 +46,11 @@ def copy_tasks(engine: Path) -> None:
 def passed_to(ancestor: type, task: type, **arguments) -> dict:
     """The arguments that reach the ancestor's constructor when the task is made."""
     parameters = inspect.signature(task).parameters
-    required = {name: EXAMPLES[name] for name in EXAMPLES.keys() & parameters if parameters[name].default is inspect.Parameter.empty}
+    required = {
+        name: EXAMPLES[name]
+        for name in EXAMPLES.keys() & parameters
+        if parameters[name].default is inspect.Parameter.empty
+    }
     if task.__name__ == "MiniGridHack":
         required["env_name"] = ""
     with mock.patch.object(ancestor, "__init__", return_value=None) as constructor:

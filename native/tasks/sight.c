@@ -110,7 +110,8 @@ int nw_sight_way_to_closed_door(const nw_game *game) {
     static const char ways[] = "ykuh\0lbjn";
     const nw_frame *frame = &game->frame;
     for (int i = 0; frame->in_play && i < 9; i++) {
-        int64_t x = frame->blstats[NW_STAT_X] + i % 3 - 1, y = frame->blstats[NW_STAT_Y] + i / 3 - 1;
+        int64_t x = frame->blstats[NW_STAT_X] + i % 3 - 1,
+                y = frame->blstats[NW_STAT_Y] + i / 3 - 1;
         if (!ways[i] || x < 0 || x >= NW_MAP_WIDTH || y < 0 || y >= NH_ROWS)
             continue;
         int glyph = frame->glyphs[y * NW_MAP_WIDTH + x];

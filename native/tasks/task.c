@@ -112,7 +112,8 @@ void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *coun
 
 double nw_task_run_rules(const nw_rules *rules, double *memory, const nw_game *game,
                          nw_counters *counters) {
-    nw_step_facts step = {counters->steps, counters->key, counters->time_penalty, counters->at_step_limit};
+    nw_step_facts step = {counters->steps, counters->key, counters->time_penalty,
+                          counters->at_step_limit};
     nw_ruling ruling = {0, NW_RUNNING};
     if (NW_UNLIKELY(!counters->steps))
         memset(memory, 0, rules->memory_slots * sizeof *memory);
@@ -135,8 +136,8 @@ void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *
 
 bool nw_tasks_equal(const nw_task *a, const nw_task *b) {
     return a->is_raw == b->is_raw && a->penalises_only_play == b->penalises_only_play &&
-           a->unlocks_doors == b->unlocks_doors && a->penalty_mode == b->penalty_mode && a->penalty_step == b->penalty_step &&
-           a->penalty_time == b->penalty_time &&
+           a->unlocks_doors == b->unlocks_doors && a->penalty_mode == b->penalty_mode &&
+           a->penalty_step == b->penalty_step && a->penalty_time == b->penalty_time &&
            a->allow_all_yn_questions == b->allow_all_yn_questions &&
            a->allow_all_modes == b->allow_all_modes && a->judged_in_python == b->judged_in_python;
 }

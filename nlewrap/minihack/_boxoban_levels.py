@@ -79,7 +79,9 @@ class BoxobanMaker(NamedTuple):
     def of(cls, folder: Path, flags: Any) -> BoxobanMaker:
         files = {str(path): path.stat() for path in sorted(folder.glob("[!.]*.txt"))}
         counts = (_count_in(path, status.st_mtime_ns, status.st_size) for path, status in files.items())
-        maker = cls(tuple(files), (0, *itertools.accumulate(counts)), (*strings("flags", flags), "noteleport", "premapped"))
+        maker = cls(
+            tuple(files), (0, *itertools.accumulate(counts)), (*strings("flags", flags), "noteleport", "premapped")
+        )
         if not maker.totals[-1]:
             raise FileNotFoundError(f"there are no puzzles in .txt files in {folder}. {_WHERE_TO_GET_THEM}")
         LevelGenerator(flags=maker.flags)  # refuses an unknown one

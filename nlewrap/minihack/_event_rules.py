@@ -62,7 +62,9 @@ def _data_of(part: Any, seen: set[int]) -> Any:
         raise _NeedsPython
     if any(function is not managers.stairs_reward_function for function in part.custom_reward_functions):
         raise _NeedsPython
-    return ManagerData(kind, tuple(_data_of(one, seen) for one in part.events), len(part.custom_reward_functions), *ends)
+    return ManagerData(
+        kind, tuple(_data_of(one, seen) for one in part.events), len(part.custom_reward_functions), *ends
+    )
 
 
 def data_of(manager: Any) -> ManagerData | None:
@@ -128,7 +130,9 @@ def _of_events(manager: ManagerData, checked: Term | None) -> tuple[Term, Term]:
         return reward, achieved[-1] if achieved else as_term(1)
     endings = [done for event, done in zip(events, achieved, strict=True) if event.sufficient]
     if not any(event.required and event.sufficient for event in events):  # otherwise having them all adds nothing
-        endings.append(_joined(operator.and_, (done for one, done in zip(events, achieved, strict=True) if one.required), 1))
+        endings.append(
+            _joined(operator.and_, (done for one, done in zip(events, achieved, strict=True) if one.required), 1)
+        )
     return reward, _joined(operator.or_, endings, 0)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
+from nlewrap.env._overrides import ObservationTuple, native
 from nlewrap.minihack._settings import level_with, with_settings
 from nlewrap.minihack.base import MiniHackNavigation
 from nlewrap.minihack.level_generator import PATH_DAT_DIR, LevelGenerator
@@ -29,7 +30,14 @@ class MiniHackRoom(MiniHackNavigation):
     """A square room, with 20 steps for each cell of its side. Unless `random`, the way is from corner to corner."""
 
     def __init__(
-        self, *args: Any, size: int = 5, random: bool = True, n_monster: int = 0, n_trap: int = 0, lit: bool = True, **kwargs: Any
+        self,
+        *args: Any,
+        size: int = 5,
+        random: bool = True,
+        n_monster: int = 0,
+        n_trap: int = 0,
+        lit: bool = True,
+        **kwargs: Any,
     ) -> None:
         level = LevelGenerator(w=size, h=size, lit=lit)
         level.add_stair_down(None if random else (size - 1, size - 1))
@@ -59,7 +67,13 @@ class MiniHackRiver(MiniHackNavigation):
     """A river to bridge with boulders. It may be `narrow`, or else partly `lava`."""
 
     def __init__(
-        self, *args: Any, n_monster: int = 0, n_boulder: int = 5, narrow: bool = False, lava: bool = False, **kwargs: Any
+        self,
+        *args: Any,
+        n_monster: int = 0,
+        n_boulder: int = 5,
+        narrow: bool = False,
+        lava: bool = False,
+        **kwargs: Any,
     ) -> None:
         if narrow and lava:
             warn_from_outside("lava has no effect on a narrow river", UserWarning)
@@ -77,6 +91,7 @@ class MiniHackFightCorridor(MiniHackNavigation):
         super().__init__(*args, des_file=text, **with_settings("MiniHackFightCorridor", kwargs))
 
 
+@native
 class MiniHackKeyDoor(MiniHackNavigation):
     """A level in which applying, beside a closed door and with a key in the pack, first unlocks and opens the door."""
 
@@ -84,6 +99,11 @@ class MiniHackKeyDoor(MiniHackNavigation):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **with_settings("MiniHackKeyDoor", kwargs))
+
+    def _get_time_penalty(self, last_observation: ObservationTuple, observation: ObservationTuple) -> float:
+        """The turns that the door took don't count, and only native code knows how many they were."""
+        self._load_counters()
+        return float(self._core.counters.time_penalty)
 
 
 class MiniHackKeyRoom(MiniHackKeyDoor):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 import itertools
 import operator
@@ -54,19 +55,19 @@ class _Grids:
 
     def __init__(self, name: str) -> None:
         try:
-            import minigrid.envs
+            grid_envs = importlib.import_module("minigrid.envs")
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(f"this task needs MiniGrid: pip install 'nlewrap[minigrid]' ({error})") from None
         spec = recorded()["grids"].get(name) or vars(gym.spec(name))
-        make = spec["entry_point"]
-        make = gym.envs.registration.load_env_creator(make) if isinstance(make, str) else make
+        entry = spec["entry_point"]
+        make: Any = gym.envs.registration.load_env_creator(entry) if isinstance(entry, str) else entry
         self._env = make(**spec["kwargs"] | (_WHOLE_MAP if "width" in inspect.signature(make).parameters else {}))
         self._env.gen_obs = dict  # nobody looks at it
         # MultiRoom spends most of its time drawing integers, and draws nothing else. Another version might.
-        self._is_quick = make is minigrid.envs.MultiRoomEnv and self._made(0, True) == self._made(0, False)
+        self._is_quick = make is grid_envs.MultiRoomEnv and self._made(0, True) == self._made(0, False)
 
     def _made(self, seed: int, quickly: bool) -> _Layout:
-        env = object.__new__(type(self._env))  # a copy, so that threads share nothing that changes
+        env: Any = object.__new__(type(self._env))  # a copy, so that threads share nothing that changes
         vars(env).update(vars(self._env), **{"_rand_int": _quick_integers(seed)} if quickly else {})
         env.reset(seed=None if quickly else seed)
         things = env.grid.grid

@@ -32,7 +32,9 @@ class _Puzzle(MiniHackNavigation):
 
     def _rules_for(self, progress: Term, success: Term) -> Rules:
         shaped = self._time_penalty + r.change(progress) * self._reward_shaping_coefficient
-        return Rules(r.where(r.succeeded | r.game_over | r.at_step_limit, r.succeeded, shaped), success & ~r.at_step_limit)
+        return Rules(
+            r.where(r.succeeded | r.game_over | r.at_step_limit, r.succeeded, shaped), success & ~r.at_step_limit
+        )
 
     def _cells(self, observation: ObservationTuple, char: str) -> Any:
         return self._field("chars", observation) == ord(char)
@@ -61,7 +63,9 @@ class Sokoban(_Puzzle):
     def __init__(
         self, *args: Any, penalty_time: float = -0.001, reward_shaping_coefficient: float = 0.1, **kwargs: Any
     ) -> None:
-        _warn_of_no_effect(["reward_manager"] * (kwargs.get("reward_manager") is not None), "on Sokoban's rewards, only on its endings")
+        _warn_of_no_effect(
+            ["reward_manager"] * (kwargs.get("reward_manager") is not None), "on Sokoban's rewards, only on its endings"
+        )
         shaping = {"penalty_time": penalty_time, "reward_shaping_coefficient": reward_shaping_coefficient}
         super().__init__(*args, **shaping, **with_settings("Sokoban", kwargs))
 
@@ -104,7 +108,9 @@ class BoxoHack(_Puzzle):
         reward_shaping_coefficient: float = 0,
         **kwargs: Any,
     ) -> None:
-        _warn_of_no_effect(["reward_manager"] * (kwargs.pop("reward_manager", None) is not None), "on Boxoban, as in MiniHack")
+        _warn_of_no_effect(
+            ["reward_manager"] * (kwargs.pop("reward_manager", None) is not None), "on Boxoban, as in MiniHack"
+        )
         maker = BoxobanMaker.of(puzzle_folder(puzzles) / level_set / level_mode, flags)
         shaping = {"penalty_time": penalty_time, "reward_shaping_coefficient": reward_shaping_coefficient}
         super().__init__(*args, des_file=maker, **shaping, **with_settings("BoxoHack", kwargs))

@@ -43,7 +43,11 @@ def _manager(data: dict[str, Any]) -> reward_manager.RewardManager:
 def _value(name: str, data: Any) -> Any:
     if name == "des_file" and data.endswith(".des"):  # never a file of that name in the current folder
         return Path(PATH_DAT_DIR, data)
-    readers: dict[str, Any] = {"actions": lambda names: tuple(map(_key, names)), "action": _key, "reward_manager": _manager}
+    readers: dict[str, Any] = {
+        "actions": lambda names: tuple(map(_key, names)),
+        "action": _key,
+        "reward_manager": _manager,
+    }
     return readers[name](data) if name in readers else data
 
 
@@ -58,7 +62,11 @@ def with_settings(class_name: str, given: dict[str, Any]) -> dict[str, Any]:
     for name in forced.keys() & given.keys():
         if not np.array_equal(given[name], forced[name]):
             warn_from_outside(f"{name} has no effect: as in MiniHack, {class_name} has its own", UserWarning)
-    own = {name: value for name, value in (defaults | forced).items() if "options" not in given or name not in _CHOOSE_OPTIONS}
+    own = {
+        name: value
+        for name, value in (defaults | forced).items()
+        if "options" not in given or name not in _CHOOSE_OPTIONS
+    }
     return own | given | {name: own[name] for name in forced if name in own} | fixed
 
 

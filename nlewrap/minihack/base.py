@@ -36,7 +36,7 @@ __all__ = ["MH_DEFAULT_OBS_KEYS", "MH_FULL_ACTIONS", "MiniHack", "MiniHackNaviga
 _MAPS = ["glyphs", "chars", "colors", "specials"]
 MH_DEFAULT_OBS_KEYS = [*_MAPS, *(f"{key}_crop" for key in _MAPS), "blstats", "message"]
 MH_FULL_ACTIONS = [key for key in FULL_ACTIONS if key != keys.MiscDirection.UP]
-_SEE_ACTIONS = frozenset(b"[=()!+\"")
+_SEE_ACTIONS = frozenset(b'[=()!+"')
 
 Description = StrPath | Level | LevelMaker
 
@@ -118,8 +118,14 @@ class MiniHack(Looking, NetHackStaircase):
         if "options" in kwargs:
             _warn_of_no_effect(["autopickup"] * (not autopickup) + ["pet"] * bool(pet), "beside options")
         else:
-            self._default_options = (*recorded()["options"], *["!autopickup"] * (not autopickup), *["pettype:none"] * (not pet))
-        kwargs.setdefault("actions", tuple(key for key in MH_FULL_ACTIONS if include_see_actions or key not in _SEE_ACTIONS))
+            self._default_options = (
+                *recorded()["options"],
+                *["!autopickup"] * (not autopickup),
+                *["pettype:none"] * (not pet),
+            )
+        kwargs.setdefault(
+            "actions", tuple(key for key in MH_FULL_ACTIONS if include_see_actions or key not in _SEE_ACTIONS)
+        )
         selected = _checked_keys(observation_keys)
         selected += ("glyphs_crop",) * ("pixel_crop" in selected and "glyphs_crop" not in selected)
 
@@ -127,21 +133,25 @@ class MiniHack(Looking, NetHackStaircase):
         self.use_wiki = False
         if not include_alignment_blstats:
             self.remove_alignment_blstats = True
-        defaults = {"max_episode_steps": 200, "allow_all_yn_questions": True, "spawn_monsters": False}
-        super().__init__(*args, observation_keys=selected, rules=self._all_rules(rules), **defaults | kwargs)
+        kwargs = {"max_episode_steps": 200, "allow_all_yn_questions": True, "spawn_monsters": False} | kwargs
+        super().__init__(*args, observation_keys=selected, rules=self._all_rules(rules), **kwargs)
 
         if not include_see_actions and not _SEE_ACTIONS.isdisjoint(self.actions):
             _warn_of_no_effect(["include_see_actions"], "beside actions")
         if self.remove_alignment_blstats and "blstats" in selected:
             spaces: Any = self.observation_space
             whole = spaces["blstats"]
-            self.observation_space = gym.spaces.Dict({**spaces, "blstats": gym.spaces.Box(whole.low[:-1], whole.high[:-1], dtype=whole.dtype)})
+            self.observation_space = gym.spaces.Dict(
+                {**spaces, "blstats": gym.spaces.Box(whole.low[:-1], whole.high[:-1], dtype=whole.dtype)}
+            )
         self._lay_out_tuples(selected)
 
     def _lay_out_tuples(self, selected: tuple[str, ...]) -> None:
         """MiniHack's hooks get all of NLE's default keys, in that order. Here the terminal's must be selected."""
         usual = [key for key in DEFAULT_KEYS if key in selected or not key.startswith("tty_")]
-        self._observation_keys = self._original_observation_keys = list(dict.fromkeys([*usual, *ALWAYS_KEPT, *selected]))
+        self._observation_keys = self._original_observation_keys = list(
+            dict.fromkeys([*usual, *ALWAYS_KEPT, *selected])
+        )
         position = self._observation_keys.index
         self._glyph_index, self._blstats_index, self._message_index = map(position, ("glyphs", "blstats", "message"))
         self._program_state_index, self._internal_index = position("program_state"), position("internal")
@@ -179,7 +189,9 @@ class MiniHack(Looking, NetHackStaircase):
         """`events` are a manager's reward and success. The step limit comes before either."""
         if events is not None:
             reward, success = events
-            return Rules(r.where(r.at_step_limit, 0, reward) + r.time_penalty, (success | r.on_stairs_down) & ~r.at_step_limit)
+            return Rules(
+                r.where(r.at_step_limit, 0, reward) + r.time_penalty, (success | r.on_stairs_down) & ~r.at_step_limit
+            )
         loss = r.where(r.game_over | r.at_step_limit, self.reward_lose, 0)
         return Rules(r.where(r.succeeded, self.reward_win, loss) + r.time_penalty, r.on_stairs_down & ~r.at_step_limit)
 
@@ -217,9 +229,12 @@ class MiniHack(Looking, NetHackStaircase):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None, *, sample_seed: bool = True
     ) -> tuple[Observation, Info]:
-        """Starts an episode, as `NLE.reset` does. `sample_seed=False` warns if the seed comes from `seeds` after all."""
+        """Starts an episode, as `NLE.reset` does. `sample_seed=False` warns if the seed still comes from `seeds`."""
         started = super().reset(seed, options)
-        if not (sample_seed or self._was_seeded or (options or {}).keys() & {"seeds", "snapshot"}) and self._core.setup.seed_pool:
+        if (
+            not (sample_seed or self._was_seeded or (options or {}).keys() & {"seeds", "snapshot"})
+            and self._core.setup.seed_pool
+        ):
             _warn_of_no_effect(["sample_seed"], 'unless seed() or the option "seeds" gives the episode others')
         if self._was_seeded:
             self._was_seeded = False

@@ -38,9 +38,13 @@ def _make_class(name: str) -> type[MiniHack]:
     parent = __getattr__(recorded()["classes"][name]["parent"])
 
     def __init__(self: MiniHack, *args: Any, **kwargs: Any) -> None:
-        super(_classes[name], self).__init__(*args, **with_settings(name, kwargs))  # type: ignore[arg-type]
+        super(_classes[name], self).__init__(*args, **with_settings(name, kwargs))
 
-    members = {"__init__": __init__, "__module__": __name__, "__doc__": f"{parent.__name__}, with this task's settings."}
+    members = {
+        "__init__": __init__,
+        "__module__": __name__,
+        "__doc__": f"{parent.__name__}, with this task's settings.",
+    }
     return type(name, (parent,), members)
 
 

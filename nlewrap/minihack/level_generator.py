@@ -83,8 +83,10 @@ def _corners(x1: int, y1: int, x2: int, y2: int) -> str:
     return "({},{},{},{})".format(*_point((x1, y1)), *_point((x2, y2)))
 
 
-def _shape(kind: Any, *corners: int) -> str:
-    return f"{_one_of('type', kind, ('rect', 'fillrect', 'line'))} {_corners(*corners)}"
+def _shape(kind: Any, x1: int, y1: int, x2: int, y2: int) -> str:
+    if _one_of("type", kind, ("rect", "fillrect", "line")) == "line":
+        return f"line {_point((x1, y1))},{_point((x2, y2))}"
+    return f"{kind} {_corners(x1, y1, x2, y2)}"
 
 
 class LevelGenerator:
@@ -198,7 +200,7 @@ class LevelGenerator:
     def set_start_pos(self, coord: Point) -> None:
         """Starts the hero on that cell. Only a level's first start counts."""
         x, y = _point(coord)
-        elsewhere = abs(x - 1), abs(y - 1)  # the statement must leave some area out
+        elsewhere = min(abs(x - 1), self.x - 1), min(abs(y - 1), self.y - 1)  # the statement must leave a cell out
         self._set_start(_corners(x, y, x, y), _corners(*elsewhere, *elsewhere))
 
     def set_start_rect(self, p1: Point, p2: Point) -> None:
@@ -217,7 +219,9 @@ class LevelGenerator:
 
     def add_door(self, state: str, place: Place = None) -> None:
         """Adds a door that is "open", "closed", "locked", "nodoor" or "random"."""
-        self.add_line(f"DOOR:{_one_of('state', state, ('open', 'closed', 'locked', 'nodoor', 'random'))},{_place(place)}")
+        self.add_line(
+            f"DOOR:{_one_of('state', state, ('open', 'closed', 'locked', 'nodoor', 'random'))},{_place(place)}"
+        )
 
     def add_altar(self, place: Place = None, align: str = "random", type: str = "random") -> None:
         """Adds an "altar", "shrine" or "sanctum", aligned to "law", "neutral", "chaos", "coaligned" and so on."""

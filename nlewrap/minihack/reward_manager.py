@@ -99,7 +99,7 @@ class CoordEvent(Event):
 
 
 class LocEvent(Event):
-    """No cell is described with the text `loc`, as when the hero stands on the only such thing, or has yet to see it."""
+    """No cell's description has the text `loc`: the hero stands on the only such thing, or has yet to see it."""
 
     def __init__(self, *args: Any, loc: str) -> None:
         super().__init__(*args)
@@ -169,7 +169,9 @@ def _adder(name: str, doc: str, texts: Callable[[Any], Iterable[str]]) -> Callab
         terminal_required: bool = True,
         terminal_sufficient: bool = False,
     ) -> None:
-        self.add_message_event(texts(*strings("name", [name])), reward, repeatable, terminal_required, terminal_sufficient)
+        self.add_message_event(
+            texts(*strings("name", [name])), reward, repeatable, terminal_required, terminal_sufficient
+        )
 
     add.__name__, add.__qualname__, add.__doc__ = name, f"RewardManager.{name}", doc
     return add
@@ -205,35 +207,64 @@ class RewardManager(AbstractRewardManager):
         "The hero wields that weapon.",
         lambda weapon: [f"{weapon} welds itself to your hand!", f"{weapon} (weapon in hand)"],
     )
-    add_wear_event = _adder("add_wear_event", "The hero puts on that armor.", lambda armor: [f"You are now wearing a {armor}"])
-    add_kill_event = _adder("add_kill_event", "The hero kills that monster.", lambda monster: [f"You kill the {monster}"])
+    add_wear_event = _adder(
+        "add_wear_event", "The hero puts on that armor.", lambda armor: [f"You are now wearing a {armor}"]
+    )
+    add_kill_event = _adder(
+        "add_kill_event", "The hero kills that monster.", lambda monster: [f"You kill the {monster}"]
+    )
 
     def add_amulet_event(
-        self, reward: float = 1, repeatable: bool = False, terminal_required: bool = True, terminal_sufficient: bool = False
+        self,
+        reward: float = 1,
+        repeatable: bool = False,
+        terminal_required: bool = True,
+        terminal_sufficient: bool = False,
     ) -> None:
         """The hero puts on an amulet."""
         self.add_message_event(["amulet (being worn)."], reward, repeatable, terminal_required, terminal_sufficient)
 
     def add_message_event(
-        self, msgs: Iterable[str], reward: float = 1, repeatable: bool = False, terminal_required: bool = True, terminal_sufficient: bool = False
+        self,
+        msgs: Iterable[str],
+        reward: float = 1,
+        repeatable: bool = False,
+        terminal_required: bool = True,
+        terminal_sufficient: bool = False,
     ) -> None:
         """Adds a `MessageEvent`."""
         self.add_event(MessageEvent(reward, repeatable, terminal_required, terminal_sufficient, messages=msgs))
 
     def add_coordinate_event(
-        self, coordinates: Sequence[int], reward: float = 1, repeatable: bool = False, terminal_required: bool = True, terminal_sufficient: bool = False
+        self,
+        coordinates: Sequence[int],
+        reward: float = 1,
+        repeatable: bool = False,
+        terminal_required: bool = True,
+        terminal_sufficient: bool = False,
     ) -> None:
         """Adds a `CoordEvent`."""
         self.add_event(CoordEvent(reward, repeatable, terminal_required, terminal_sufficient, coordinates=coordinates))
 
     def add_location_event(
-        self, location: str, reward: float = 1, repeatable: bool = False, terminal_required: bool = True, terminal_sufficient: bool = False
+        self,
+        location: str,
+        reward: float = 1,
+        repeatable: bool = False,
+        terminal_required: bool = True,
+        terminal_sufficient: bool = False,
     ) -> None:
         """Adds a `LocEvent`."""
         self.add_event(LocEvent(reward, repeatable, terminal_required, terminal_sufficient, loc=location))
 
     def add_positional_event(
-        self, place_name: str, action_name: str, reward: float = 1, repeatable: bool = False, terminal_required: bool = True, terminal_sufficient: bool = False
+        self,
+        place_name: str,
+        action_name: str,
+        reward: float = 1,
+        repeatable: bool = False,
+        terminal_required: bool = True,
+        terminal_sufficient: bool = False,
     ) -> None:
         """Adds a `LocActionEvent`, such as for "altar" and "pray".
 

@@ -13,7 +13,14 @@ from minihack_player import Player
 import nlewrap
 from nlewrap.minihack import LevelGenerator, MiniHackNavigation, MiniHackSkill, RewardManager, envs
 
-KINDS = ["KeyRoom-S5-v0", "MultiRoom-N2-Monster-v0", "Boxoban-Hard-v0", "Sokoban4b-v1", "Pray-Distr-v0", "ExploreMaze-Easy-v0"]
+KINDS = [
+    "KeyRoom-S5-v0",
+    "MultiRoom-N2-Monster-v0",
+    "Boxoban-Hard-v0",
+    "Sokoban4b-v1",
+    "Pray-Distr-v0",
+    "ExploreMaze-Easy-v0",
+]
 
 
 def arguments_of(name, puzzles):
@@ -22,7 +29,7 @@ def arguments_of(name, puzzles):
     return {"max_episode_steps": 25} | ({"puzzles": puzzles} if "Boxoban" in name else {})
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", [*KINDS[:3], *(pytest.param(name, marks=pytest.mark.long) for name in KINDS[3:])])
 def test_the_vector_env_plays_as_single_envs_do(name, puzzles):
     env_id, arguments = f"nlewrap/MiniHack-{name}", arguments_of(name, puzzles)
     vector, singles = gym.make_vec(env_id, 2, **arguments), [gym.make(env_id, **arguments) for _ in range(2)]
@@ -72,9 +79,8 @@ def test_replays_pickles_and_subclasses_repeat_an_episode(name, puzzles, tmp_pat
 
 def test_the_collector():
     south_east = lambda obs, env_ids: np.full(len(env_ids), 5)  # noqa: E731
-    with nlewrap.Collector(gym.make_vec("nlewrap/MiniHack-Room-5x5-v0", 2), south_east, seed=0) as collector:
-        episodes = collector.collect(10).episodes
-    assert {(episode.episode_return, episode.length) for episode in episodes} == {(1, 4)}
+    episodes = nlewrap.Collector(gym.make_vec("nlewrap/MiniHack-Room-5x5-v0", 2), south_east).episodes(4)
+    assert {(episode.rewards.sum(), len(episode)) for episode in episodes} == {(1, 4)}
 
 
 def test_a_key_that_locks_the_door_does_not_hang_the_step():

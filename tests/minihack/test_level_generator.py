@@ -13,7 +13,7 @@ import nlewrap
 from nlewrap.minihack import LevelGenerator, level_generator
 
 CALLS = [
-    *(("add_terrain", (1, 1), "\\"), ("add_terrain", (2, 1), "L", True), ("fill_terrain", "line", "T", 0, 4, 3, 4)),
+    *(("add_terrain", (1, 1), "\\"), ("add_terrain", (2, 1), "L", True), ("fill_terrain", "rect", "T", 0, 4, 3, 4)),
     *(("set_area_variable", "north", "fillrect", 0, 0, 3, 0), ("add_object_area", "$north", "dagger", ")", "cursed")),
     *(("add_object",), ("add_object", "amulet of life saving", '"', (3, 3), "random"), ("add_boulder", (0, 3))),
     *(("add_monster",), ("add_monster", "jackal", "d", "rndcoord($north)", ("asleep", "hostile")), ("add_gold", 7)),
@@ -53,7 +53,10 @@ def test_what_minihack_writes_wrongly_compiles():
     level = LevelGenerator(flags=())
     level.add_monster(symbol="d", place=np.array([1, 2]))
     level.add_monster("newt", symbol="random", place=[2, 2], args=['"Isaac"'])
-    nlewrap.Level.compile(level.get_des())
+    level.fill_terrain("line", "T", 0, 0, 3, 3)
+    low = LevelGenerator("...")
+    low.set_start_pos((0, 0))
+    assert len(nlewrap.Level.compile([level.get_des(), low.get_des()])) == 2
 
 
 def test_a_map_saved_on_windows():
@@ -61,7 +64,11 @@ def test_a_map_saved_on_windows():
 
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.sampled_from(['"', "'", "\n", "\r", ")", ",", " ", "a", "\\", "SINK:random", "ENDMAP"]), max_size=4).map("".join))
+@given(
+    st.lists(
+        st.sampled_from(['"', "'", "\n", "\r", ")", ",", " ", "a", "\\", "SINK:random", "ENDMAP"]), max_size=4
+    ).map("".join)
+)
 def test_text_stays_text(text):
     attempts = [
         *(("add_object", text), ("add_object", "apple", text), ("add_monster", text), ("add_monster", "newt", text)),

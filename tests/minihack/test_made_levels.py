@@ -36,7 +36,10 @@ def source_of(env, core):
 def test_classes_that_take_a_levels_measures(name, arguments):
     minihack_oracle.minihack()
     theirs = getattr(sys.modules[envs.modules()[name]], name)
-    with contextlib.closing(minihack_oracle.Stock(theirs, **arguments)) as stock, getattr(envs, name)(**arguments) as ours:
+    with (
+        contextlib.closing(minihack_oracle.Stock(theirs, **arguments)) as stock,
+        getattr(envs, name)(**arguments) as ours,
+    ):
         assert source_of(ours, 0) == stock.source
         assert ours._max_episode_steps == stock.env._max_episode_steps
 
@@ -89,7 +92,12 @@ def boxoban(folder, *files):
 def test_puzzle_files_as_people_save_them(tmp_path):
     clean = PUZZLES.encode()
     second = clean.index(b"; 1")
-    forms = [[clean], [b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n")], [clean.rstrip()], [clean[:second], b"", clean[second:]]]
+    forms = [
+        [clean],
+        [b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n")],
+        [clean.rstrip()],
+        [clean[:second], b"", clean[second:]],
+    ]
     results = []
     for number, files in enumerate(forms):
         with pickle.loads(pickle.dumps(boxoban(tmp_path / str(number), *files))) as env:
@@ -113,7 +121,7 @@ def test_a_bad_puzzle_is_named(tmp_path, data, cause):
 
 
 def test_where_the_puzzles_are_looked_for(tmp_path, monkeypatch, puzzles):
-    with pytest.raises(FileNotFoundError, match="github.com/google-deepmind/boxoban-levels"):
+    with pytest.raises(FileNotFoundError, match="google-deepmind/boxoban-levels"):
         boxoban(tmp_path)
     monkeypatch.setenv("NLEWRAP_BOXOBAN", str(puzzles))
     with gym.make("nlewrap/MiniHack-Boxoban-Medium-v0") as env:

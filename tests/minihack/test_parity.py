@@ -15,11 +15,22 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*MiniGrid.* is out of date")
 
 ONE_OF_EACH_KIND = [
     *("Room-Ultimate-5x5-v0", "KeyRoom-S5-v0", "ExploreMaze-Easy-Mapped-v0", "MultiRoom-N2-Locked-v0"),
-    *("LavaCrossingS9N1-v0", "Boxoban-Hard-v0", "Sokoban4b-v1", "Eat-Distr-v0", "Pray-v0"),
+    *("LavaCrossingS9N1-v0", "Boxoban-Hard-v0", "Sokoban4a-v1", "Eat-Distr-v0", "Pray-v0"),
 ]
 # The player earns nothing in these. Each shares its rules with ids in which it does.
-TOO_HARD = ()
-MOST_GAMES_SEARCHED, LONGEST_GAME = 60, 150
+TOO_HARD = (
+    "River-v0",
+    "River-Monster",
+    "River-Lava",
+    "Labyrinth-Big",
+    "WoD-Pro",
+    "Quest-Medium",
+    "Quest-Hard",
+    "Sokoban4b",
+    "Sokoban2",
+    "Sokoban1b",
+)
+MOST_GAMES_SEARCHED, LONGEST_GAME = 60, 300
 
 
 def rewarding_game(env):

@@ -46,13 +46,19 @@ EVENTS = st.tuples(
     st.sampled_from([1, -0.5, 0.25, 8]),
     *[st.booleans()] * 3,
 )
-LISTS = st.tuples(st.sampled_from(["RewardManager", "SequentialRewardManager"]), st.lists(EVENTS, min_size=1, max_size=3))
+LISTS = st.tuples(
+    st.sampled_from(["RewardManager", "SequentialRewardManager"]), st.lists(EVENTS, min_size=1, max_size=3)
+)
 MANAGERS = st.recursive(
     LISTS,
-    lambda inner: st.tuples(st.just("GroupedRewardManager"), st.lists(st.tuples(inner, st.booleans(), st.booleans()), max_size=3)),
+    lambda inner: st.tuples(
+        st.just("GroupedRewardManager"), st.lists(st.tuples(inner, st.booleans(), st.booleans()), max_size=3)
+    ),
     max_leaves=4,
 )
-PLAYS = st.lists(st.sampled_from(["l", "l", "l", "h", "s", "y", "qy", "qyy", "ey", f"{PRAY}y"]), min_size=4, max_size=14).map("".join)
+PLAYS = st.lists(
+    st.sampled_from(["l", "l", "l", "h", "s", "y", "qy", "qyy", "ey", f"{PRAY}y"]), min_size=4, max_size=14
+).map("".join)
 
 
 def build(module, plan):
@@ -84,10 +90,6 @@ def play(env, keys):
     return steps
 
 
-def is_native(env):
-    return env.unwrapped.snapshot().replay().task == "MiniHack" and not env.unwrapped._judged_in_python
-
-
 @pytest.fixture(scope="module")
 def stock():
     with contextlib.closing(minihack_oracle.Stock("MiniHack-Skill-Custom-v0", **SETTINGS)) as env:
@@ -106,21 +108,32 @@ def play_stock(stock, plan, keys):
     return steps
 
 
-@pytest.mark.slow
-@settings(max_examples=80, deadline=None, derandomize=True, database=None)
-@given(plan=MANAGERS, keys=PLAYS)
-@example(("RewardManager", [(("positional", "sink", "quaff"), 1, True, True, False)]), "lqyysyqy")
-@example(("RewardManager", [(("location", "sink"), 1, False, True, False)]), "h")
-def test_random_managers(stock, plan, keys):
+def assert_all_three_agree(stock, plan, keys):
     with MiniHackSkill(reward_manager=build(ours, plan), **SETTINGS) as env:
         steps = play(env, keys)
-        assert is_native(env)
+    gym.make_vec("nlewrap/MiniHack-Skill-Custom-v0", reward_manager=build(ours, plan), **SETTINGS).close()  # no Python
     with InPython(reward_manager=build(ours, plan), **SETTINGS) as env:
         play(env, keys[::-1])  # which must leave nothing behind
         assert play(env, keys) == steps
     expected = play_stock(stock, plan, keys)
     assert steps[: len(expected)] == expected
     assert len(steps) == len(expected) or "Sequential" in str(plan)
+
+
+@pytest.mark.slow
+@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@given(plan=MANAGERS, keys=PLAYS)
+@example(("RewardManager", [(("positional", "sink", "quaff"), 1, True, True, False)]), "lqyysyqy")
+@example(("RewardManager", [(("location", "sink"), 1, False, True, False)]), "h")
+def test_random_managers(stock, plan, keys):
+    assert_all_three_agree(stock, plan, keys)
+
+
+@pytest.mark.long
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(plan=MANAGERS, keys=PLAYS)
+def test_many_random_managers(stock, plan, keys):
+    assert_all_three_agree(stock, plan, keys)
 
 
 @pytest.mark.parametrize("name", ["eat", "wield", "wear", "kill"])

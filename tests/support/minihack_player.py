@@ -12,7 +12,7 @@ KICK, PRAY = chr(nethack.Command.KICK), chr(nethack.Command.PRAY)
 # What to try on arriving at each kind of thing.
 USES = {"%": "e", "!": ",q", "?": ",r", "/": ",z", "(": ",a", ")": ",w", "[": ",W", "=": ",P", '"': ",P", "_": PRAY}
 ROCK = nethack.GLYPH_CMAP_OFF
-SOLID, DOORS, LIQUIDS, SINK = (*range(12), 17, 18), range(12, 17), (32, 34, 41), 30
+SOLID, DOORS, LIQUIDS, SINK = {*range(12), 17, 18}, range(12, 17), (32, 34, 41), 30
 LEVITATING = 0x400
 
 
@@ -59,20 +59,27 @@ class Player:
 
     def _plan(self, obs, here, keys):
         """Pairs of a cell and the move from it, last first: to a thing, the stairs, a monster or new ground."""
-        features, chars = obs["glyphs"] - ROCK, obs["chars"]
-        for y, x in np.argwhere(np.isin(chars, list(map(ord, USES))) | (features == SINK)).tolist():
-            if (x, y) not in self.seen:
-                self.things[x, y] = USES.get(chr(chars[y, x]), "q")
-        barred = SOLID if obs["blstats"][nethack.NLE_BL_CONDITION] & LEVITATING else (*SOLID, *LIQUIDS)
-        free, doors, stairs, monsters = (
-            set(map(tuple, np.argwhere(cells)[:, ::-1].tolist()))
-            for cells in (~np.isin(features, barred), np.isin(features, DOORS), chars == ord(">"), obs["glyphs"] < 381)
-        )
+        floats = obs["blstats"][nethack.NLE_BL_CONDITION] & LEVITATING
+        free, doors, stairs, monsters = set(), set(), set(), set()
+        ys, xs = np.nonzero(obs["glyphs"] != ROCK)
+        cells = zip(xs.tolist(), ys.tolist(), strict=True)
+        for cell, glyph, char in zip(
+            cells, obs["glyphs"][ys, xs].tolist(), obs["chars"][ys, xs].tobytes().decode("latin-1"), strict=True
+        ):
+            feature = glyph - ROCK
+            if feature in SOLID or (feature in LIQUIDS and not floats):
+                continue
+            free.add(cell)
+            if feature in DOORS or char == ">" or glyph < nethack.GLYPH_PET_OFF:
+                (doors if feature in DOORS else stairs if char == ">" else monsters).add(cell)
+            elif (char in USES or feature == SINK) and cell not in self.seen:
+                self.things[cell] = USES.get(char, "q")
         came, order = {here: None}, [here]
+        moves = [(key, *way) for key, way in MOVES.items() if key in keys]
         for cell in order:
-            for key, (dx, dy) in MOVES.items():
+            for key, dx, dy in moves:
                 to = cell[0] + dx, cell[1] + dy
-                if to in free and to not in came and key in keys and not (dx and dy and {cell, to} & doors):
+                if to in free and to not in came and not (dx and dy and (cell in doors or to in doors)):
                     came[to] = cell, key
                     order.append(to)
         wishes = self.things, stairs, monsters, free - self.seen
