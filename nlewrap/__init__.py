@@ -4,7 +4,7 @@ from nlewrap import _old_pickles, _registration
 from nlewrap import env as env
 from nlewrap import nethack as nethack
 from nlewrap import rules as rules
-from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError
+from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError, SettingWarning
 from nlewrap.game import Game
 from nlewrap.levels import Level
 from nlewrap.observations import OBSERVATION_KEYS, allocate
@@ -39,6 +39,7 @@ __all__ = [
     "ResetNeededError",
     "Rollout",
     "Seeds",
+    "SettingWarning",
     "Snapshot",
     "Summary",
     "ThroughputMeter",

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium.error
 
-__all__ = ["CallOrderError", "EngineError", "EngineWarning", "ResetNeededError"]
+__all__ = ["CallOrderError", "EngineError", "EngineWarning", "ResetNeededError", "SettingWarning"]
 
 
 class EngineError(RuntimeError):
@@ -21,6 +21,10 @@ class EngineError(RuntimeError):
 
 class EngineWarning(RuntimeWarning):
     """An environment truncated or skipped an episode because NetHack itself failed."""
+
+
+class SettingWarning(UserWarning):
+    """An argument, an option or a line of an rc file was skipped, has no effect, or loses to another."""
 
 
 class CallOrderError(RuntimeError, gymnasium.error.Error):

@@ -64,5 +64,6 @@ bool nw_snapshot_goes_on(const nw_snapshot *snapshot) {
 }
 
 bool nw_snapshot_has_keys_of(const nw_snapshot *snapshot, const nw_config *config) {
-    return nw_key_layout(nw_image_state(snapshot->image)) == config->key_layout;
+    nw_key_layout layout = nw_key_layout_of(nw_image_state(snapshot->image));
+    return !memcmp(&layout, &config->key_layout, sizeof layout);
 }

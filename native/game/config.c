@@ -21,7 +21,7 @@ nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *m
         nw_game_enter_any(trial);
         nw_game_start(trial, &(nw_seeds){0});
         made->wizard = trial->flags.wizard;
-        made->key_layout = nw_key_layout(trial);
+        made->key_layout = nw_key_layout_of(trial);
         if (trial->status != NW_GAME_PLAYING) {
             status = trial->host.bad_option ? NW_BAD_OPTION : NW_FAULT;
             strcpy(message, trial->fault);
@@ -39,6 +39,8 @@ nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *m
         free(made);
     return status;
 }
+
+const nw_key_layout *nw_config_key_layout(const nw_config *config) { return &config->key_layout; }
 
 void nw_config_free(nw_config *config) {
     if (config->booted)

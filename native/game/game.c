@@ -73,15 +73,16 @@ void nw_game_enter_any(nw_game *game) {
 void nw_game_leave(nw_game *game) { pthread_mutex_unlock(&game->host.lane->lock); }
 
 /* The commands are rows of one table, which each game has at an address of its own. */
-uint64_t nw_key_layout(const nw_game *game) {
-    uintptr_t rows[NW_COUNT(game->Cmd.commands)], first = UINTPTR_MAX;
-    for (size_t key = 0; key < NW_COUNT(rows); key++)
-        if ((rows[key] = (uintptr_t)game->Cmd.commands[key]))
-            first = NW_MIN(first, rows[key]);
-    for (size_t key = 0; key < NW_COUNT(rows); key++)
-        rows[key] = rows[key] ? rows[key] - first + 1 : 0;
-    return nw_hash_words(nw_hash_words(0, game->Cmd.steps, sizeof game->Cmd.steps), rows,
-                         sizeof rows);
+nw_key_layout nw_key_layout_of(const nw_game *game) {
+    nw_key_layout layout = {0};
+    const char *const *rows = game->Cmd.commands, *first = NULL;
+    for (size_t key = 0; key < NW_COUNT(layout.commands); key++)
+        if (rows[key] && (!first || rows[key] < first))
+            first = rows[key];
+    for (size_t key = 0; key < NW_COUNT(layout.commands); key++)
+        layout.commands[key] = rows[key] ? (uint32_t)(rows[key] - first + 1) : 0;
+    memcpy(layout.steps, game->Cmd.steps, sizeof layout.steps);
+    return layout;
 }
 
 /* ---- Starting ---- */

@@ -14,8 +14,7 @@ void nw_game_enter_to_replace(nw_game *game, nw_lane *lane);
 void nw_game_enter_any(nw_game *game);
 void nw_game_leave(nw_game *game);
 
-/* A hash of which command each key gives. */
-uint64_t nw_key_layout(const nw_game *game);
+nw_key_layout nw_key_layout_of(const nw_game *game);
 
 /* The rest are for between entering and leaving. The game's status says what came of each. */
 

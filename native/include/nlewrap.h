@@ -126,6 +126,13 @@ typedef struct {
  * line, or 0. */
 nw_status nw_config_new(const nw_settings *settings, nw_config **config, char *message,
                         int32_t *rc_line);
+/* For each key, a number that stands for its command, and the keys that take a step. */
+typedef struct {
+    uint32_t commands[256];
+    uint8_t steps[8];
+} nw_key_layout;
+
+const nw_key_layout *nw_config_key_layout(const nw_config *config);
 void nw_config_free(nw_config *config);
 
 /* ---- Seeds ---- */

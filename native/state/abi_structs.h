@@ -375,7 +375,7 @@ typedef union {
     SIZE(2128);
     AT(8, uint8_t steps[8]);
     AT(24, const char *letter_steps);
-    AT(32, const void *commands[256]);
+    AT(32, const char *commands[256]);
     AT(2095, uint8_t at_self);
     AT(2096, uint8_t also_at_self);
     AT(2099, uint8_t cursor_to_hero);

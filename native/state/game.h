@@ -124,7 +124,7 @@ struct nw_config {
     struct nw_image *booted;
     /* What its options come to. */
     bool wizard;
-    uint64_t key_layout;
+    nw_key_layout key_layout;
 };
 
 /* The game on whose stack we are. A thread-local pointer would go stale when a game changes

@@ -5,21 +5,17 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from nlewrap._gamedata import characters
-from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._native import ENGINE_FOLDER, check, ffi, lib, text
-from nlewrap._util.checks import strings
-from nlewrap._util.files import StrPath, read_at_most
 from nlewrap.errors import EngineError
 
 MAX_OPTIONS = 500  # the engine parses them recursively
 MAX_OPTIONS_LENGTH = 32_000
 MAX_RC_SIZE = 256 * 1024
-MAX_RC_SECTIONS = 100
 MAX_DATA_SIZE = 16 * 1024 * 1024
 
 FAST_PATHS = {
@@ -87,58 +83,6 @@ def fast_paths_in_use() -> int:
     return bits
 
 
-def make_config(
-    keys: Sequence[str],
-    *,
-    character: str,
-    options: Sequence[str] | None,
-    wizard: bool,
-    descriptions: str,
-    rcfile: StrPath | None,
-    spawn_monsters: bool,
-    fix_moon_phase: bool,
-    data_files: Mapping[str, bytes | StrPath] | None,
-    defaults: tuple[str, ...] = NETHACKOPTIONS,
-    has_levels: bool = False,
-) -> Config:
-    """Turns a user's arguments into a Config, and tries it on the engine."""
-    rc_bytes = b"" if rcfile is None else read_at_most("rcfile", rcfile, MAX_RC_SIZE)
-    if len(rc_bytes) > MAX_RC_SIZE:
-        raise ValueError(f"rcfile {rcfile} is over the limit of {MAX_RC_SIZE // 1024} KiB")
-    rc_text = re.sub(r"\r\n?", "\n", rc_bytes.decode("utf-8-sig", "surrogateescape"))
-    if not isinstance(data_files, Mapping | None):
-        raise TypeError(f"data_files must be a dict from names to bytes or paths, not {type(data_files).__name__}")
-    files = {
-        name: data if isinstance(data, bytes) else read_at_most(f"data_files[{name!r}]", data, MAX_DATA_SIZE)
-        for name, data in (data_files or {}).items()
-    }
-    defaults_yield = options is None and bool(rc_text)
-    describes = has_levels or any(key.startswith("screen_descriptions") for key in keys)
-    config = Config(
-        character=str(characters.parse(character)),
-        options=() if defaults_yield else defaults if options is None else strings("options", options),
-        defaults=defaults if defaults_yield else (),
-        rcfile=rc_text,
-        wizard=bool(wizard),
-        spawn_monsters=bool(spawn_monsters),
-        fix_moon_phase=bool(fix_moon_phase),
-        descriptions="pure" if descriptions == "nle" and not describes else descriptions,
-        data_files=tuple(sorted(files.items())),
-        terminal=any(key.startswith("tty_") for key in keys),
-        fast_paths=fast_paths_in_use(),
-        has_levels=has_levels,
-    )
-    try:
-        native_config(config)
-    except _BadRcLine as error:
-        raise ValueError(f"{rcfile}, {error}") from None
-    return config
-
-
-class _BadRcLine(ValueError):
-    pass
-
-
 def _engine_options(config: Config) -> tuple[list[str], list[str]]:
     """The options to apply before the rc file, and after it. Within each, the first has its way."""
     before, after = list(config.defaults), list(config.options)
@@ -167,7 +111,7 @@ def _c_string(string: str) -> Any:
 
 
 @functools.cache
-def _engine_file(name: str) -> bytes:
+def engine_file(name: str) -> bytes:
     return (ENGINE_FOLDER / name).read_bytes()
 
 
@@ -175,9 +119,9 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
     # The engine would drop a last line that ends in a backslash, unless a blank one follows.
     texts = {"base_options": ",".join(before), "rc": rc and f"{rc}\n\n", "options": ",".join(after)}
     texts = {name: _c_string(string) for name, string in texts.items()}
-    contents = {"symbols": _engine_file("symbols"), **dict(config.data_files)}
+    contents = {"symbols": engine_file("symbols"), **dict(config.data_files)}
     if config.has_levels:
-        contents["nhdat"] = _engine_file("small-nhdat")
+        contents["nhdat"] = engine_file("small-nhdat")
     files = [
         {"name": _c_string(name), "bytes": ffi.from_buffer(data), "size": len(data)} for name, data in contents.items()
     ]
@@ -205,28 +149,17 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
     return status, None if status else ffi.gc(made[0], free), text(message), line[0]
 
 
-def _bad_statement(rc: str, last_line: int, complaint: str) -> _BadRcLine:
-    """The engine complains once it has read all of a statement's continuation lines."""
-    lines = rc.split("\n")[:last_line]
-    first = len(lines)
-    while first > 1 and lines[first - 2].endswith("\\"):
-        first -= 1
-    place = f"line {first}" if first == len(lines) else f"lines {first} to {len(lines)}"
-    shown = " ".join(line.strip(" \t\\") for line in lines[first - 1 :]).strip()
-    return _BadRcLine(f"{place}: {complaint}: {shown[:200]!r}")
+def complaint_about(config: Config, rc: str) -> tuple[int, str]:
+    """The first that the engine has with this rc file, and its line. That is 0 if the file has none."""
+    status, _, complaint, line = _try_on_engine(config, config.defaults, rc, ["name:Agent"])
+    return (line, complaint) if status == lib.NW_BAD_OPTION and line else (0, "")
 
 
-def _try_each_section(config: Config, before: Sequence[str], after: Sequence[str]) -> None:
-    """CHOOSE picks a section at random, so a bad line in one would otherwise fail some later reset."""
-    choices = list(re.finditer(r"^[ \t]*CHOOSE[ \t]*[=:](.*[^\\\n])$", config.rcfile, re.IGNORECASE | re.MULTILINE))
-    sections = [(choice.span(1), name) for choice in choices for name in choice[1].rstrip().split(",")]
-    if len(sections) > MAX_RC_SECTIONS:
-        raise ValueError(f"rcfile is over the limit of {MAX_RC_SECTIONS} sections to CHOOSE from")
-    for (start, end), name in sections:
-        rc = config.rcfile[:start] + name + config.rcfile[end:]
-        status, _, complaint, line = _try_on_engine(config, before, rc, after)
-        if status == lib.NW_BAD_OPTION and line:
-            raise _bad_statement(config.rcfile, line, complaint)
+def _bad_options(config: Config) -> list[str]:
+    """The engine stops at one, and its complaint does not always quote it."""
+    options = dict.fromkeys(one for joined in config.options for one in joined.split(","))
+    tries = {one: _try_on_engine(config, (), "", ["time", one, "name:Agent"]) for one in options}
+    return [f"bad option {one[:200]!r}: {complaint}" for one, (status, _, complaint, _) in tries.items() if status]
 
 
 @functools.lru_cache(maxsize=128)
@@ -234,16 +167,21 @@ def native_config(config: Config) -> Any:
     before, after = _engine_options(config)
     status, handle, complaint, line = _try_on_engine(config, before, config.rcfile, after)
     if status == lib.NW_BAD_OPTION and line:
-        raise _bad_statement(config.rcfile, line, complaint)
+        raise ValueError(f"rcfile, line {line}: {complaint}")
     if status == lib.NW_BAD_OPTION:
-        # The engine's complaint does not always quote the option.
-        culprits = (one for one in config.options if _try_on_engine(config, (), "", [f"{one},name:Agent"])[0])
-        culprit = next(culprits, None)
-        raise ValueError(
-            f"bad options: {complaint}" if culprit is None else f"bad option {culprit[:200]!r}: {complaint}"
-        )
+        raise ValueError("; ".join(_bad_options(config)) or f"bad options: {complaint}")
     if status == lib.NW_FAULT:
         raise EngineError(f"NetHack failed to start with this configuration: {complaint}")
     check(status)
-    _try_each_section(config, before, after)
     return handle
+
+
+def key_commands(config: Config) -> list[int]:
+    """For each key, a number that stands for its command."""
+    handle = native_config(config)
+    layout = lib.nw_config_key_layout(handle)
+    commands = list(layout.commands)
+    for direction, key in enumerate(layout.steps, 1):  # a move goes before the key's command
+        commands[ord(chr(key).upper())] = -direction - len(layout.steps)
+        commands[key] = -direction
+    return commands

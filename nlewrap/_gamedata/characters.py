@@ -69,7 +69,7 @@ POSSIBLE = tuple(
 )
 
 
-def _identify(word: str) -> tuple[str, str] | None:
+def identify(word: str) -> tuple[str, str] | None:
     for part, codes in NAMES.items():
         for code, names in codes.items():
             if word and any(name.startswith(word) for name in names.split()):
@@ -82,7 +82,7 @@ def parse(character: str) -> Character:
         raise TypeError(f'character must be a string such as "val-dwa-law-fem" or "@", not {character!r}')
     parts: dict[str, str] = {}
     for word in character.split("-", 16):
-        found = _identify(word.lower())
+        found = identify(word.lower())
         if found is None:
             known = "; ".join(f"{part}s: {', '.join(codes)}" for part, codes in CODES.items())
             raise ValueError(f"bad character {character[:100]!r}: {word[:40]!r} is unknown ({known})")

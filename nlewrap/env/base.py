@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 
-from nlewrap._core.config import make_config
 from nlewrap._core.core import Core, quick_step
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
 from nlewrap._core.levels import Supply
 from nlewrap._core.numeric import numeric_info, wants_numbers
+from nlewrap._core.settings import make_config
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series
@@ -29,7 +29,7 @@ from nlewrap.env._overrides import ALWAYS_KEPT, Setting, native
 from nlewrap.env._reset_options import checked_reset_options
 from nlewrap.env._starts import checked_start, checked_starts
 from nlewrap.env._step_limit import take_over_time_limits
-from nlewrap.errors import EngineError, EngineWarning
+from nlewrap.errors import EngineError, EngineWarning, SettingWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
 from nlewrap.game._seeding import EngineView
 from nlewrap.levels._level import Level, LevelMaker, checked_level
@@ -85,7 +85,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         infos: "numeric" gives only numbers, under the same keys at every reset and step.
 
     Raises:
-        ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
+        ValueError: For an unknown key, character or option.
         TypeError: If a subclass overrides something that can't run, such as `_perform_known_steps`, or has
             `rules` and overrides a hook such as `_reward_fn`.
         MemoryError: If the process has no room for another game.
@@ -159,6 +159,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             data_files=data_files,
             defaults=self._default_options,
             has_levels=level is not None,
+            action_keys=[int(key) for key in self.actions if isinstance(key, enum.Enum)],
         )
         if (rules := checked_rules(rules)) is not None:
             _overrides.check_none_beside_rules(self)
@@ -174,6 +175,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         subclass = None if _overrides.is_native(type(self)) else type(self).__name__
         setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules, crop)
         self._core = Core(setup, task, Limits(max_episode_steps), bool(copy), checked_level(level))
+        if savedir is not None and not save_ttyrec_every:
+            warn_from_outside("savedir does nothing without save_ttyrec_every=1 or more.", SettingWarning)
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
         self.nethack = EngineView(self._core)

@@ -16,8 +16,10 @@ from nlewrap._gamedata import actions as keys
 from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, NLE_BL_DLEVEL, NLE_BL_DNUM, NLE_BL_GOLD, NLE_BL_TIME
 from nlewrap._gamedata.glyphs import glyph_is_pet
 from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap._util.calls import warn_from_outside
 from nlewrap.env._overrides import ObservationTuple, Setting, native
 from nlewrap.env.base import DEFAULT_KEYS, NLE
+from nlewrap.errors import SettingWarning
 
 __all__ = [
     "TASK_ACTIONS",
@@ -72,6 +74,11 @@ class NetHackScore(NLE):
         super().__init__(*args, **{"actions": TASK_ACTIONS, **kwargs})
         self._core.change_task(penalty_mode=penalty_mode, penalty_step=penalty_step, penalty_time=penalty_time)
         self._frozen_steps = 0
+        has_own_penalty = penalty_time or penalty_step not in (0, -0.01)
+        if has_own_penalty and self._has_rules and not self._core.program.pays_time_penalty:
+            warn_from_outside(
+                "The penalty_* arguments do nothing: add time_penalty to the rules' reward.", SettingWarning
+            )
 
     def _load_counters(self) -> None:
         self._frozen_steps = self._core.counters.frozen_steps
@@ -231,6 +238,10 @@ class NetHackChallenge(NetHackScore):
         # The signature, with its defaults, is that of NLE's `env/tasks.py`.
         if "actions" in kwargs:
             raise TypeError("NetHackChallenge takes no actions argument: its actions are the whole keyboard")
+        if kwargs.get("wizard"):
+            warn_from_outside(
+                'The Challenge ignores wizard=True, as on NLE: use "NetHack-v0" for that.', SettingWarning
+            )
         game = {"character": character, "wizard": False, "actions": keys.ACTIONS, "observation_keys": observation_keys}
         prompts = {"allow_all_yn_questions": allow_all_yn_questions, "allow_all_modes": allow_all_modes}
         penalties = {"penalty_mode": penalty_mode, "penalty_step": penalty_step, "penalty_time": penalty_time}

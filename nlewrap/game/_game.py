@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nlewrap._core.config import make_config
 from nlewrap._core.core import Core, quick_step
 from nlewrap._core.inputs import Setup
+from nlewrap._core.settings import make_config
 from nlewrap._core.start import Start
 from nlewrap._core.task import Task
 from nlewrap._core.ttyrec import Files
@@ -43,7 +43,7 @@ class Game(Inspection):
         obs_crop_pad: Their value beyond the edge.
 
     Raises:
-        ValueError: For an unknown key, character or option, or a bad line in `rcfile`.
+        ValueError: For an unknown key, character or option.
         MemoryError: If the process has no room for another game.
     """
 

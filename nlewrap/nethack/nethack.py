@@ -109,7 +109,7 @@ class Nethack(_Versioned):
         self.game = Game(
             self._keys if ttyrec is None else (*self._keys, "tty_cursor"),
             character,
-            self.options,
+            [*given, f"name:{playername}" if "-" in playername else f"name:{playername}-"],
             wizard,
             descriptions,
             spawn_monsters=spawn_monsters,

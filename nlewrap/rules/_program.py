@@ -101,6 +101,7 @@ class Program:
             raise ValueError(f"with the id's own, the rules are over the limit of {lib.NW_MAX_RULE_VALUES:,} terms")
         order = sorted(range(len(nodes)), key=lambda position: nodes[position][0] != "number")
         value_of = {position: value for value, position in enumerate(order)}
+        self.pays_time_penalty = any(kind == "time_penalty" for kind, _, _ in nodes)
         self.part_names, self._levels_slot = tuple(given.parts), 0
         constants, instructions, data, slots = [], [], bytearray(), len(self.part_names)
         for kind, operands, argument in (nodes[position] for position in order):

@@ -16,6 +16,7 @@ from nlewrap import Seeds
 from nlewrap.nethack import NETHACKOPTIONS
 
 HERO = "val-dwa-law-fem"
+pytestmark = pytest.mark.filterwarnings("ignore::nlewrap.SettingWarning")
 
 ORDINARY = r"""# My settings
 
@@ -145,14 +146,46 @@ def test_autopickup_exceptions(rc, exception, picked_up):
         ("OPTIONS=time\nOPTIONS=" + "time," * 500, "line 2.*too long"),
         ("CHOOSE=a,b,c\n[a]\nOPTIONS=time\n[b]\nOPTIONS=flying\n[c]\nOPTIONS=time", "line 5.*flying"),
         ("CHOOSE=a,b,c\n[a]\nOPTIONS=time\n[b]\nOPTIONS=time\n[c]\nOPTIONS=flying", "line 7.*flying"),
-        ("OPTIONS=time\n".encode("utf-16"), "line 1.*UTF-8"),
-        ("#" * 300_000, "limit"),
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_a_bad_line_is_named(rc, contents, cause):
+def test_a_bad_line_is_named_and_skipped(rc, contents, cause):
+    with pytest.warns(nlewrap.SettingWarning, match=cause):
+        env = gym.make("nlewrap/NetHack-v0", rcfile=rc(contents + "\n"), observation_keys=["blstats"])
+    assert all(env.reset(seed=seed)[0]["blstats"].any() for seed in range(6))
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        ("OPTIONS=time\n".encode("utf-16"), "line 1.*UTF-8"),
+        ("#" * 300_000, "limit"),
+        ("what\n" * 501, "over 500 lines"),
+    ],
+    ids=["utf-16", "too large", "no rc file"],
+)
+def test_what_is_no_rc_file_is_refused(rc, contents, cause):
     with pytest.raises(ValueError, match=cause):
         nlewrap.Game(rcfile=rc(contents))
+
+
+def test_one_warning_lists_all_that_is_skipped_and_the_rest_holds(rc, tmp_path):
+    leftovers = (
+        'OPTIONS=hpmon,!time,\\\n  showbuc,\n\nMENUCOLOR="* rusty*"=red\nSTATUSCOLOR=hp<50%:red\nOPTIONS=fruit:fig'
+    )
+    with pytest.warns(nlewrap.SettingWarning) as seen:
+        game, frame = start(rc(leftovers))
+    (lines,) = [str(warning.message).splitlines()[1:] for warning in seen]
+    found = [re.search(r", (lines? [\d to]+): '(\w+)", line).groups() for line in lines]
+    assert found == [
+        ("lines 1 to 2", "hpmon"),
+        ("lines 1 to 2", "showbuc"),
+        ("line 4", "MENUCOLOR"),
+        ("line 5", "STATUSCOLOR"),
+    ]
+    assert_same_frame(frame, start(rc("OPTIONS=!time,fruit:fig"))[1])
+    game.snapshot().save(tmp_path / "replay")
+    assert_same_frame(list(nlewrap.Replay.load(tmp_path / "replay"))[-1].obs, frame)
 
 
 def test_paths(rc, tmp_path, monkeypatch):
@@ -173,13 +206,9 @@ def test_paths(rc, tmp_path, monkeypatch):
     suppress_health_check=[hypothesis.HealthCheck.function_scoped_fixture],
 )
 @hypothesis.given(st.integers(0, len(ORDINARY)), st.integers(0, 20), st.text('=:,\\\n"[]#%/ x', max_size=4))
-def test_a_mistyped_file_works_or_names_a_line(rc, at, removed, added):
-    try:
-        env = gym.make("nlewrap/NetHack-v0", rcfile=rc(ORDINARY[:at] + added + ORDINARY[at + removed :]))
-    except ValueError as error:
-        assert ", line" in str(error)
-    else:
-        assert env.reset(seed=0)[0]["blstats"].any()
+def test_a_mistyped_file_plays(rc, at, removed, added):
+    env = gym.make("nlewrap/NetHack-v0", rcfile=rc(ORDINARY[:at] + added + ORDINARY[at + removed :]))
+    assert env.reset(seed=0)[0]["blstats"].any()
 
 
 def has_a_castle_for_an_oracle(data_files):
