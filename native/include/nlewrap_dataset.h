@@ -45,3 +45,18 @@ void nw_ttyrec_reader_feed(nw_ttyrec_reader *reader, const void *bytes, size_t s
 size_t nw_ttyrec_reader_read(nw_ttyrec_reader *reader, const nw_ttyrec_frames *frames,
                              size_t first);
 nw_ttyrec_place nw_ttyrec_reader_place(const nw_ttyrec_reader *reader);
+
+/* ---- Playing a replay into a batch ---- */
+
+typedef struct nw_env nw_env;
+
+/* A replay's keys and stored rewards, as nw_env_replay_keys takes them. */
+typedef struct {
+    const void *keys, *has_reward, *rewards;
+} nw_replay_inputs;
+
+/* Does as nw_env_replay_keys, and for each key writes the frame that it is pressed on and its
+ * reward. The first goes to row `row` of `arrays`, whose serial must be 0, and of `rewards`. */
+nw_status nw_env_write_steps(nw_env *env, const nw_replay_inputs *inputs, size_t *position,
+                             size_t end, double seconds, const nw_arrays *arrays, double *rewards,
+                             size_t row);

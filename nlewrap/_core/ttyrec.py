@@ -112,9 +112,9 @@ class Recording:
         output += b"\x1b[0m\x1b[%d;%dH" % tuple(place + 1 for place in screen["tty_cursor"].tolist())
         self._write(struct.pack("<IIIB", *divmod(time.time_ns() // 1000, 10**6), len(output), 0) + output)
 
-    def count_step(self, handle: Any) -> None:
-        self._steps += 1
-        if self._steps % _STEPS_BETWEEN_WRITES == 0:
+    def count_step(self, handle: Any, count: int = 1) -> None:
+        self._steps += count
+        if self._steps % _STEPS_BETWEEN_WRITES < count:
             piece = new_piece()
             check(lib.nw_env_take_ttyrec(handle, piece))
             self._save(piece, last=False)
@@ -156,6 +156,11 @@ class Recorder:
     def __init__(self, handle: Any) -> None:
         self._handle = handle
         self.recording: Recording | None = None
+
+    def count_steps(self, count: int) -> None:
+        """For steps that native code took in one call."""
+        if self.recording is not None:
+            self.recording.count_step(self._handle, count)
 
     def stop(self) -> None:
         recording, self.recording = self.recording, None

@@ -1,0 +1,141 @@
+"""Playing replays into arrays of steps. A step is a frame, the key pressed on it and the reward for that key."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from nlewrap._core import replay_file
+from nlewrap._core.arrays import ArraySet, FreshArrays, empty_arrays
+from nlewrap._core.core import Fault
+from nlewrap._core.infos import STEP_KEYS, TOTAL_KEYS
+from nlewrap._core.inputs import History
+from nlewrap._core.player import _SECONDS_BETWEEN_SIGNAL_CHECKS, Player
+from nlewrap._core.start import Start
+from nlewrap._core.ttyrec import Files
+from nlewrap._gamedata import characters
+from nlewrap._native import ffi, lib
+from nlewrap._native.fields import Crop
+
+# What a batch has besides its observations.
+STEP_COLUMNS = {
+    "keypresses": np.uint8,
+    "rewards": np.float64,
+    "terminated": np.bool_,
+    "truncated": np.bool_,
+    "done": np.uint8,
+    "gameids": np.int32,
+}
+_KEYS_BETWEEN_WRITES = 512
+
+
+def step_arrays(keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...]) -> ArraySet:
+    """Not yet written."""
+    target = ArraySet(empty_arrays(keys, crop, shape), crop)
+    target.arrays.update({name: np.empty(shape, dtype) for name, dtype in STEP_COLUMNS.items()})
+    return target
+
+
+class FreshSteps(FreshArrays):
+    """`FreshArrays` with the `STEP_COLUMNS`."""
+
+    def __init__(self, keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...]) -> None:
+        super().__init__((*keys, *STEP_COLUMNS), crop, shape)
+        self._keys = keys
+
+    def _new_set(self) -> ArraySet:
+        return step_arrays(self._keys, self._crop, self._batch)
+
+
+def last_flags(history: History) -> tuple[bool, bool]:
+    """`terminated` and `truncated` for the last step. A replay that was saved in mid-game is truncated there."""
+    return history.verdict.terminated, history.verdict.truncated or not history.verdict.terminated
+
+
+class Abandoned(Exception):
+    """Nobody waits for this work any more."""
+
+
+class StepWriter(Player):
+    """A player for which the fault that a replay recorded is an ending like any other.
+
+    Once `stop` is set it raises `Abandoned`, which is how a worker thread is made to hear Ctrl-C.
+    """
+
+    def __init__(self, history: History, keys: tuple[str, ...], stop: threading.Event | None = None) -> None:
+        self._stop = stop
+        self._target: tuple[ArraySet, int] | None = None  # with the row of the replay's first step
+        super().__init__(history, keys)
+        self.length = len(history.inputs.keypresses)
+        pressed, has_reward, rewards = (ffi.from_buffer(getattr(history.inputs, name)) for name in replay_file.SECTIONS)
+        self._inputs = ffi.new("nw_replay_inputs *", [pressed, has_reward if len(has_reward) else ffi.NULL, rewards])
+
+    def _check(self, status: int) -> None:
+        try:
+            super()._check(status)
+        except Fault as fault:
+            if self.position < len(self.history.inputs.keypresses):
+                raise ValueError(f"the replay diverged at step {self.position}: NetHack failed: {fault}") from None
+
+    def _press_keys_up_to(self, end: int) -> None:
+        if self._stop is not None and self._stop.is_set():
+            raise Abandoned
+        if self._target is None:
+            return super()._press_keys_up_to(end)
+        (target, first_row), position = self._target, ffi.new("size_t *", self.position)
+        status = lib.nw_env_write_steps(
+            self.core.handle,
+            self._inputs,
+            position,
+            end,
+            _SECONDS_BETWEEN_SIGNAL_CHECKS,
+            target.pointers,
+            ffi.from_buffer("double[]", target.arrays["rewards"]),
+            first_row + self.position,
+        )
+        self.position = position[0]
+        self._check(status)
+
+    def write(self, target: ArraySet, row: int, count: int) -> None:
+        """Writes the frames and rewards of the next steps, from `row` of arrays whose leading axes count as one."""
+        assert 0 <= row <= row + count <= target.arrays["rewards"].size and self.position + count <= self.length
+        self._target = target, row - self.position
+        try:
+            self.play_to(self.position + count)
+        finally:
+            self._target = None
+
+    def verify(self) -> None:
+        """Plays to the end. Raises ValueError if that is not the recorded one."""
+        self.play_to(self.length)
+        if not self.core.result.faulted:
+            self.finish()
+
+    def outcome(self) -> dict[str, Any]:
+        """Plays to the end, and returns what a vector env's `record=` would have put in the index."""
+        self.verify()
+        core = self.core
+        outcome = {key: getattr(core.result, member) for key, member in STEP_KEYS.items()}
+        outcome |= {"killer": None if core.result.faulted else core.killer, **core.record()}
+        outcome |= {key: getattr(core.result, key) for key in TOTAL_KEYS}
+        if core.program.part_names:
+            outcome["reward_parts"] = core.reward_parts()
+        if core.result.faulted:
+            outcome["engine_error"] = f"NetHack failed: {core.fault_cause}"
+        identity = core.identity()
+        return outcome | {part: identity[part] for part in characters.CODES}
+
+    def write_ttyrec(self, files: Files) -> None:
+        """Plays to the end, and records it from here. The player must have a terminal."""
+        self.core.start(Start(saved=self.core.save()), files=files)
+        recorder = self.core._recorder
+        assert recorder is not None
+        try:
+            while self.position < self.length:
+                self.play_to(min(self.position + _KEYS_BETWEEN_WRITES, self.length))
+                recorder.count_steps(_KEYS_BETWEEN_WRITES)
+            self.verify()
+        finally:
+            self.core.close()

@@ -1,0 +1,109 @@
+"""The games of a folder of replays: loading them, playing many on threads, and the index of their outcomes."""
+
+from __future__ import annotations
+
+import collections
+import json
+import os
+import secrets
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tqdm import tqdm
+
+from nlewrap._core.inputs import History
+from nlewrap._core.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, index_line, read_index
+from nlewrap._core.step_writer import StepWriter
+from nlewrap._util.files import StrPath, write_atomically
+from nlewrap._util.host import usable_cpus
+from nlewrap.replay import Replay
+
+Outcome = dict[str, Any]
+
+_Result = TypeVar("_Result")
+
+
+class GameFile(NamedTuple):
+    gameid: int
+    path: Path
+    allow_data_files: bool
+
+    def load(self) -> History:
+        return Replay.load(self.path, allow_data_files=self.allow_data_files)._history
+
+    def error(self, cause: ValueError) -> ValueError:
+        return ValueError(f"can't play {self.path}: {cause}")
+
+
+def games_in(folder: Path, allow_data_files: bool) -> list[GameFile]:
+    names = sorted(name for name in os.listdir(folder) if name.endswith(REPLAY_SUFFIX))
+    if not names:
+        raise ValueError(f"{folder} has no *{REPLAY_SUFFIX} files")
+    return [GameFile(gameid, folder / name, allow_data_files) for gameid, name in enumerate(names, 1)]
+
+
+def play_each(
+    games: Sequence[GameFile],
+    keys: tuple[str, ...],
+    use: Callable[[GameFile, StepWriter], _Result],
+    threads: int | None,
+    action: str,
+) -> Generator[_Result, None, None]:
+    """Gives the results in order, with few waiting, and shows progress. Close it if you leave it early."""
+    stop, count = threading.Event(), threads or usable_cpus()
+
+    def play(game: GameFile) -> _Result:
+        history = game.load()
+        try:
+            return use(game, StepWriter(history, keys, stop))
+        except ValueError as error:
+            raise game.error(error) from None
+
+    with ThreadPoolExecutor(count) as pool, tqdm(desc=action, total=len(games), unit=" games", delay=1) as progress:
+        waiting: collections.deque[Future[_Result]] = collections.deque()
+        try:
+            for number in range(len(games)):
+                waiting += (pool.submit(play, game) for game in games[number + len(waiting) : number + count + 1])
+                yield waiting.popleft().result()
+                progress.update()
+        finally:
+            stop.set()
+
+
+def _indexed(games: Sequence[GameFile]) -> dict[GameFile, Outcome]:
+    index = read_index(games[0].path.parent)
+    return {game: index[key] for game in games if (key := (game.path.name, game.path.stat().st_size)) in index}
+
+
+def _played(games: Sequence[GameFile], threads: int | None) -> dict[GameFile, Outcome]:
+    outcomes = list(play_each(games, (), lambda _, player: player.outcome(), threads, "Playing for outcomes"))
+    return dict(zip(games, json.loads(json.dumps(outcomes)), strict=True))  # as they would come from the index
+
+
+def outcomes_of(games: Sequence[GameFile], threads: int | None) -> dict[int, Outcome]:
+    """By game id. A game that is not in the index is played."""
+    outcomes = _indexed(games)
+    outcomes |= _played([game for game in games if game not in outcomes], threads)
+    return {game.gameid: outcomes[game] for game in games}
+
+
+def index_replays(folder: StrPath, *, allow_data_files: bool = False) -> int:
+    """Plays the replays that the folder's index lacks, such as those saved by hand, and adds their outcomes to it.
+
+    Args:
+        folder: Has `*.replay` files.
+        allow_data_files: As for `Replay.load`.
+
+    Returns:
+        How many were added.
+    """
+    folder = Path(folder).expanduser()
+    games = games_in(folder, allow_data_files)
+    indexed = _indexed(games)
+    outcomes = _played([game for game in games if game not in indexed], None)
+    if lines := [index_line(game.path.name, game.path.stat().st_size, outcome) for game, outcome in outcomes.items()]:
+        write_atomically(folder / f"{secrets.token_hex(8)}{INDEX_SUFFIX}", b"".join(lines))
+    return len(lines)

@@ -1,0 +1,55 @@
+"""Replays as Minari data sets."""
+
+import gymnasium as gym
+import needs
+import numpy as np
+import pytest
+from recorded_games import record
+
+import nlewrap
+from nlewrap.dataset import ReplayDataset
+
+minari = needs.module("minari")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:minari")
+
+KEYS = ("glyphs", "blstats", "inv_strs", "pixel_crop")
+
+
+@pytest.fixture(autouse=True)
+def storage(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("games")
+    return folder, record(folder, KEYS, steps=25)
+
+
+@pytest.mark.parametrize("as_indices", [False, True])
+def test_episodes_are_stored_exactly(recorded, as_indices):
+    """Minari would take `inv_strs` and `pixel_crop` for pictures, and store them as JPEG."""
+    (folder, games), actions = recorded, gym.make("nlewrap/NetHackScore-v0").unwrapped.actions
+    dataset = ReplayDataset(folder)
+    dataset.to_minari("nethack/random-v0", actions if as_indices else None, author="Somebody")
+    stored = minari.load_dataset("nethack/random-v0")
+    assert stored.total_steps == sum(len(game["rewards"]) for game in games.values())
+    for episode, (gameid, game) in zip(stored.iterate_episodes(), games.items(), strict=True):
+        *_, last = nlewrap.Replay.load(dataset.paths[gameid])
+        for key in KEYS:
+            np.testing.assert_array_equal(episode.observations[key], [*game[key], last.obs[key]], key, strict=True)
+        keys = np.array(actions)[episode.actions] if as_indices else episode.actions
+        ours = keys, episode.rewards, episode.terminations, episode.truncations
+        for array, name in zip(ours, ("keypresses", "rewards", "terminated", "truncated"), strict=True):
+            np.testing.assert_array_equal(array, game[name], name)
+
+
+def test_a_failure_leaves_no_data_set_and_spares_one_that_was_there(recorded):
+    dataset = ReplayDataset(recorded[0], ("blstats",))
+    with pytest.raises(ValueError, match=r"\.replay: it presses the key \d+, which is not among the actions"):
+        dataset.to_minari("few-v0", actions=b"hjkl")
+    assert minari.list_local_datasets() == {}
+    dataset.to_minari("all-v0")
+    with pytest.raises(ValueError, match="already exists"):
+        dataset.to_minari("all-v0")
+    assert minari.load_dataset("all-v0").total_episodes == len(recorded[1])

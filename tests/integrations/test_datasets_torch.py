@@ -1,0 +1,42 @@
+"""`ReplayDataset` in a real `DataLoader`, and examples/behaviour_cloning.py."""
+
+import collections
+import importlib
+import pickle
+
+import needs
+import pytest
+from recorded_games import assert_same_games, record, steps_by_game
+
+from nlewrap.dataset import ReplayDataset
+
+torch = needs.module("torch")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fork|worker processes)")
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("games")
+    return folder, record(folder, ("glyphs",))
+
+
+def test_a_worker_gives_what_the_env_gave(recorded):
+    loader = torch.utils.data.DataLoader(ReplayDataset(recorded[0], ("glyphs",), 2, 16), None, num_workers=1)
+    assert_same_games(steps_by_game(loader), recorded[1])
+
+
+def test_workers_and_ranks_share_the_games_out(recorded):
+    """The data set is made before the process group, and one rank's workers are not in that group at all."""
+    store = importlib.import_module("torch.testing._internal.distributed.fake_pg").FakeStore
+    pickled, steps = pickle.dumps(ReplayDataset(recorded[0], ("glyphs",), 2, 16)), collections.Counter()
+    for rank, (start, workers) in enumerate([("fork", 3), ("spawn", 1), (None, 0)]):
+        loader = torch.utils.data.DataLoader(
+            pickle.loads(pickled), None, num_workers=workers, multiprocessing_context=start
+        )
+        torch.distributed.init_process_group("fake", rank=rank, world_size=3, store=store())
+        try:
+            for batch in loader:
+                steps.update(batch["gameids"][batch["gameids"] > 0].tolist())
+        finally:
+            torch.distributed.destroy_process_group()
+    assert steps == {gameid: len(game["rewards"]) for gameid, game in recorded[1].items()}
