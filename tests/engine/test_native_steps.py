@@ -1,0 +1,129 @@
+"""The usual step, which skips the interpreter, against the Python that `NLEWRAP_PLAIN=steps` runs instead."""
+
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from random_play import ESCAPE, TO_FIRST_TURN, random_keys
+
+import nlewrap
+
+KEYS = ("glyphs", "blstats", "message")
+SCORE = "nlewrap/NetHackScore-v0"
+
+
+@pytest.fixture
+def both(monkeypatch):
+    def make(function, *arguments, **settings):
+        made = []
+        for plain in ("", "steps"):
+            monkeypatch.setenv("NLEWRAP_PLAIN", plain)
+            made.append(function(*arguments, **settings))
+        return made
+
+    return make
+
+
+def described(value):
+    """A value with its types and the order of its keys."""
+    if isinstance(value, dict):  # "t" is an episode's seconds
+        return [(key, described(item)) for key, item in value.items() if key != "t"]
+    if isinstance(value, tuple):
+        return [described(item) for item in value]
+    if isinstance(value, np.ndarray):
+        contents = described(tuple(value)) if value.dtype == object else value.tobytes()
+        return value.dtype, value.shape, value.flags.writeable, contents
+    return type(value), value
+
+
+def python_calls(step, action):
+    calls = []
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        step(action)
+    finally:
+        sys.setprofile(None)
+    return len(calls)
+
+
+def assert_same_steps(pair, actions, copies, after=lambda result: None):
+    """Some results are kept meanwhile, as a caller might, and must not change."""
+    kept = []
+    for count, action in enumerate(actions):
+        fast, plain = (each.step(action) for each in pair)
+        assert described(fast) == described(plain), f"at step {count}"
+        if copies and count % 37 < 3:
+            kept.append((fast, described(fast)))
+        after(fast)
+    assert all(described(result) == before for result, before in kept)
+
+
+def assert_only_the_first_skips_python(pair, action):
+    fast, plain = (min(python_calls(each.step, action) for _ in range(4)) for each in pair)
+    assert fast < plain
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_an_env(both, copy):
+    pair, ends = both(gym.make, SCORE, observation_keys=KEYS, max_episode_steps=150, copy=copy), []
+
+    def reset_if_over(result):
+        if result is None or result[2] or result[3]:
+            ends.append(result)
+            fast, plain = (env.reset(seed=len(ends)) for env in pair)
+            assert described(fast) == described(plain)
+
+    reset_if_over(None)
+    numbers = np.random.default_rng(0).integers(23, size=500)
+    assert_same_steps(pair, [*numbers[:100], *numbers[100:].tolist()], copy, reset_if_over)
+    assert len(ends) > 3
+    assert_only_the_first_skips_python(pair, 0)
+
+
+def test_a_game_to_its_end(both):
+    pair = both(nlewrap.Game, KEYS)
+    for game in pair:
+        game.reset(nlewrap.Seeds(3, 1))
+    assert_only_the_first_skips_python(pair, ESCAPE[0])
+    assert_same_steps(pair, TO_FIRST_TURN + random_keys(0, 300) + ESCAPE * 3 + b"#quit\ry", False)
+    for _ in range(30):
+        fast, plain = (game.step(ESCAPE[0]) for game in pair)
+        assert described(fast) == described(plain)
+        if fast[1]:
+            return
+    raise AssertionError("the game did not end")
+
+
+@pytest.mark.parametrize(("copy", "threads"), [(True, 1), (True, 2), (False, 2)])
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_a_vector_env(both, mode, copy, threads):
+    settings = {"observation_keys": KEYS, "max_episode_steps": 60, "autoreset_mode": mode}
+    pair, ends = both(gym.make_vec, SCORE, 5, copy=copy, num_threads=threads, **settings), []
+    for envs in pair:
+        envs.reset(seed=1)
+    rows = np.random.default_rng(0).integers(23, size=(140, 10))
+    # Rows that are whole, strided, narrower and no arrays at all.
+    actions = [*rows[:110, :5].copy(), *rows[110:120, ::2], *rows[120:130, :5].astype("i4"), *rows[130:, :5].tolist()]
+    assert_same_steps(pair, actions, copy, lambda result: ends.append((result[2] | result[3]).sum()))
+    assert sum(ends) >= 10
+    fast, plain = ((envs.throughput.steps, envs.throughput.turns) for envs in pair)
+    assert fast == plain
+    assert_only_the_first_skips_python(pair, np.zeros(5, np.int64))
+    for envs in pair:
+        envs.close()
+
+
+@pytest.mark.parametrize("action", [-1, 23, 1.0, 1.5, True, "1", None, [1], np.array([1]), np.float32(2)], ids=repr)
+def test_an_odd_action_has_the_same_outcome(both, action):
+    def outcome(env):
+        env.reset(seed=0)
+        env.step(1)
+        try:
+            return described(env.step(action))
+        except (TypeError, ValueError, IndexError) as error:
+            return type(error), str(error), described(env.step(2))
+
+    fast, plain = map(outcome, both(gym.make, SCORE, observation_keys=KEYS))
+    assert fast == plain
