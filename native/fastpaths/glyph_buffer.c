@@ -16,14 +16,11 @@ static bool is_on_map(int x, int y) {
 
 static void set_glyph(int x, int y, int glyph) {
     nw_game *game = nw_current();
-    nw_glyph_buffer *buffer = &game->glyph_buffer;
     /* Given bad arguments, the engine's own complains and draws nothing. */
-    if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE)) {
+    if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE))
         NH(game, show_glyph)(x, y, glyph);
-    } else if (buffer->glyphs[nw_cell_at(x, y)] != glyph) {
-        buffer->glyphs[nw_cell_at(x, y)] = glyph;
-        nw_cells_add(&buffer->pending, nw_cell_at(x, y));
-    }
+    else
+        nw_glyph_buffer_set(game, nw_cell_at(x, y), glyph);
 }
 
 static void redraw_cell(int x, int y) {
@@ -94,6 +91,7 @@ static void flush(int mode) {
         return;
     buffer->drawing = true;
     if (buffer->pending.words_in_use) {
+        nw_note_path(game, NW_FAST_GLYPH_BUFFER);
         nw_port_print_cells(game, &buffer->pending, buffer->glyphs);
         nw_cells_clear(&buffer->pending);
     }

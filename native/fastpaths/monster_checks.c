@@ -14,8 +14,10 @@ static bool is_dry_floor(const nw_game *game, int x, int y) {
 static int suffer_from_liquid(nh_monster *monster) {
     nw_game *game = nw_current();
     if (is_replaced(game) && is_dry_floor(game, monster->at.x, monster->at.y) &&
-        monster->kind->symbol != NH_EEL_SYMBOL)
+        monster->kind->symbol != NH_EEL_SYMBOL) {
+        nw_note_path(game, NW_FAST_MONSTERS);
         return 0;
+    }
     return NH(game, minliquid)(monster);
 }
 

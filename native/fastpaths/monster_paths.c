@@ -144,6 +144,7 @@ static int list_steps(nh_monster *monster, nh_coord *steps, long *notes, long al
                    : -1;
     if (open < 0)
         return NH(game, mfndpos)(monster, steps, notes, allowed);
+    nw_note_path(game, NW_FAST_MONSTER_PATHS);
     nh_coord from = monster->at;
     NW_EACH_BIT (i, hemmed_in(open))
         if (NH(game, bad_rock)(monster->kind, from.x, row_of(from, i)) &&

@@ -75,6 +75,8 @@ static void recalculate(void) {
     nw_game *game = nw_current();
     if (!can_wait(game) || !note_terrain_in_sight(game) || !note_terrain_underfoot(game))
         work_out_in_full(game);
+    else
+        nw_note_path(game, NW_FAST_OVERVIEW);
 }
 
 void nw_overview_after_noted_view(nw_game *game) {

@@ -17,8 +17,10 @@ static char *make_plural(const char *singular) {
                        nw_hash_words(0, made.singular, NW_PLURAL_SIZE) % NW_PLURAL_COUNT;
     /* The answer must be in the next of the engine's name buffers, which it hands out in a ring.
      * Asking for a phrase that it leaves as it is takes one at little cost. */
-    if (!memcmp(known->singular, made.singular, NW_PLURAL_SIZE))
+    if (!memcmp(known->singular, made.singular, NW_PLURAL_SIZE)) {
+        nw_note_path(game, NW_FAST_NAMES);
         return strcpy(NH(game, makeplural)("pair of "), known->plural);
+    }
     char *plural = NH(game, makeplural)(singular);
     if (strlen(plural) < NW_PLURAL_SIZE && !game->host.looking) { /* a look leaves no trace */
         strcpy(made.plural, plural);

@@ -78,6 +78,7 @@ static void compare_and_flush(nw_game *game) {
     nw_status_memo *memo = &game->status_memo;
     int64_t stats[NW_STAT_COUNT];
     nw_status_line line;
+    nw_note_path(game, NW_FAST_STATUS);
     nw_status_read(game, stats);
     stats[NW_STAT_CONDITION] = conditions(game);
     lay_out(game, stats, &line);
@@ -92,6 +93,7 @@ static void compare_and_flush(nw_game *game) {
         return;
     }
     if (game->silent) {
+        nw_note_path(game, NW_FAST_SILENCE);
         memcpy(game->frame.blstats, stats, sizeof stats);
         nw_port_leave_cursor(game, 0, STATUS_ROW);
     } else {

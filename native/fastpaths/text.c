@@ -56,6 +56,7 @@ static size_t pad(char *out, size_t room, size_t length, size_t spaces) {
 
 static int format_plain(char *out, size_t room, const char *format, va_list arguments) {
     size_t length = 0;
+    nw_note_path(nw_current(), NW_FAST_TEXT);
     for (; *format; format++) {
         if (*format != '%') {
             if (++length < room)

@@ -7,10 +7,11 @@
 #include "fastpaths/vision.h"
 
 #include "engine/heap.h"
+#include "fastpaths/bare_cells.h"
 #include "fastpaths/overview.h"
 #include "state/hero.h"
 
-enum { SEE_NOTHING = 2, ROOM_FOR_VIEWS = 24 << 10, MAX_FRONTS = 32 };
+enum { SEE_NOTHING = 2, MAX_FRONTS = 32 };
 
 /* A cell's type, angles and flags as one word, whose last byte is free for how it is seen. */
 typedef uint32_t note;
@@ -107,8 +108,8 @@ static void keep_view(nw_game *game) {
     for (int y = 0; y < NH_ROWS; y++)
         cell_count += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0);
     if (!memo->views)
-        memo->views = nw_heap_reserve(game, ROOM_FOR_VIEWS);
-    if (memo->used + size_of(cell_count, MAX_FRONTS) > ROOM_FOR_VIEWS)
+        memo->views = nw_heap_reserve(game, NW_ROOM_FOR_VIEWS);
+    if (memo->used + size_of(cell_count, MAX_FRONTS) > NW_ROOM_FOR_VIEWS)
         forget_views(game);
     view *kept = (view *)(memo->views + memo->used);
     *kept = (view){.from = {game->u.x, game->u.y}, .cell_count = cell_count};
@@ -185,8 +186,7 @@ static void show_view(nw_game *game, const view *kept) {
     memcpy(old_first, kept->first_x, NH_ROWS);
     memcpy(old_last, kept->last_x, NH_ROWS);
     game->vision_full_recalc = false;
-    for (const nh_coord *cell = changes; cell < end; cell++)
-        NH(game, newsym)(cell->x, cell->y);
+    nw_redraw_cells(game, changes, end - changes);
     NH(game, newsym)(game->u.x, game->u.y);
 }
 
@@ -199,6 +199,8 @@ static void update_view(int control) {
                                                                     : NULL;
     nw_overview_begin_view(game, control == SEE_NOTHING);
     if (kept) {
+        if (kept != &blank)
+            nw_note_path(game, NW_FAST_VISION);
         show_view(game, kept);
         nw_overview_after_noted_view(game);
     } else {

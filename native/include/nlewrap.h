@@ -98,8 +98,8 @@ enum {
     NW_FAST_SYMBOLS = 1024,
     NW_FAST_NAMES = 2048,
     NW_FAST_MONSTERS = 4096,
-    NW_FAST_LEVELS = 8192,
-    NW_FAST_ALL = 65535
+    NW_FAST_CELLS = 8192,
+    NW_FAST_ALL = 16383
 };
 
 typedef struct {

@@ -25,3 +25,5 @@ double nw_set_time_limit(double seconds);
 nw_status nw_env_move_to_lane(nw_env *env, int lane);
 /* A hash of all of the game's memory. */
 uint64_t nw_env_memory_hash(nw_env *env);
+/* The NW_FAST_ bits of the paths that have done work for the env's game, in any episode. */
+uint32_t nw_env_paths_taken(const nw_env *env);

@@ -72,6 +72,7 @@ static void describe(nw_game *game, cache *known, int cell, nw_undo *undo) {
     uint16_t *entry = key.uncacheable ? NULL : index_entry(known, key.hash),
              before = known->shown[cell];
     if (entry && *entry) {
+        nw_note_path(game, NW_FAST_DESCRIPTIONS);
         show(known, cell, *entry, key.hash);
         return;
     }

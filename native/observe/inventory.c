@@ -31,8 +31,10 @@ void nw_inventory_update(void) {
     /* Each starting item brings an update or two. They are all known already, and are named again
      * before the first frame. */
     if (game->fast_paths & NW_FAST_BOOT && !game->u.x && !game->program_state.worth_saving &&
-        !*game->host.wizkit)
+        !*game->host.wizkit) {
+        nw_note_path(game, NW_FAST_BOOT);
         return;
+    }
     for (nh_object *item = game->invent; item; item = item->next) {
         int glyph = nw_glyph_as_seen(game, item_glyph(game, item));
         const char *name = NH(game, doname)(item);

@@ -70,6 +70,7 @@ int nw_map_draw_cells(nw_game *game, const nw_cells *cells, const uint16_t *glyp
         bool is_common = kind < NH_MAP_SYMBOLS &&
                          (past_corner >= 3 * NW_MAP_WIDTH || past_corner % NW_MAP_WIDTH >= 3);
         if (is_common && first_of_kind[kind]) {
+            nw_note_path(game, NW_FAST_SYMBOLS);
             int model = first_of_kind[kind] - 1;
             frame->glyphs[cell] = glyphs[cell];
             frame->chars[cell] = frame->chars[model];

@@ -49,6 +49,7 @@ typedef struct {
     nw_injection injection;
     volatile bool in_libc; /* see nw_enter_libc */
     uint64_t generation;   /* counts resets and restores */
+    uint32_t paths_taken;  /* see nw_note_path */
     bool looking;
     bool stop_at_boot;
     bool bad_option;
@@ -78,7 +79,7 @@ struct nw_game {
     nw_game_status status;
     uint32_t fast_paths;
     bool terminal_on, silent, spawn_monsters, had_regions;
-    char *statics; /* those of the lane, while another game has it. NULL if it uses none of them */
+    char *statics; /* its copy of those that stay in the lane, or NULL if it uses none of them */
     nw_port port;
     nw_status_memo status_memo;
     nw_overview_memo overview_memo;
@@ -138,5 +139,9 @@ static inline nw_game *nw_current(void) {
 #endif
     return (nw_game *)((stack_pointer & -(uintptr_t)NW_REGION_SIZE) + NW_STACK_TOP);
 }
+
+/* A fast path that always left the work to the engine would pass every comparison. So each says
+ * when it has done some, and the tests ask. */
+static inline void nw_note_path(nw_game *game, uint32_t path) { game->host.paths_taken |= path; }
 
 static inline char *nw_slot_of(const nw_game *game) { return (char *)game - NW_STACK_TOP; }

@@ -33,6 +33,7 @@ typedef struct {
 
 /* Places this far apart share an entry in the index of views. */
 enum { NW_VIEW_ROWS = 8, NW_VIEW_COLUMNS = 32 };
+enum { NW_ROOM_FOR_VIEWS = 24 << 10 };
 
 typedef struct {
     char *views; /* in the heap, one after another */

@@ -23,7 +23,9 @@ def compare(monkeypatch):
             games.append(nlewrap.Game(keys, **settings))
         fast, plain = games
         assert internals.fast_paths(fast) == internals.FAST_PATHS["all"]
-        assert internals.fast_paths(fast) ^ internals.fast_paths(plain) == internals.FAST_PATHS[plain_paths]
+        assert internals.fast_paths(fast) ^ internals.fast_paths(plain) == sum(
+            map(internals.FAST_PATHS.get, plain_paths.split(","))
+        )
         assert_same_frame(fast.reset(seeds), plain.reset(seeds), "at the start")
         screens = set()
         for step, key in enumerate(script):
@@ -34,17 +36,19 @@ def compare(monkeypatch):
                 break
             if "tty_chars" in frame and frame["misc"].any():
                 screens.add(frame["tty_chars"].tobytes())
+        assert not internals.paths_taken(plain) & set(plain_paths.split(","))
         return b"".join(screens)
 
     return play
 
 
+NO_MATTER_FOR_THE_TERMINAL = ("steps", "vision", "names", "monsters", "monster_paths", "cells")
 # A game with a terminal is never silent, so there that path has nothing to be compared with.
 PATHS_AND_KEYS = [
     pytest.param(path, keys, id=f"{label}-{path}")
     for label, keys in (("tty", WITHOUT_DESCRIPTIONS), ("no-tty", WITHOUT_TERMINAL))
     for path in internals.FAST_PATHS
-    if (label, path) != ("tty", "silence")
+    if (label, path) != ("tty", "silence") and (label == "no-tty" or path not in NO_MATTER_FOR_THE_TERMINAL)
 ]
 
 
@@ -55,6 +59,16 @@ def test_each_path(compare, path, keys, name):
     if path in ("descriptions", "all"):  # plain descriptions are slow
         compare(path, log.keys[:200], log.seeds, (*keys, "screen_descriptions"), **log.settings)
     compare(path, log.keys[:3000], log.seeds, keys, **log.settings)
+
+
+@pytest.mark.parametrize("plain", ["", "all"])
+def test_every_path_does_work_unless_it_is_switched_off(monkeypatch, plain):
+    monkeypatch.setenv("NLEWRAP_PLAIN", plain)
+    log = key_logs.load("games/bot-22")
+    game, _ = log.start(("glyphs", "screen_descriptions"))
+    press(game, log.keys[: 100 if plain else 1000])
+    # "steps" replaces Python, and test_native_steps.py sees it run.
+    assert internals.paths_taken(game) == (set() if plain else internals.FAST_PATHS.keys() - {"all", "steps"})
 
 
 @pytest.mark.slow
@@ -91,6 +105,7 @@ CROWDS = {
     "garlic": (["human zombie"] * 6, "9 cloves of garlic", SCATTER),
     "scrolls": (["jackal"] * 6, "9 scrolls of scare monster", SCATTER),
     "engraving": (["jackal"] * 6, "wand of fire", b"E*  Elbereth\r"),
+    "fish on land": (["giant eel"] * 3 + ["gremlin"] * 2, "apple", b""),
     "false image": (["jackal"] * 6, "cloak of displacement", b"W*"),
 }
 
@@ -100,16 +115,54 @@ CROWDS = {
 def test_monsters_steps_in_a_crowd(compare, crowd, seed):
     monsters, item, use = CROWDS[crowd]
     seeds, settings = nlewrap.Seeds(seed, 1), {"character": "val-dwa-law-fem", "wizard": True}
-    script = TO_FIRST_TURN + b"#levelchange\r30\r" + ESCAPE * 40 + wish(f"{item} named prop")
-    scout = nlewrap.Game(WITHOUT_TERMINAL, **settings)
-    scout.reset(seeds)
-    frame = press(scout, script)
-    (letter,) = (frame["inv_letters"][i] for i, name in enumerate(frame["inv_strs"]) if "prop" in text_of(name))
-    script += use.replace(b"*", bytes([letter])) + ESCAPE * 3
+    script, letter = equipped(item, seeds, settings)
+    script += use.replace(b"*", letter) + ESCAPE * 3
     script += b"".join(b"\x07" + name.encode() + b"\r" + ESCAPE * 2 for name in monsters)
     for key in b"s" * 30 + random_keys(seed, 120, MOVES + b"s" * 8):
         script += bytes([key]) + ESCAPE * 3
-    compare("monster_paths", script, seeds, WITHOUT_TERMINAL, **settings)
+    compare("monster_paths,monsters", script, seeds, WITHOUT_TERMINAL, **settings)
+
+
+# An item to wish for, and the keys that use it and then undo that, with * for its letter.
+SIGHTS = {
+    "light": ("9 scrolls of light", b"r*", b""),
+    "darkness": ("9 cursed scrolls of light", b"r*", b""),
+    "amnesia": ("9 cursed scrolls of amnesia", b"r*", b""),
+    "mapping": ("9 scrolls of magic mapping", b"r*", b""),
+    "boulders": ("9 blessed scrolls of earth", b"r*", b""),
+    "hallucination": ("9 potions of hallucination", b"q*", b""),
+    "lamp": ("magic lamp", b"a*", b"a*"),
+    "blindfold": ("blindfold", b"a*", b"R"),
+    "x-rays": ("Eyes of the Overworld", b"P*", b"R"),
+    "tunnels": ("wand of digging (0:9)", b"z*h", b"z*k"),
+    "pit": ("pick-axe", b"a*>" + ESCAPE, b""),
+    "doors": ("wand of locking (0:9)", b"z*h" + ESCAPE + b"z*l", b"oh" + ESCAPE + b"ol"),
+}
+
+
+def equipped(item, seeds, settings):
+    """The keys that make a strong hero with the item, and the item's letter."""
+    script = (
+        TO_FIRST_TURN + b"#levelchange\r30\r" + ESCAPE * 40 + wish(item if "Eyes" in item else f"{item} named prop")
+    )
+    scout = nlewrap.Game(WITHOUT_TERMINAL, **settings)
+    scout.reset(seeds)
+    frame = press(scout, script)
+    items = zip(frame["inv_letters"], map(text_of, frame["inv_strs"]), strict=True)
+    (letter,) = (letter for letter, name in items if "prop" in name or "Eyes" in name)
+    return script, bytes([letter])
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 25))])
+@pytest.mark.parametrize("sight", SIGHTS)
+def test_views_from_old_places_after_a_change(compare, sight, seed):
+    item, use, undo = SIGHTS[sight]
+    seeds, settings = nlewrap.Seeds(seed, 1), {"character": "val-hum-neu-fem", "wizard": True}
+    script, letter = equipped(item, seeds, settings)
+    for turn, keys in enumerate((b"", use, undo, b"\x12", use, undo)):
+        script += keys.replace(b"*", letter) + ESCAPE * 4
+        script += b"".join(bytes([key]) + ESCAPE for key in random_keys(10 * seed + turn, 60, MOVES))
+    compare("vision", script + TERRAIN + OVERVIEW, seeds, WITHOUT_TERMINAL, **settings)
 
 
 def test_an_unknown_path_is_named(monkeypatch):

@@ -69,6 +69,12 @@ def fast_paths(game):
     return _core(game).setup.config.fast_paths
 
 
+def paths_taken(game):
+    """The names of the native fast paths that have done work for the game."""
+    bits = lib.nw_env_paths_taken(_core(game).handle)
+    return {name for name, bit in FAST_PATHS.items() if bits & bit == bit}
+
+
 def set_time_limit(seconds):
     """Sets the processor time after which a key counts as an endless loop. Returns the old limit."""
     return lib.nw_set_time_limit(seconds)
