@@ -126,14 +126,53 @@ void nw_image_restore(nw_game *game, const nw_image *image) {
     nw_release((nw_shared *)&image->shared);
 }
 
+/* Most lines have no pointer into the lane. Leaving those unwritten spares taking them from the
+ * core that had the game. */
+NW_VECTORIZED(repoint, (char *start, char *end, move by), (start, end, by)) {
+    typedef uintptr_t half __attribute__((vector_size(NW_CACHE_LINE / 2), may_alias));
+    for (half *line = (half *)start; line < (half *)end; line += 2) {
+        half first = (half)((line[0] & -(uintptr_t)NW_REGION_SIZE) == by.old_lane);
+        half second = (half)((line[1] & -(uintptr_t)NW_REGION_SIZE) == by.old_lane);
+        half any = first | second;
+        if (any[0] | any[1] | any[2] | any[3]) {
+            line[0] += first & by.lane_shift;
+            line[1] += second & by.lane_shift;
+        }
+    }
+}
+
+static char *line_of(const void *address) {
+    return (char *)((uintptr_t)address & -(uintptr_t)NW_CACHE_LINE);
+}
+
 void nw_game_rebase(nw_game *game, nw_lane *lane) {
     nw_lane_assign(game, lane);
     if (game->status == NW_GAME_EMPTY || game->status == NW_GAME_FAULTED)
         return;
     move by = move_between(game, game->code, game, lane->code);
-    char *stack = (char *)game - stack_size(game), *state = (char *)game + STATE_START;
-    copy_moved(stack, stack, stack_size(game), by);
-    copy_moved(state, state, state_size(game), by);
+    repoint((char *)game - stack_size(game), (char *)game, by);
+    /* Half of a game is known to hold no address in the lane. These are in order. */
+    char *top = game->heap_bytes + game->heap.used, *views = game->glyph_buffer.vision.views;
+    const struct {
+        const void *start;
+        size_t size;
+    } skipped[] = {
+        {game->rnglist[0].ready, sizeof game->rnglist[0].ready},
+        {game->rnglist[1].ready, sizeof game->rnglist[1].ready},
+        {&game->glyph_buffer, sizeof game->glyph_buffer},
+        {&game->frame, sizeof game->frame},
+        {&game->level, sizeof game->level},
+        {game->rooms, sizeof game->rooms},
+        {game->objects, sizeof game->objects},
+        {game->messages, sizeof game->messages},
+        {views ? views : top, views ? NW_ROOM_FOR_VIEWS : 0},
+    };
+    char *next = (char *)game + STATE_START;
+    for (size_t i = 0; i < NW_COUNT(skipped); i++) {
+        repoint(next, (char *)skipped[i].start, by);
+        next = line_of((const char *)skipped[i].start + skipped[i].size);
+    }
+    repoint(next, top, by);
 }
 
 void nw_game_clear(nw_game *game) {
