@@ -1,0 +1,189 @@
+"""What more cores would give: `python benchmarks/threads.py`. It takes about a minute, on one core.
+
+It records the time of every step of 64 random games, and what a call and a move between threads cost. Then it plays
+those times through a model of the pool, with the thresholds that native/pool/worker.c has. The model leaves out
+memory bandwidth, shared cores and waking threads from sleep, so its figures are upper bounds. The agent takes no time.
+"""
+
+import argparse
+import heapq
+import itertools
+import re
+import statistics
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from speed import SCORE, SMALL, internals, table
+
+from nlewrap.cli._workloads import ManyEnvs, machine
+
+RECORDED_GAMES = 64
+ENV_ID = f"nlewrap/{SCORE}-v0"
+# Queueing a job and collecting its outcome, which is too little to time from Python.
+CALLERS_SHARE_OF_A_STEP = 0.05
+
+
+class Costs(NamedTuple):
+    """All in µs."""
+
+    steps: np.ndarray  # a row for each game
+    move: float
+    lockstep_call: float
+    async_call: float  # a `recv` and a `send`
+    async_row: float
+
+
+class Policy(NamedTuple):
+    long_queue: int
+    stuck: float
+
+
+def real_policy() -> Policy:
+    source = (Path(__file__).parents[1] / "native/pool/worker.c").read_text(encoding="utf-8")
+    (long_queue,), (stuck,) = re.findall(r"LONG_QUEUE = (\d+)", source), re.findall(r"e STUCK_SECONDS (\S+)", source)
+    return Policy(int(long_queue), 1e6 * float(stuck))
+
+
+def cpu_time(action: Callable[..., object], *arguments: object) -> float:
+    start = time.thread_time_ns()
+    action(*arguments)
+    return (time.thread_time_ns() - start) / 1e3
+
+
+def record(steps: int) -> Costs:
+    """The games take turns, so that each finds the caches as it would in a batch."""
+    envs = [gym.make(ENV_ID, observation_keys=SMALL).unwrapped for _ in range(RECORDED_GAMES)]
+    actions = np.random.default_rng(0).integers(envs[0].action_space.n, size=(steps, RECORDED_GAMES)).tolist()
+    times, over = np.zeros((RECORDED_GAMES, steps)), [False] * RECORDED_GAMES
+    for seed, env in enumerate(envs):
+        env.reset(seed=seed)
+
+    def play(game: int, action: int) -> None:
+        over[game] = envs[game].reset() is None if over[game] else any(envs[game].step(action)[2:4])
+
+    for step, game in itertools.product(range(steps), range(RECORDED_GAMES)):
+        times[game, step] = cpu_time(play, game, actions[step][game])
+    moves = [cpu_time(internals.move_to_lane, env, lane) for lane in (1, 0, 1, 0) for env in envs]
+
+    def callers_time(games: int, calls: int, **settings: int) -> float:
+        with closing(ManyEnvs(SCORE, games, num_threads=1, observation_keys=SMALL, **settings)) as many:
+            return cpu_time(many.steps, calls * settings.get("batch_size", games)) / calls
+
+    # A single env's step has more around it than one in a batch has.
+    times = np.maximum(times - (times.mean() - callers_time(RECORDED_GAMES, steps) / RECORDED_GAMES), 1)
+    small, large = callers_time(64, 500, batch_size=2), callers_time(64, 100, batch_size=34)
+    with closing(gym.make_vec(ENV_ID, 1, observation_keys=SMALL)) as one:
+        one.reset(seed=0)
+        nothing = np.zeros(1, np.int64)  # the first action passes no turn
+        call = statistics.median(cpu_time(one.step, nothing) for _ in range(500))
+    return Costs(times, statistics.median(moves), call, small, max(large - small, 0) / 32)
+
+
+class Model:
+    """A game belongs to the queue of the thread that ran it last. An idle thread takes from the longest other queue if
+    that is long, or from one that it has watched stand still."""
+
+    def __init__(self, costs: Costs, policy: Policy, games: int, threads: int) -> None:
+        self.costs, self.policy = costs, policy
+        rows, starts = costs.steps.tolist(), np.random.default_rng(0).integers(costs.steps.shape[1], size=games)
+        self.times = [self.looped(rows[game % len(rows)], start) for game, start in enumerate(starts)]
+        self.owners = [game * threads // games for game in range(games)]
+        self.queues: list[deque[int]] = [deque() for _ in range(threads)]
+        self.last_taken = [0.0] * threads
+        self.idle_since = dict.fromkeys(range(threads), 0.0)
+        self.running: list[tuple[float, int, int]] = []  # a heap of end, thread and game
+        self.finished: deque[int] = deque()
+        self.now = self.work = 0.0
+
+    @staticmethod
+    def looped(times: list[float], start: int) -> Iterator[float]:
+        return (times[at % len(times)] for at in itertools.count(start))
+
+    def start(self, thread: int, queue: int) -> None:
+        game = self.queues[queue].popleft()
+        cost = next(self.times[game])
+        self.work += cost
+        heapq.heappush(self.running, (self.now + cost + self.costs.move * (queue != thread), thread, game))
+        self.owners[game], self.last_taken[queue] = thread, self.now
+        del self.idle_since[thread]
+
+    def find_work(self) -> float:
+        """Returns when a queue will next count as stuck."""
+        for thread in [thread for thread in self.idle_since if self.queues[thread]]:
+            self.start(thread, thread)
+        for thread, since in list(self.idle_since.items()):
+            waiting = [queue for queue, jobs in enumerate(self.queues) if jobs]
+            if not waiting:
+                break
+            victim = max(waiting, key=lambda queue: len(self.queues[queue]))
+            if len(self.queues[victim]) < self.policy.long_queue:
+                victim = min(waiting, key=self.last_taken.__getitem__)
+                if (due := max(since, self.last_taken[victim]) + self.policy.stuck) > self.now:
+                    return due
+                stood_since = self.last_taken[victim]
+                self.start(thread, victim)
+                self.last_taken[victim] = stood_since  # its own thread is still stuck
+            else:
+                self.start(thread, victim)
+        return float("inf")
+
+    def run_until(self, moment: float, wanted: int) -> None:
+        """Until that moment has come and that many games have finished."""
+        while self.now < moment or len(self.finished) < wanted:
+            stuck = self.find_work()
+            next_end = self.running[0][0] if self.running else float("inf")
+            self.now = min(stuck, next_end, moment if self.now < moment else float("inf"))
+            if self.now == next_end:
+                _, thread, game = heapq.heappop(self.running)
+                self.finished.append(game)
+                self.idle_since[thread] = self.now
+
+    def speedup(self, batch: int, steps: int) -> float:
+        """Against one thread in lockstep. With a smaller batch than all, the caller has a core of its own."""
+        games, costs = len(self.owners), self.costs
+        lockstep_call = costs.lockstep_call + CALLERS_SHARE_OF_A_STEP * games
+        call = lockstep_call if batch == games else costs.async_call + costs.async_row * batch
+        received = list(range(games))
+        for _ in range(max(steps // batch, 20)):
+            for game in received:
+                if not self.queues[self.owners[game]]:
+                    self.last_taken[self.owners[game]] = self.now
+                self.queues[self.owners[game]].append(game)
+            self.run_until(self.now, batch)
+            received = [self.finished.popleft() for _ in range(batch)]
+            self.run_until(self.now + call, 0)
+        return self.work * (1 + lockstep_call / games / costs.steps.mean()) / self.now
+
+
+def predictions(costs: Costs, threads: int, steps: int) -> Iterator[list[str]]:
+    for games in (threads * each for each in (4, 16, 32, 64)):
+        speedups = (
+            Model(costs, real_policy(), games, threads).speedup(games // part, max(steps, 10 * games))
+            for part in (1, 2, 4)
+        )
+        yield [f"{games:,}", *(f"{speedup:.1f}x" for speedup in speedups)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, nargs="+", default=[2, 16, 64])
+    parser.add_argument("--steps", type=int, default=3000, help="how many to record of each game")
+    options = parser.parse_args()
+    costs = record(options.steps)
+    median, rare = np.percentile(costs.steps, [50, 99])
+    print(f"{machine()}\nA step takes {costs.steps.mean():.1f} µs: the median {median:.1f}, and 1 in 100 {rare:.0f}.")
+    print(f"A move takes {costs.move:.0f} µs, a lockstep call {costs.lockstep_call:.0f},", end=" ")
+    print(f"and `recv` with `send` {costs.async_call:.0f} and {costs.async_row:.2f} for each game.")
+    for threads in options.threads:
+        header = ["Games", "In lockstep", "`batch_size` of half", "Of a quarter"]
+        table(f"{threads} threads against one, predicted", header, predictions(costs, threads, 10 * options.steps))
+
+
+if __name__ == "__main__":
+    main()
