@@ -27,7 +27,7 @@ _COMPILER = ENGINE_FOLDER / "lev_comp"
 # Within a map, "#" is a corridor, and within quotes it is text.
 _PARTS = re.compile(
     r"""(?P<comment>^[ \t]*\#.*)
-    | (?P<map>^MAP\n(?s:.*?)(?:ENDMAP|\Z))
+    | (?P<map>^MAP\n[^E]*(?:E(?!NDMAP)[^E]*)*(?:ENDMAP)?)
     | (?P<text>"[^"]*")
     | '\\?.'
     | (?P<word>[\w$-]{256,}|\[[ \d%]{256,})""",
@@ -72,10 +72,10 @@ def _prepared(source: str) -> _Prepared:
     """Every line keeps its number."""
     if len(source) > MAX_SOURCE_SIZE:
         raise ValueError(f"it is over the limit of {MAX_SOURCE_SIZE // 1024} KiB")
-    text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")) + "\n"
+    text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     if "\0" in text:
         raise _refusal(text, text.index("\0"), "it has a NUL byte; save the file as UTF-8")
-    text = re.sub(r"(?m)^MAP[ \t]+$", "MAP", text)  # the one place where the compiler minds a trailing space
+    text = re.sub(r"\nMAP[ \t]+\n", "\nMAP\n", text)  # the one place where the compiler minds a trailing space
     text = _PARTS.sub(_checked_part, text)
     headings = list(_HEADING.finditer(text))
     if not headings or not headings[0][2].endswith('"'):
