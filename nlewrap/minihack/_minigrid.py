@@ -130,6 +130,8 @@ class MiniGridHack(MiniHackNavigation):
         lava_walls: Makes the walls of lava.
     """
 
+    _never_called = (*MiniHackNavigation._never_called, "get_env_desc", "get_env_map")
+
     def __init__(
         self,
         *args: Any,

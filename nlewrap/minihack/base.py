@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from nlewrap import rules as r
 from nlewrap._core.infos import Info
 from nlewrap._core.start import Start
 from nlewrap._gamedata import actions as keys
 from nlewrap._util.calls import warn_from_outside
+from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap.env import _overrides
 from nlewrap.env._hooks import Step
 from nlewrap.env._overrides import ALWAYS_KEPT, ObservationTuple, native
+from nlewrap.env._reset_options import checked_reset_options
 from nlewrap.env.base import DEFAULT_KEYS, FULL_ACTIONS
 from nlewrap.env.tasks import NetHackStaircase
 from nlewrap.levels import Level, LevelMaker
@@ -30,6 +33,7 @@ from nlewrap.observations import Observation, _checked_keys
 from nlewrap.rules import Rules, Term
 from nlewrap.rules._overlay import laid_over
 from nlewrap.rules._rules import checked_rules
+from nlewrap.seeds import Seeds
 
 __all__ = ["MH_DEFAULT_OBS_KEYS", "MH_FULL_ACTIONS", "MiniHack", "MiniHackNavigation", "MiniHackSkill"]
 
@@ -87,6 +91,8 @@ class MiniHack(Looking, NetHackStaircase):
     _was_seeded = False
     _previous_obs: ObservationTuple | None = None
     _previous_action: Any = None
+    # MiniHack calls these methods. Here native code does their work.
+    _never_called: tuple[str, ...] = ("_crop_observation", "_get_obs_space_dict", "_patch_nhdat")
 
     def __init__(
         self,
@@ -107,6 +113,7 @@ class MiniHack(Looking, NetHackStaircase):
     ) -> None:
         if use_wiki:
             raise NotImplementedError(NO_WIKI)
+        _warn_of_no_effect((name for name in self._never_called if hasattr(type(self), name)), "here: nothing calls it")
         if kwargs.get("level") is None:  # which replaces a task's own
             kwargs["level"] = _found(des_file)
         if kwargs["level"] is None:
@@ -156,6 +163,21 @@ class MiniHack(Looking, NetHackStaircase):
         self._glyph_index, self._blstats_index, self._message_index = map(position, ("glyphs", "blstats", "message"))
         self._program_state_index, self._internal_index = position("program_state"), position("internal")
         self._scr_descr_index = position("screen_descriptions")
+
+    @property
+    def obs_crop_h(self) -> int:
+        """The height of crops."""
+        return self._core.setup.crop.height
+
+    @property
+    def obs_crop_w(self) -> int:
+        """Their width."""
+        return self._core.setup.crop.width
+
+    @property
+    def obs_crop_pad(self) -> int:
+        """Their value beyond the edge."""
+        return self._core.setup.crop.pad
 
     # ---- The task as rules
 
@@ -229,13 +251,14 @@ class MiniHack(Looking, NetHackStaircase):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None, *, sample_seed: bool = True
     ) -> tuple[Observation, Info]:
-        """Starts an episode, as `NLE.reset` does. `sample_seed=False` warns if the seed still comes from `seeds`."""
+        """Starts an episode, as `NLE.reset` does. With `sample_seed=False`, it is any game, and not one of `seeds`."""
+        if not (sample_seed or self._was_seeded) and self._core.setup.seed_pool:
+            options = checked_reset_options(options)
+            if not options.keys() & {"seeds", "snapshot"}:
+                # Not `seed` alone, since the reset gives that to `np_random`, which would then draw the same again.
+                source = self.np_random if seed is None else np.random.default_rng([1, integer("seed", seed, 0)])
+                options["seeds"] = Seeds(*source.integers(2**63, size=2).tolist())
         started = super().reset(seed, options)
-        if (
-            not (sample_seed or self._was_seeded or (options or {}).keys() & {"seeds", "snapshot"})
-            and self._core.setup.seed_pool
-        ):
-            _warn_of_no_effect(["sample_seed"], 'unless seed() or the option "seeds" gives the episode others')
         if self._was_seeded:
             self._was_seeded = False
         return started

@@ -145,8 +145,24 @@ def test_seeds():
         assert {env.reset(seed=seed)[1]["seeds"].core for seed in range(10)} == {3, 4}
         env.seed(9, 9)
         assert env.reset(sample_seed=False)[1]["seeds"].core == 9
-        with pytest.warns(UserWarning, match="sample_seed has no effect"):
-            env.reset(sample_seed=False)
+        runs = [[env.reset(seed, sample_seed=False)[1]["seeds"].core for seed in (1, None, None)] for _ in range(2)]
+        assert runs[0] == runs[1]
+        assert len({*runs[0], 3, 4}) == 5
+        assert env.reset()[1]["seeds"].core in (3, 4)
+
+
+def test_a_wrapper_can_read_the_crops_size():
+    with envs.MiniHackRoom5x5(obs_crop_h=3, obs_crop_w=7, obs_crop_pad=1) as env:
+        assert (env.obs_crop_h, env.obs_crop_w, env.obs_crop_pad) == (3, 7, 1)
+
+
+def test_a_method_that_only_minihack_would_call_warns():
+    class Padded(envs.MiniHackRoom5x5):
+        def _crop_observation(self, obs, loc):
+            return obs
+
+    with pytest.warns(UserWarning, match="_crop_observation has no effect"):
+        Padded().close()
 
 
 @pytest.mark.parametrize(
