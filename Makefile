@@ -5,6 +5,8 @@
 #   make test-long               runs the tests that take too long for that
 #   make test-portable           tests the build that aarch64 gets, with none of the tricks for x86-64
 #   make test-tsan               runs the threads under GCC's ThreadSanitizer
+#   make test-aarch64            runs the quick tests for aarch64 under qemu; tests/native/emulated says what it needs
+#   make wheel                   puts a manylinux wheel in dist/, which installs with no compiler
 #   make lint                    checks style and types
 
 PYTHON ?= python3
@@ -15,7 +17,7 @@ JOBS ?= auto
 # These tests need the training libraries. .ci/trainers runs them.
 WITHOUT_TRAINERS := $(addprefix --ignore=,$(filter-out %/test_shared.py,$(wildcard tests/integrations/test_*.py)))
 
-.PHONY: build bench test test-long test-portable test-tsan lint clean
+.PHONY: build bench test test-long test-portable test-tsan test-aarch64 wheel lint clean
 
 build: $(EXTENSION)
 
@@ -41,6 +43,18 @@ test-tsan: $(VENV)/installed
 	$(REBUILT) "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -O1 -g" setarch --addr-no-randomize \
 		env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \
 		$(PYTEST) --capture=sys $(ARGS) tests/native/test_threads.py
+
+test-aarch64: $(VENV)/installed
+	tests/native/emulated $(abspath $(BIN))/python --numprocesses=$(JOBS) --dist=worksteal --timeout=1200 \
+		--ignore=tests/integrations -m "not slow and not long" $(ARGS)
+
+# It is built from the sdist, so nothing of an earlier build gets in. auditwheel names the oldest glibc that it runs on.
+wheel:
+	$(PYTHON) -m venv build/wheel-tools
+	build/wheel-tools/bin/pip install --quiet --disable-pip-version-check auditwheel build patchelf
+	rm -rf build/unrepaired dist/nlewrap-*.whl
+	build/wheel-tools/bin/python -m build --quiet --outdir build/unrepaired
+	PATH="$(CURDIR)/build/wheel-tools/bin:$$PATH" auditwheel repair --wheel-dir dist build/unrepaired/*.whl
 
 lint: build
 	$(BIN)/ruff check .
