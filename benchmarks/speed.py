@@ -1,17 +1,19 @@
-"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes about 14 minutes.
+"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes under 3 minutes.
 
-Every ratio is the median of interleaved pairs of runs, with the lowest and highest beside it.
+Every ratio is the median of interleaved pairs of runs, with the lowest and highest beside it. `--only` picks rows.
 """
 
 import argparse
 import gc
+import itertools
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import nlewrap
 from nlewrap.cli._workloads import (
@@ -26,6 +28,7 @@ from nlewrap.cli._workloads import (
     rates,
     speedup,
 )
+from nlewrap.rules import Rules, change, explored, gain, message, once, stat
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 import internals
@@ -34,9 +37,19 @@ import oracle
 
 SCORE = "NetHackScore"
 SMALL = ("glyphs", "blstats", "message")
-ROUNDS = 21  # with fewer, a shared machine's noise moves the median by up to a fifth
+ROUNDS = 15
+SIX_TERMS = Rules(
+    reward=10 * gain(stat("depth"))
+    + 0.1 * change(explored)
+    + 5 * once(message("You kill"))
+    + 0.01 * change(stat("score"))
+    + 0.1 * change(stat("hp"))
+    + gain(stat("gold"))
+)
 
 Comparison = tuple[str, list[Sample], list[Sample]]
+# Makes a workload, and leaves the closing of its envs to the stack.
+Maker = Callable[[ExitStack], Workload]
 
 
 def table(title: str, header: Sequence[str], rows: Iterator[Sequence[str]]) -> None:
@@ -50,61 +63,92 @@ def rate_cells(samples: Sequence[Sample]) -> list[str]:
     return [f"{figures[name]:,.0f}" if figures[name] else "" for name in ("steps_per_second", "turns_per_second")]
 
 
-def ratio_cell(ours: Sequence[Sample], theirs: Sequence[Sample], digits: int = 1) -> str:
-    median, lowest, highest = (f"{value:.{digits}f}" for value in speedup(ours, theirs).values())
+def ratio_cell(ours: Sequence[Sample], theirs: Sequence[Sample]) -> str:
+    median, lowest, highest = (f"{value:.{2 if value < 10 else 1}f}" for value in speedup(ours, theirs).values())
     return f"{median}x ({lowest}-{highest})"
 
 
 def replaying(make_game: Callable[..., Any]) -> Workload:
-    """Plays all of the bots' games through the raw interface, whatever number of steps is asked for."""
+    """Plays the bots' games through the raw interface, one after another, carrying on from the last call."""
     logs = [key_logs.load(name) for name in key_logs.GAMES if "bot-" in name]
-    games = [make_game(SMALL, **log.settings) for log in logs]
 
-    def play(_: int) -> Sample:
-        steps = turns = 0
-        seconds = 0.0
-        for game, log in zip(games, logs, strict=True):
-            blstats, turn = game.reset(log.seeds)["blstats"], 0
+    def stretches() -> Iterator[Sample]:
+        for game, log in itertools.cycle([(make_game(SMALL, **log.settings), log) for log in logs]):
+            blstats, turn = game.reset(log.seeds)["blstats"], 1
             step = getattr(game, "nethack", game).step
-            start = time.perf_counter()
-            for count, key in enumerate(log.keys, 1):
-                if step(key)[1]:
+            for first in range(0, len(log.keys), 256):
+                keys, before, steps, start = log.keys[first : first + 256], turn, 0, time.perf_counter()
+                for steps, key in enumerate(keys, 1):  # noqa: B007
+                    if done := step(key)[1]:
+                        break
+                seconds = time.perf_counter() - start
+                turn = int(blstats[20]) or turn
+                yield Sample(steps, turn - before, seconds)
+                if done:
                     break
-                if count % 256 == 0:
-                    turn = int(blstats[20]) or turn
-            seconds += time.perf_counter() - start
-            steps, turns = steps + count, turns + turn
-        return Sample(steps, turns, seconds)
 
-    return play
+    played = stretches()
+    return lambda count: Sample(*map(sum, zip(*itertools.islice(played, max(count // 256, 1)), strict=True)))
 
 
-def against_nle(scale: float) -> Iterator[Comparison]:
-    cases: list[tuple[str, str, dict[str, Any], dict[str, Any]]] = [
-        ("`gym.make`", SCORE, {"observation_keys": SMALL}, {}),
-        ("`gym.make`, default keys", SCORE, {}, {}),
-        ("`gym.make`, default keys, registered arrays", SCORE, {}, {"registered": True}),
-        ("`gym.make`, Challenge task, its default keys", "NetHackChallenge", {}, {}),
-    ]
-    for name, task, both, only_ours in cases:
-        with closing(OneEnv(task, **both, **only_ours)) as ours, closing(OneEnv(task, nle=True, **both)) as theirs:
-            yield name, *interleave([ours.steps, theirs.steps], int(20_000 * scale), ROUNDS)
-    with (
-        closing(OneEnv(SCORE, observation_keys=SMALL)) as ours,
-        closing(OneEnv(SCORE, nle=True, observation_keys=SMALL)) as theirs,
-    ):
-        yield "reset (the rates are of resets)", *interleave([ours.resets, theirs.resets], int(200 * scale), ROUNDS)
-    yield "`Game.step`, the bots' games", *interleave([replaying(nlewrap.Game), replaying(oracle.NleGame)], 0, 5)
+def one(task: str = SCORE, work: str = "steps", **settings: Any) -> Maker:
+    return lambda stack: getattr(stack.enter_context(closing(OneEnv(task, **settings))), work)
 
-    with (
-        closing(ManyNleEnvs(SCORE, 64, "async", observation_keys=SMALL)) as in_processes,
-        closing(ManyNleEnvs(SCORE, 64, "sync", observation_keys=SMALL)) as in_a_loop,
-        closing(ManyEnvs(SCORE, 64, num_threads=2, observation_keys=SMALL)) as many,
-    ):
-        workloads = [many.steps, in_a_loop.steps, in_processes.steps]
-        samples, *baselines = interleave(workloads, int(30_000 * scale), ROUNDS)
-        best = max(baselines, key=lambda baseline: rates(baseline)["steps_per_second"])
-        yield f"64 games on 2 threads, against `{'Sync' if best is baselines[0] else 'Async'}VectorEnv`", samples, best
+
+def many(games: int, kind: Callable[..., Any] = ManyEnvs, **settings: Any) -> Maker:
+    return lambda stack: stack.enter_context(closing(kind(SCORE, games, observation_keys=SMALL, **settings))).steps
+
+
+class Row(NamedTuple):
+    title: str
+    ours: Maker
+    baseline: Maker
+    steps: int = 20_000  # in each sample
+    warm_up: int = 0  # steps after which many games are no longer all at their start
+
+
+small = partial(one, observation_keys=SMALL)
+ONE_THREAD, TWO_THREADS = many(64, num_threads=1), many(64, num_threads=2)
+AGAINST_NLE = {
+    "make": Row("`gym.make`", small(), small(nle=True), 12_000),
+    "default-keys": Row("`gym.make`, default keys", one(), one(nle=True), 6_000),
+    "registered": Row("`gym.make`, default keys, registered arrays", one(registered=True), one(nle=True), 6_000),
+    "challenge": Row(
+        "`gym.make`, Challenge task, its default keys", one("NetHackChallenge"), one("NetHackChallenge", nle=True)
+    ),
+    "reset": Row("reset (the rates are of resets)", small(work="resets"), small(work="resets", nle=True), 150),
+    "bots": Row(
+        "`Game.step`, the bots' games", lambda _: replaying(nlewrap.Game), lambda _: replaying(oracle.NleGame), 16_384
+    ),
+    "sync": Row("64 games on 2 threads, against `SyncVectorEnv`", TWO_THREADS, many(64, ManyNleEnvs), 6_400, 32_000),
+}
+AGAINST_OURSELVES = {
+    "batch": Row("64 games on 1 thread, against `gym.make`", ONE_THREAD, small(), warm_up=100_000),
+    "batch-of-one": Row("A vector env of 1 game, against `gym.make`", many(1), small()),
+    "threads": Row("64 games on 2 threads, against 1", TWO_THREADS, ONE_THREAD, warm_up=100_000),
+    "rules": Row(
+        "64 games on 1 thread with a reward of six terms, against the task's own",
+        many(64, num_threads=1, rules=SIX_TERMS),
+        ONE_THREAD,
+        warm_up=100_000,
+    ),
+}
+
+
+def compare(row: Row, scale: float) -> Comparison:
+    with ExitStack() as stack:
+        workloads = [row.ours(stack), row.baseline(stack)]
+        interleave(workloads, max(int(scale * (row.warm_up or row.steps)), 1), 1)
+        ours, baseline = interleave(workloads, max(int(scale * row.steps), 1), ROUNDS)
+    return row.title, ours, baseline
+
+
+def compare_rows(title: str, rows: Sequence[Row], scale: float) -> list[Comparison]:
+    comparisons = [compare(row, scale) for row in rows]
+    if comparisons:
+        header = ["Case", "Ratio", "Steps/s", "Turns/s", "Baseline steps/s", "Baseline turns/s"]
+        table(title, header, ([name, ratio_cell(a, b), *rate_cells(a), *rate_cells(b)] for name, a, b in comparisons))
+    return comparisons
 
 
 def cost_of_keys(scale: float) -> Iterator[list[str]]:
@@ -121,8 +165,8 @@ def cost_of_keys(scale: float) -> Iterator[list[str]]:
                 closing(OneEnv(SCORE, observation_keys=SMALL, **settings)) as without,
                 closing(OneEnv(SCORE, observation_keys=SMALL + added, **settings)) as with_keys,
             ):
-                steps = int((5_000 if "nle" in settings else 20_000) * scale)
-                cells.append(ratio_cell(*interleave([without.steps, with_keys.steps], steps, ROUNDS), digits=2))
+                steps = int((1_200 if "nle" in settings else 5_000) * scale)
+                cells.append(ratio_cell(*interleave([without.steps, with_keys.steps], steps, ROUNDS)))
         yield cells
 
 
@@ -138,17 +182,17 @@ def scaling(scale: float) -> Iterator[list[str]]:
             closing(ManyEnvs(SCORE, 64, num_threads=2, observation_keys=SMALL)) as reference,
         ):
             workloads = [lambda each, n=games: these.steps(each * n), lambda each: reference.steps(each * 64)]
-            samples, baseline = interleave(workloads, int(400 * scale), ROUNDS)
+            samples, baseline = interleave(workloads, int(100 * scale), ROUNDS)
             name = f"{games:,}" + (f", `batch_size={batch}`" if batch < games else "")
-            yield [name, str(threads), *rate_cells(samples), ratio_cell(baseline, samples, digits=2)]
+            yield [name, str(threads), *rate_cells(samples), ratio_cell(baseline, samples)]
 
 
 def memory(scale: float) -> Iterator[list[str]]:
     for name, arguments in (("glyphs, blstats, message", {"observation_keys": SMALL}), ("default", {})):
         gc.collect()
         before = resident_bytes()
-        with closing(ManyEnvs(SCORE, 4096, **arguments)) as many:
-            many.steps(int(4096 * 100 * scale))
+        with closing(ManyEnvs(SCORE, 4096, **arguments)) as envs:
+            envs.steps(int(4096 * 100 * scale))
             grown = resident_bytes() - before
         yield [name, f"{grown / 1e9:.2f} GB", f"{grown / 4096 / 1e3:.0f} KB"]
 
@@ -181,7 +225,7 @@ def snapshots(scale: float) -> Iterator[list[str]]:
         game.restore(state)
 
     workloads = [timed(step_on, 2000), *(timed(lambda to=to: to.restore(game.snapshot())) for to in (game, other))]
-    stepping, *copying = interleave(workloads, int(4000 * scale), ROUNDS)
+    stepping, *copying = interleave(workloads, int(2000 * scale), ROUNDS)
     for name, samples in zip(("the same game", "another game"), copying, strict=True):
         cost = f"{1e6 / rates(samples)['steps_per_second']:.0f} µs"
         yield [f"Snapshot, and restore into {name}", f"{cost}, or {ratio_cell(stepping, samples)} a step"]
@@ -202,7 +246,7 @@ def snapshots(scale: float) -> Iterator[list[str]]:
         yield [f"The file of a game of {len(log.keys):,} keys", f"{path.stat().st_size / 1e3:.0f} KB"]
         playing, loading = interleave([timed(play_whole_game), timed(lambda: nlewrap.Snapshot.load(path))], 1, 5)
         seconds = 1 / rates(loading)["steps_per_second"]
-        yield ["Loading it", f"{seconds:.2f} s, or {ratio_cell(playing, loading, 2)} playing it with `Game.step`"]
+        yield ["Loading it", f"{seconds:.2f} s, or {ratio_cell(playing, loading)} playing it with `Game.step`"]
 
 
 def draw_chart(comparisons: list[Comparison], path: Path) -> None:
@@ -224,22 +268,26 @@ def draw_chart(comparisons: list[Comparison], path: Path) -> None:
 
 
 def main() -> None:
-    parts = ["nle", "keys", "scaling", "snapshots", "memory"]
+    parts = [*AGAINST_NLE, *AGAINST_OURSELVES, "memory", "keys", "scaling", "snapshots"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the length of each run")
     parser.add_argument("--chart", type=Path, help="draw the comparison with NLE in this file; needs matplotlib")
     options = parser.parse_args()
+    if options.chart and not AGAINST_NLE.keys() & set(options.only):
+        parser.error("--chart needs a row that compares with NLE")
     if not has_nle():
         sys.exit('This compares with NLE: pip install ".[test]"')
     print(machine())
 
-    if "nle" in options.only:
-        comparisons = list(against_nle(options.scale))
-        rows = ([name, ratio_cell(a, b), *rate_cells(a), *rate_cells(b)] for name, a, b in comparisons)
-        table("Against NLE", ["Case", "Ratio", "Steps/s", "Turns/s", "NLE steps/s", "NLE turns/s"], rows)
-        if options.chart:
-            draw_chart(comparisons, options.chart)
+    # First, before other envs have left freed memory for these to use.
+    if "memory" in options.only:
+        table("Memory of 4,096 games", ["Keys", "Resident", "For each, arrays included"], memory(options.scale))
+    chosen = [[row for name, row in rows.items() if name in options.only] for rows in (AGAINST_NLE, AGAINST_OURSELVES)]
+    comparisons = compare_rows("Against NLE", chosen[0], options.scale)
+    if options.chart:
+        draw_chart(comparisons, options.chart)
+    compare_rows("Against other ways to run nlewrap", chosen[1], options.scale)
     if "keys" in options.only:
         header = ["Keys added", "Registered arrays", "`copy=True`", "NLE"]
         table("The time of a step with more keys", header, cost_of_keys(options.scale))
@@ -248,8 +296,6 @@ def main() -> None:
         table("Games and threads", header, scaling(options.scale))
     if "snapshots" in options.only:
         table("Snapshots", ["On reaching depth 5 in a bot's game", "Measured"], snapshots(options.scale))
-    if "memory" in options.only:
-        table("Memory of 4,096 games", ["Keys", "Resident", "For each, arrays included"], memory(options.scale))
 
 
 if __name__ == "__main__":
