@@ -100,7 +100,9 @@ NW_VECTORIZED(copy_moved, (void *to, const void *from, size_t size, move by),
               (to, from, size, by)) {
     uintptr_t *moved = to;
     const uintptr_t *words = from;
+#if !defined(__clang__)
 #pragma GCC ivdep
+#endif
     for (size_t i = 0; i < size / sizeof *words; i++) {
         uintptr_t word = words[i], region = word & -(uintptr_t)NW_REGION_SIZE;
         moved[i] = word + (region == by.old_slot ? by.slot_shift : 0) +

@@ -29,7 +29,7 @@ static inline void set_cell(nw_game *game, int cell, uint8_t symbol, int8_t colo
 }
 
 static void erase(nw_game *game, int from, int to) {
-    static const char blanks[8] = "        ", black[8] = {0};
+    static const char blanks[] = "        ", black[8] = {0};
     const nw_terminal *terminal = &game->frame.terminal;
     while (from < to)
         if (from + 8 <= NW_TERMINAL_CELLS && !memcmp(terminal->chars + from, blanks, 8) &&
