@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
@@ -17,9 +17,10 @@ from nlewrap._core.ttyrec_reader import MAX_SIDE, Frames, TtyrecReader, frame_la
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap.dataset import db
+from nlewrap.dataset._converter import Converter
 from nlewrap.dataset._ttyrec_file import TtyrecFile
 
-__all__ = ["TtyrecDataset"]
+__all__ = ["TtyrecDataset", "convert_frames"]
 
 Batch = dict[str, NDArray[Any]]
 
@@ -168,6 +169,34 @@ class TtyrecDataset:
             arrays["gameids"].T[:] = [row.gameid for row in rows]
             goes_on = any([row.fill() for row in rows])  # noqa: C419
             yield {key: arrays[key] for key in _KEYS[: _KEYS_OF_VERSION_1 + version - 1]}
+
+
+def convert_frames(
+    converter: Converter,
+    chars: NDArray[np.uint8],
+    colors: NDArray[np.int8],
+    curs: NDArray[np.int16],
+    timestamps: NDArray[np.int64],
+    actions: NDArray[np.uint8],
+    scores: NDArray[np.int32],
+    resets: NDArray[np.uint8],
+    gameids: NDArray[np.int32],
+    load_fn: Callable[[Converter], object],
+) -> None:
+    """Fills one row of a batch, for a loader of your own. `resets` is the batch's "done".
+
+    Whenever the converter's file ends, `load_fn(converter)` loads the next. If it returns false, the rest is zeros.
+    """
+    frames, start = (chars, colors, curs, timestamps, actions, scores), 0
+    resets.fill(0)
+    while True:
+        gameids[start:] = converter.gameid
+        start = len(chars) - converter.convert(*(array[start:] for array in frames))  # type: ignore[arg-type]
+        if start == len(chars) or not load_fn(converter):
+            break
+        resets[start] |= converter.part == 0
+    for array in (*frames, resets, gameids):
+        array[start:] = 0
 
 
 class _Part(NamedTuple):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import bisect
 import collections
 import contextlib
 import datetime
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,7 +20,13 @@ from nlewrap._util.files import StrPath
 from nlewrap.dataset import _xlogfile, db
 from nlewrap.dataset._ttyrec_file import DatasetWarning
 
-__all__ = ["XLOGFILE_COLUMNS", "add_altorg_directory", "add_nledata_directory"]
+__all__ = [
+    "XLOGFILE_COLUMNS",
+    "add_altorg_directory",
+    "add_nledata_directory",
+    "altorg_filename_to_timestamp",
+    "assign_ttyrecs_to_games",
+]
 
 XLOGFILE_COLUMNS = list(_xlogfile.COLUMNS.items())
 
@@ -148,30 +155,53 @@ def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB, *,
         recordings = _recordings_by_player(additions.root, _blacklist(additions.root, whole_blacklist))
         players: dict[str, _Player] = {}
         for game in _with_progress(_logged_games(additions.root), "Reading xlogfiles", "games"):
-            player = players.setdefault(game["name"].lower(), _Player(f"Player{len(players)}", []))
+            player = players.setdefault(game["name"].lower(), _Player(f"Player{len(players)}", [], set()))
             game.update(gameid=next(additions.gameids), name=player.pseudonym)
             if is_kept := not _was_given_up(game):
                 additions.add_game(game)
-            player.games.append((game["starttime"], game["gameid"], game["endtime"], is_kept))
+                player.kept.add(game["gameid"])
+            player.games.append((game["gameid"], game["starttime"], game["endtime"]))
         for player_name in _with_progress(players, "Indexing", "players"):
-            waiting = collections.deque(sorted(recordings.get(player_name, ())))
-            for start, gameid, end, is_kept in sorted(players[player_name].games):
-                early: list[str] = []
-                parts: list[str] = []
-                while waiting and waiting[0][0] <= end:
-                    began, ttyrec = waiting.popleft()
-                    (early if began < start - _HEAD_START else parts).append(ttyrec)
-                if gameid != 1:  # to NLE, -1 is no game at all
-                    additions.add_ttyrecs(-gameid, early)
-                if is_kept and parts:
-                    additions.add_ttyrecs(gameid, parts)
-                elif is_kept:
+            player, parts = players[player_name], collections.defaultdict(list)
+            for ttyrec, gameid in assign_ttyrecs_to_games(recordings.get(player_name, ()), player.games):
+                parts[gameid].append(ttyrec)
+            for gameid, _, _ in sorted(player.games, key=lambda game: game[1]):
+                additions.add_ttyrecs(-gameid, parts[-gameid])
+                if gameid in player.kept and parts[gameid]:
+                    additions.add_ttyrecs(gameid, parts[gameid])
+                elif gameid in player.kept:
                     additions.remove_game(gameid)
+
+
+def altorg_filename_to_timestamp(filename: str) -> float:
+    """When a recording began, in seconds since 1970, or -1 if it is not named for a time."""
+    try:
+        began = datetime.datetime.fromisoformat(os.path.basename(filename)[: -len(_ALTORG_SUFFIX)].replace("_", ":"))
+    except ValueError:
+        return -1
+    return began.replace(tzinfo=datetime.timezone.utc).timestamp()
+
+
+def assign_ttyrecs_to_games(ttyrecs: Iterable[str], games: Iterable[Sequence[int]]) -> list[tuple[str, int]]:
+    """Pairs one player's recordings, in order of time, with the ids of the games during which they began.
+
+    Args:
+        ttyrecs: Paths. One that began between two games gets the negated id of the later.
+        games: The id, the start time and the end time of each.
+    """
+    games = sorted(games, key=lambda game: game[1])
+    latest_ends, pairs = list(itertools.accumulate((game[2] for game in games), max)), []
+    for began, ttyrec in sorted((altorg_filename_to_timestamp(ttyrec), ttyrec) for ttyrec in ttyrecs):
+        if (number := bisect.bisect_left(latest_ends, began)) < len(games):
+            gameid, start, _ = games[number]
+            pairs.append((ttyrec, -gameid if began < start - _HEAD_START else gameid))
+    return [pair for pair in pairs if pair[1] != -1]  # to NLE, -1 is no game at all
 
 
 class _Player(NamedTuple):
     pseudonym: str
-    games: list[tuple[int, int, int, bool]]  # the start, the id, the end, and whether it is in the database
+    games: list[tuple[int, int, int]]  # the id, the start and the end
+    kept: set[int]  # the ids of those that are in the database
 
 
 def _was_given_up(game: _Game) -> bool:
@@ -185,20 +215,14 @@ def _logged_games(root: str) -> Iterator[_Game]:
             yield from (entry.game for entry in _xlogfile.entries(os.path.join(root, name), separator))
 
 
-def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[tuple[float, str]]]:
-    """When each began, and its path."""
-    recordings: dict[str, list[tuple[float, str]]] = {}
-    misnamed = []
+def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[str]]:
+    recordings: dict[str, list[str]] = {}
+    misnamed: list[str] = []
     for player in _with_progress(_folders_in(root), "Listing", "players"):
+        own = recordings.setdefault(player.lower(), [])
         for name in _names_in(root, player):
             if name.endswith(_ALTORG_SUFFIX) and (path := f"{player}/{name}") not in blacklist:
-                try:
-                    began = datetime.datetime.fromisoformat(name.removesuffix(_ALTORG_SUFFIX).replace("_", ":"))
-                except ValueError:
-                    misnamed.append(path)
-                else:
-                    seconds = began.replace(tzinfo=datetime.timezone.utc).timestamp()
-                    recordings.setdefault(player.lower(), []).append((seconds, path))
+                (misnamed if altorg_filename_to_timestamp(name) == -1 else own).append(path)
     if misnamed:
         message = f"{len(misnamed):,} file(s) in {root} are not named for a time and are left out, first {misnamed[0]}"
         warn_from_outside(message, DatasetWarning)

@@ -5,14 +5,16 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 
 import needs
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recordings import assert_same, game, write
+from recordings import arrays, assert_same, game, write
 
+import nlewrap.dataset
 from nlewrap.dataset import DatasetWarning, TtyrecDataset, db
 
 # The number of frames in each part of each game.
@@ -145,3 +147,26 @@ def test_a_databases_name_stays_text(databases, tmp_path):
     assert TtyrecDataset("set", dbfilename=path).get_meta(2)["points"] == 200
     with db.db(filename=path) as conn, pytest.raises(sqlite3.OperationalError, match="readonly"):
         db.drop_games("set", 1, conn=conn)
+
+
+@pytest.mark.parametrize("length", [1, 4, 9, 40])
+def test_a_row_from_a_loader_of_ones_own_is_nles(databases, length):
+    needs.nle()
+    import nle.dataset
+
+    def rows(library):
+        converter, parts = library.Converter(2, 9, 3), ((game, n) for game in GAMES for n in range(len(GAMES[game])))
+
+        def load(converter):
+            for gameid, part in islice(parts, 1):
+                converter.load_ttyrec(str(Path(databases[3]).with_name(f"{gameid}.{part}")), gameid, part)
+                return True
+            return False
+
+        load(converter)
+        for _ in range(40 // length + 1):
+            row = [*arrays(length, 2, 9), np.zeros(length, np.uint8), np.ones(length, np.int32)]
+            library.dataset.convert_frames(converter, *row, load)
+            yield dict(enumerate(row))
+
+    assert_same_batches(list(rows(nlewrap.dataset)), list(rows(nle.dataset)))
