@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import dataclasses
+import functools
 import hashlib
 import json
 import struct
@@ -36,6 +37,7 @@ TASK_FACTS = (
     *("allow_all_yn_questions", "allow_all_modes", "judged_in_python"),
 )
 SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
+_SEED_FACTS = tuple(field.name for field in dataclasses.fields(Seeds))
 
 
 def game_facts(config: Config) -> dict[str, Any]:
@@ -43,10 +45,16 @@ def game_facts(config: Config) -> dict[str, Any]:
     return facts | {"data_files": {name: base64.b64encode(data).decode() for name, data in config.data_files}}
 
 
+@functools.lru_cache(maxsize=128)
+def _checked_character(character: str) -> str:
+    """A data set loads thousands of replays with the same few."""
+    return str(characters.parse(character))
+
+
 def config_from(game: dict[str, Any]) -> Config:
     character, rcfile = strings("its texts", (game["character"], game["rcfile"]))
     return Config(
-        character=str(characters.parse(character)),
+        character=_checked_character(character),
         options=strings("options", game["options"]),
         defaults=strings("defaults", game["defaults"]),
         rcfile=rcfile,
@@ -68,14 +76,18 @@ def task_from(facts: dict[str, Any]) -> Task:
     return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
 
 
+def _seed_facts(seeds: Seeds) -> dict[str, Any]:
+    return {name: getattr(seeds, name) for name in _SEED_FACTS}
+
+
 def _input_facts(inputs: EpisodeInputs) -> dict[str, Any]:
     return {
         "game": game_facts(inputs.setup.config),
         "task": task_facts(inputs.task),
         "wizkit": inputs.wizkit,
         "level": inputs.level,
-        "seeds": dataclasses.asdict(inputs.seeds),
-        "reseeds": [[at, dataclasses.asdict(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
+        "seeds": _seed_facts(inputs.seeds),
+        "reseeds": [[at, _seed_facts(new)] for at, new in inputs.changes if isinstance(new, Seeds)],
         "task_changes": [[at, task_facts(new)] for at, new in inputs.changes if isinstance(new, Task)],
     }
 
