@@ -26,12 +26,22 @@ _DIGEST_KEYS = (
     *("inv_glyphs", "inv_letters", "inv_oclasses", "inv_strs", "misc"),
 )
 _PAYMENT = dtype_of("nw_payment")
+_TIME_OF_DAY = re.compile(rb"\d\d:\d\d:\d\d")
+_spare_frames: list[ArraySet] = []  # making one costs more than the rest of a digest
 
 
 def native_string(chars: str) -> Any:
     native = lib.nw_string_new(chars.encode())
     check(lib.NW_OK if native else lib.NW_NO_MEMORY)
     return ffi.gc(native, lib.nw_string_free)
+
+
+def _by_step(native_payments: Any, steps: int) -> tuple[bytes, bytes]:
+    payments = np.frombuffer(ffi.buffer(native_payments), _PAYMENT)
+    has_reward, rewards = np.zeros(steps, bool), np.zeros(steps, "<f8")
+    has_reward[payments["step"]] = True
+    rewards[payments["step"]] = payments["reward"]  # of two for one step, the later stays
+    return has_reward.tobytes(), rewards.tobytes()
 
 
 class SavedGame:
@@ -65,11 +75,15 @@ class SavedGame:
         return int(lib.nw_snapshot_size(self.handle, with_levels))
 
     def digest(self) -> str:
-        frame = ArraySet(allocate(_DIGEST_KEYS))
+        try:
+            frame = _spare_frames.pop()
+        except IndexError:
+            frame = ArraySet(allocate(_DIGEST_KEYS))
         lib.nw_snapshot_frame(self.handle, frame.pointers)
         fields = {key: array.tobytes() for key, array in frame.arrays.items()}
+        _spare_frames.append(frame)
         # The version command shows when the engine was built, which is all that differs between NLE's wheels.
-        fields["message"] = re.sub(rb"\d\d:\d\d:\d\d", b"00:00:00", fields["message"])
+        fields["message"] = _TIME_OF_DAY.sub(b"00:00:00", fields["message"])
         return hashlib.sha256(b"".join(fields.values())).hexdigest()
 
     def _task_in(self, holder: Any) -> Task:
@@ -78,11 +92,9 @@ class SavedGame:
     def history(self, fault: str | None = None) -> History:
         native = lib.nw_snapshot_history(self.handle)
         keys, changes = ffi.new("uint8_t[]", native.key_count), ffi.new("nw_change[]", native.change_count)
-        payments = np.empty(native.payment_count, _PAYMENT)
-        lib.nw_snapshot_inputs(self.handle, keys, changes, ffi.from_buffer("nw_payment[]", payments))
-        has_reward, rewards = (np.zeros(native.key_count if len(payments) else 0, kind) for kind in (bool, "<f8"))
-        has_reward[payments["step"]] = True
-        rewards[payments["step"]] = payments["reward"]  # of two for one step, the later stays
+        payments = ffi.new("nw_payment[]", native.payment_count)
+        lib.nw_snapshot_inputs(self.handle, keys, changes, payments)
+        has_reward, rewards = _by_step(payments, native.key_count) if len(payments) else (b"", b"")
         inputs = EpisodeInputs(
             setup=self.setup,
             task=self._task_in(native),
@@ -95,8 +107,8 @@ class SavedGame:
                 (change.position, Seeds._from_native(change.seeds) if change.is_reseed else self._task_in(change))
                 for change in changes
             ),
-            has_stored_reward=has_reward.tobytes(),
-            stored_rewards=rewards.tobytes(),
+            has_stored_reward=has_reward,
+            stored_rewards=rewards,
             level=source_in(native.level),
             start=text(native.lineage),
         )
