@@ -74,8 +74,7 @@ class ReplayFolder:
         line = index_line(os.path.basename(target), len(data), outcome)
         try:
             try:
-                with open(partial, "wb") as file:
-                    file.write(data)
+                _append(partial, data, os.O_TRUNC)
                 _append(stem + INDEX_SUFFIX, line)  # first, so that no file is ever without its line
                 os.replace(partial, target)
             except BaseException:
@@ -92,16 +91,19 @@ def index_line(name: str, size: int, outcome: Mapping[str, Any]) -> bytes:
     return json.dumps({"file": name, "size": size, **outcome}).encode() + b"\n"
 
 
-def _append(path: str, line: bytes) -> None:
-    # No file stays open, so there is nothing to close, and a fork has no buffer to write twice.
-    with open(path, "ab", buffering=0) as file:
-        end = file.tell()
+def _append(path: str, data: bytes, flags: int = 0) -> None:
+    """All of it or none. No file stays open, so there is nothing to close, and a fork has no buffer to write twice."""
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | flags, 0o666)  # `open` would take twice the system calls
+    try:
+        end = os.lseek(file, 0, os.SEEK_END)
         try:
-            while line:
-                line = line[file.write(line) :]
+            while data:
+                data = data[os.write(file, data) :]
         except BaseException:
-            file.truncate(end)
+            os.ftruncate(file, end)
             raise
+    finally:
+        os.close(file)
 
 
 def read_index(folder: Path) -> dict[tuple[str, int], dict[str, Any]]:
