@@ -15,19 +15,24 @@ from nlewrap._core.infos import START_KEYS, Info
 from nlewrap._util.checks import choices
 from nlewrap.errors import CallOrderError, EngineError
 from nlewrap.observations import Observation
+from nlewrap.rollouts._infos import final_frame, step_info
 from nlewrap.rollouts._signals import HeldSignals
 from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined, plain_trajectory, trajectory_of
 from nlewrap.throughput import ThroughputMeter
-from nlewrap.vector import NetHackVectorEnv, info_row
+from nlewrap.vector import NetHackVectorEnv
 
 Ids = NDArray[np.int64]
 Policy = Callable[[Observation, Ids], ArrayLike]
 
 _SAME_STEP = AutoresetMode.SAME_STEP
+_NO_ACTION = -1
 
 
 def _start_info(info: Info, row: int) -> Info:
-    return {key: info[key][row] for key in START_KEYS}
+    found = {key: info[key][row] for key in START_KEYS if key in info}  # numeric infos have none
+    if "start_index" in info and info["_start_index"][row]:
+        found["start_index"] = info["start_index"].item(row)
+    return found
 
 
 def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info], list[int]]:
@@ -58,7 +63,8 @@ def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info]
 class Stepper:
     """Knows each env's place, from the frames and episodes that it is given.
 
-    Between uses of `playing`, nothing is in flight and every step is in `backlog` or has been taken from it.
+    Between uses of `playing`, every step is in `backlog` or has been taken from it. Nothing is in flight, unless the
+    envs' judge raised: `catch_up` then finishes the steps that the policy had chosen.
 
     Attributes:
         frames: Each env's current frame, as of the end of the latest `playing`.
@@ -80,12 +86,13 @@ class Stepper:
         self.ended: list[Trajectory] = []
         self.faults: list[str] = []
         self._ending_count = 0
+        self._chosen = np.full(envs.num_envs, _NO_ACTION)  # each env's action, until its step is recorded
         self._all_recorded = True  # false while a batch is half recorded
         self._latest: tuple[Ids, Observation] | None = None  # frames that can go to the policy without a copy
 
     @classmethod
-    def resetting(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter, seed: Any) -> Stepper:
-        frames, info = envs.reset(seed=seed)
+    def resetting(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter, seed: Any, options: Any) -> Stepper:
+        frames, info = envs.reset(seed=seed, options=options)
         current = [Trajectory(env_id, env_id, _start_info(info, env_id)) for env_id in range(envs.num_envs)]
         return cls(envs, throughput, frames, current)
 
@@ -105,6 +112,7 @@ class Stepper:
             "trajectories": [plain_trajectory(one, self.backlog.get(one)) for one in (*self.backlog, *unplayed)],
             "faults": self.faults,
             "ending_count": self._ending_count,
+            "chosen": self._chosen,
         }
 
     @classmethod
@@ -114,6 +122,7 @@ class Stepper:
         stepper = cls(envs, throughput, values["frames"], current)
         stepper.backlog = {trajectory: steps for trajectory, steps in segments.items() if steps}
         stepper.faults, stepper._ending_count = list(values["faults"]), values["ending_count"]
+        stepper._chosen = values["chosen"].copy()
         return stepper
 
     # ---- Taking the envs, and giving them back
@@ -125,11 +134,14 @@ class Stepper:
             self._check_untouched()
             self._table, self._policy, self._batch_size, self._signals = table, policy, batch_size, signals
             self._throughput.start()
+            self._may_receive = True
             try:
-                yield signals
+                try:
+                    yield signals
+                finally:
+                    if self._may_receive and self._all_recorded and self._envs.revision == self._revision:
+                        self._receive(self.in_flight)
             finally:
-                if self.in_flight and self._all_recorded and self._envs.revision == self._revision:
-                    self._receive(self.in_flight)
                 was_recorded, self._all_recorded = self._all_recorded, False
                 for env_id in range(len(self.current)):
                     self._cut(env_id)
@@ -137,6 +149,15 @@ class Stepper:
                 self.ended.clear()
                 del self._table  # or this would keep a rollout's memory alive
                 self._all_recorded = was_recorded
+
+    def catch_up(self, policy: Policy) -> None:
+        """Plays the steps that an error left unfinished, so that the policy is never asked twice about one frame."""
+        if (self._chosen == _NO_ACTION).all():
+            return
+        table = StepTable(self.frames, 1, np.zeros(len(self.current), np.int64))
+        with self.playing(table, policy, None):
+            self._receive(self.in_flight)
+            self._step(np.flatnonzero(self._chosen != _NO_ACTION))
 
     def _check_untouched(self) -> None:
         if not self._all_recorded:
@@ -155,42 +176,51 @@ class Stepper:
 
     def advance(self, ids: Ids) -> Ids:
         """Starts a step for each env in `ids`, which must have rows free. Returns the envs that finish next."""
-        envs = self._envs
+        if len(ids):
+            self._choose(ids)
         if self._batch_size is None:
-            if len(ids):
-                actions = self._choose(ids)
-                before = envs.throughput.steps, envs.throughput.turns
-                batch = envs.step(actions, ids, autoreset_mode=_SAME_STEP, warn=False)
-                self._all_recorded = False
-                self._note_actions(ids, actions)
-                self._record(ids, batch, before)
+            self._step(ids)
             return ids
         if len(ids):
-            actions = self._choose(ids)
-            envs.send(actions, ids, autoreset_mode=_SAME_STEP)
-            self._note_actions(ids, actions)
+            self._envs.send(self._chosen[ids], ids, autoreset_mode=_SAME_STEP)
+            self._revision = self._envs.revision
         # Waiting for more than half could mean waiting for a straggler.
         return self._receive(min(self._batch_size, (self.in_flight + 1) // 2))
 
-    def _choose(self, ids: Ids) -> NDArray[np.int64]:
+    def _choose(self, ids: Ids) -> None:
         latest, self._latest = self._latest, None
         is_latest = latest is not None and latest[0].tobytes() == ids.tobytes()
         frames = latest[1] if latest is not None and is_latest else self._table.frames(self._table.cursor[ids])
         chosen = self._signals.allowing(self._envs.call_read_only, self._policy, frames, ids.copy())
         self._check_untouched()
-        return choices("the policy's actions", chosen, len(ids))
+        actions, count = choices("the policy's actions", chosen, len(ids)), len(self._envs.actions)
+        if actions.view(np.uint64).max() >= count:  # here, since an action that is kept must be one that can be played
+            row = np.argmax(actions.view(np.uint64) >= count)
+            raise ValueError(f"bad action {actions[row]} for env {ids[row]}: actions are from 0 to {count - 1}")
+        self._chosen[ids] = actions
 
-    def _note_actions(self, ids: Ids, actions: NDArray[np.int64]) -> None:
-        self._table.steps.actions[self._table.cursor[ids]] = actions
-        self._revision += 1
+    def _step(self, ids: Ids) -> None:
+        if len(ids):
+            self._play(ids, lambda: self._envs.step(self._chosen[ids], ids, autoreset_mode=_SAME_STEP, warn=False))
 
     def _receive(self, count: int) -> Ids:
         if not count:
             return np.empty(0, np.int64)
-        envs, self._all_recorded = self._envs, False
-        before = envs.throughput.steps, envs.throughput.turns
-        batch = envs.recv(math.inf, batch_size=count, warn=False)  # the engine's time limit bounds the wait
-        ids: Ids = batch[4]["env_id"]
+        # The engine's time limit bounds the wait.
+        return self._play(None, lambda: self._envs.recv(math.inf, batch_size=count, warn=False))
+
+    def _play(self, ids: Ids | None, get_batch: Callable[[], tuple[Any, ...]]) -> Ids:
+        meter, self._all_recorded = self._envs.throughput, False
+        before = meter.steps, meter.turns
+        try:
+            batch = get_batch()
+        except BaseException:
+            # If the judge raised, the envs have counted no step, and have the same ones to give again.
+            self._all_recorded, self._may_receive = meter.steps == before[0], False
+            raise
+        finally:
+            self._revision = self._envs.revision
+        ids = batch[4]["env_id"] if ids is None else ids
         self._record(ids, batch, before)
         return ids
 
@@ -198,13 +228,14 @@ class Stepper:
         obs, rewards, terminated, truncated, info = batch
         table, meter = self._table, self._envs.throughput
         rows = table.cursor[ids]
-        table.steps.rewards[rows] = rewards
+        table.steps.actions[rows], table.steps.rewards[rows] = self._chosen[ids], rewards
+        self._chosen[ids] = _NO_ACTION
         table.cursor[ids] = next_rows = table.successor[rows]
         for key, array in table.steps.obs.items():
             array[next_rows] = obs[key]
         ended = info["_final_info"].nonzero()[0].tolist() if "_final_info" in info else ()
         for row in ended:
-            ending = Ending(self._ending_count, terminated.item(row), truncated.item(row), info["final_obs"][row])
+            ending = Ending(self._ending_count, terminated.item(row), truncated.item(row), final_frame(info, row))
             self._end_episode(ids.item(row), ending, info, row)
         self._throughput.update(meter.steps - counts_before[0], meter.turns - counts_before[1], len(ended))
         self._latest, self._all_recorded = (ids, obs), True
@@ -213,9 +244,11 @@ class Stepper:
         trajectory = self.current[env_id]
         self._cut(env_id)
         trajectory.ending = ending
-        trajectory.info |= info_row(info["final_info"], row)
+        # The start's entries win, since a numeric last info has a blank "start_index".
+        trajectory.info = step_info(self._envs, info["final_info"], row) | trajectory.info
         if error := trajectory.info.get("engine_error"):
-            self.faults.append(f"{error}. The episode of env {env_id} is truncated, and its info has a 'replay'.")
+            cause, more = ("NetHack failed", "") if error is True else (error, ", and its info has a 'replay'")
+            self.faults.append(f"{cause}. The episode of env {env_id} is truncated{more}.")
         if "failed_starts" in info and (count := info["failed_starts"][row]):
             self.faults.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
         self._ending_count += 1

@@ -218,6 +218,6 @@ def make_episode(trajectory: Trajectory, backlog: Backlog) -> Episode:
         final_obs=ending.frame.copy(),
         env_id=trajectory.env_id,
         traj_id=trajectory.id,
-        seeds=trajectory.info["seeds"],
+        seeds=trajectory.info.get("seeds"),
         info=trajectory.info.copy(),
     )

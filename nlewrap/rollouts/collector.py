@@ -6,7 +6,7 @@ import math
 import numbers
 import operator
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
@@ -132,13 +132,20 @@ class Collector(_Versioned):
         return sum(array[0].nbytes for array in self._stepper.frames.values())
 
     @_one_call_at_a_time
-    def reset(self, seed: int | Sequence[int | None] | None = None) -> None:
+    def reset(self, seed: int | Sequence[int | None] | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Resets the envs and drops the steps not yet returned. Episodes are numbered from 0 again.
 
         Args:
             seed: As for `envs.reset`.
+            options: As for `envs.reset`, such as a "level" for each env.
+
+        Raises:
+            ValueError: For an option that would keep an episode going or write to the caller's arrays.
         """
-        self._stepper = Stepper.resetting(self._envs, self.throughput, seed)
+        for name in ("buffers", "reset_mask", "snapshot"):
+            if name in (options or ()):
+                raise ValueError(f"a collector's reset takes no {name!r}: give it to envs.reset, then use take_over")
+        self._stepper = Stepper.resetting(self._envs, self.throughput, seed, options)
 
     @property
     def traj_ids(self) -> NDArray[np.int64]:
@@ -166,6 +173,7 @@ class Collector(_Versioned):
         needed = count if preempt_at is None else _share_of(count, preempt_at)
         _check_fits_in_memory(count * width * self._frame_bytes)
         batch_size = self._batch_size or (None if needed == count else count)
+        stepper.catch_up(self.policy)
         reserved = np.zeros(count, np.int64)
         for trajectory, segments in stepper.backlog.items():
             reserved[trajectory.env_id] += step_count(segments)
@@ -210,6 +218,7 @@ class Collector(_Versioned):
             raise TypeError(f"reward_fn must be callable, not {reward_fn!r}")
         executor = _checked_executor(self.executor if executor is None else executor) or self._threads
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
+        stepper.catch_up(self.policy)
         width = min(max(_EPISODE_TABLE_BYTES // (count * self._frame_bytes), 8), _EPISODE_TABLE_WIDTH)
         table = StepTable(stepper.frames, width, np.zeros(count, np.int64))
         try:

@@ -55,7 +55,7 @@ class Episode(_Versioned):
         terminated: False before the last step, and so is `truncated`.
         final_obs: The frame that the last action led to.
         traj_id: Its number, in order of starting.
-        seeds: With these and `actions`, a single env plays the game again.
+        seeds: With these and `actions`, a single env plays the game again. None with `infos="numeric"`.
         info: The single env's infos from the reset and the last step, with "episode_return" and
             "episode_length". The return is the task's own, whatever a `reward_fn` does.
     """
@@ -68,7 +68,7 @@ class Episode(_Versioned):
     final_obs: Observation
     env_id: int
     traj_id: int
-    seeds: Seeds
+    seeds: Seeds | None
     info: dict[str, Any]
 
     def __len__(self) -> int:

@@ -5,6 +5,8 @@ import numpy as np
 
 import nlewrap
 from nlewrap.env.tasks import NetHackScout
+from nlewrap.nethack import NLE_BL_TIME, NLE_BL_X
+from nlewrap.rules import Rules, stat, task_reward
 
 TASK = "nlewrap/NetHackScout-v0"
 KEYS = ("glyphs", "blstats", "message")
@@ -15,6 +17,14 @@ SETTINGS = {
     "actions": tuple(b"<<yyhjkls"),
     "allow_all_yn_questions": True,
 }
+
+# A single env takes no judge, so its reference is rules that say the same.
+AS_THE_JUDGE = Rules(task_reward + stat("x"), failure=stat("time") * stat("x") > 250)
+
+
+def judge(obs, rewards, env_ids):
+    x, time = obs["blstats"][:, NLE_BL_X], obs["blstats"][:, NLE_BL_TIME]
+    return rewards + x, time * x > 250
 
 
 def make_envs(count=4, **changes):
