@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from nlewrap.integrations.results import Episode, Outcome
 from nlewrap.observations import Observation
 from nlewrap.rollouts._envs import EnvId, make_envs
-from nlewrap.rollouts._seeded_episodes import play_seeds
+from nlewrap.rollouts._seeded_episodes import OptionsFor, play_seeds
 from nlewrap.rollouts._stepper import Ids, Policy
 
 MakePolicy = Callable[[Sequence[int]], Policy]
@@ -60,9 +60,16 @@ class _Recorder:
 
 
 class SeedRunner:
-    def __init__(self, env_id: EnvId, num_envs: int, kwargs: Mapping[str, Any], make_policy: MakePolicy) -> None:
+    def __init__(
+        self,
+        env_id: EnvId,
+        num_envs: int,
+        kwargs: Mapping[str, Any],
+        make_policy: MakePolicy,
+        options_for: OptionsFor | None,
+    ) -> None:
         self._envs = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs)
-        self._make_policy = make_policy
+        self._make_policy, self._options_for = make_policy, options_for
 
     def ready(self) -> None:
         """Returns once Ray has found the actor a place."""
@@ -72,8 +79,8 @@ class SeedRunner:
         policy = self._make_policy(seeds)
         recorder = _Recorder(policy)
         if keep_steps:
-            outcomes = dict(play_seeds(self._envs, recorder.policy, seeds, on_step=recorder.on_step))
+            outcomes = dict(play_seeds(self._envs, recorder.policy, seeds, self._options_for, on_step=recorder.on_step))
         else:
-            outcomes = dict(play_seeds(self._envs, policy, seeds))
+            outcomes = dict(play_seeds(self._envs, policy, seeds, self._options_for))
         in_order = [outcomes[position] for position in range(len(seeds))]
         return recorder.episodes(in_order) if keep_steps else in_order

@@ -16,7 +16,7 @@ from nlewrap.integrations._episodes import MakePolicy, SeedRunner
 from nlewrap.integrations._shared import importing
 from nlewrap.integrations.results import Episode, Outcome
 from nlewrap.rollouts._envs import EnvId, make_envs
-from nlewrap.rollouts._seeded_episodes import checked_seeds
+from nlewrap.rollouts._seeded_episodes import Options, checked_options, checked_seeds
 
 with importing("Ray", "ray"):
     import ray
@@ -71,23 +71,29 @@ class Evaluator:
         # A bad argument fails here, where it can't be mistaken for a lost actor.
         make_envs(env_id, self._batch_size, AutoresetMode.DISABLED, self._env_arguments[2]).close()
 
-    def evaluate(self, make_policy: MakePolicy, seeds: Iterable[int]) -> list[Outcome]:
-        """Each seed's outcome, in the order of `seeds`."""
-        return self._run(make_policy, seeds, keep_steps=False)
+    def evaluate(
+        self, make_policy: MakePolicy, seeds: Iterable[int], *, options: Options | None = None
+    ) -> list[Outcome]:
+        """Each seed's outcome, in the order of `seeds`. `options` is as for `nlewrap.evaluate`."""
+        return self._run(make_policy, seeds, options, keep_steps=False)
 
-    def episodes(self, make_policy: MakePolicy, seeds: Iterable[int]) -> list[Episode]:
+    def episodes(
+        self, make_policy: MakePolicy, seeds: Iterable[int], *, options: Options | None = None
+    ) -> list[Episode]:
         """Each seed's whole episode, in the order of `seeds`. They must all fit in this process's memory."""
-        return self._run(make_policy, seeds, keep_steps=True)
+        return self._run(make_policy, seeds, options, keep_steps=True)
 
-    def _run(self, make_policy: MakePolicy, seeds: Iterable[int], keep_steps: bool) -> list[Any]:
+    def _run(
+        self, make_policy: MakePolicy, seeds: Iterable[int], options: Options | None, keep_steps: bool
+    ) -> list[Any]:
         if not callable(make_policy):
             raise TypeError(f"make_policy must be a function from seeds to a policy, not {make_policy!r}")
-        given = checked_seeds(seeds)
+        given, options_for = checked_seeds(seeds), checked_options(options)
         if not ray.is_initialized():
             raise CallOrderError("call ray.init() first, to start or join a cluster")
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
         actor_class: Any = ray.remote(SeedRunner).options(**self._actor_options)
-        stored_policy = ray.put(make_policy)
+        stored = ray.put(make_policy), ray.put(options_for)
         results: dict[int, list[Any]] = {}
         unplayed = deque(range(len(batches)))
         losses: Counter[int | None] = Counter()
@@ -101,7 +107,7 @@ class Evaluator:
                         actor, number = idle.pop(), unplayed.popleft()
                         calls[actor.play.remote(batches[number], keep_steps)] = actor, number
                     for _ in range(min(self._num_actors, len(batches) - len(results)) - len(calls) - len(idle)):
-                        actor = actor_class.remote(*self._env_arguments, stored_policy)
+                        actor = actor_class.remote(*self._env_arguments, *stored)
                         calls[actor.ready.remote()] = actor, None
                     call = self._next_finished(list(calls), len(batches) - len(results))
                     actor, index = calls[call]

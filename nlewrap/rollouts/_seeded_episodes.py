@@ -16,11 +16,15 @@ from nlewrap.errors import EngineError
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
 from nlewrap.rollouts._envs import batched_options
+from nlewrap.rollouts._infos import reset_info, step_info
 from nlewrap.rollouts._stepper import Ids, Policy
 from nlewrap.rollouts.results import Outcome
-from nlewrap.vector import NetHackVectorEnv, info_row
+from nlewrap.vector import NetHackVectorEnv
 
 MAX_SEEDS = 10_000_000
+
+OptionsFor = Callable[[int], Mapping[str, Any]]  # a single env's reset options, for a seed
+Options = Mapping[str, Any] | OptionsFor
 
 
 def checked_seeds(seeds: Iterable[int]) -> list[int]:
@@ -31,11 +35,19 @@ def checked_seeds(seeds: Iterable[int]) -> list[int]:
     return [integer("each seed", seed, 0) for seed in given]
 
 
+def checked_options(options: Options | None) -> OptionsFor | None:
+    if isinstance(options, Mapping):
+        return lambda seed: options
+    if options is not None and not callable(options):
+        raise TypeError(f"options must be a dict, or a function from a seed to one, not {options!r}")
+    return options
+
+
 def play_seeds(
     envs: NetHackVectorEnv,
     policy: Policy,
     seeds: Sequence[int],
-    options_for: Callable[[int], Mapping[str, Any]] | None = None,
+    options_for: OptionsFor | None = None,
     on_start: Callable[[Ids, list[int]], object] | None = None,
     on_step: Callable[[Ids, NDArray[np.int64], Observation, NDArray[np.float64]], object] | None = None,
 ) -> Iterator[tuple[int, Outcome]]:
@@ -61,7 +73,7 @@ def play_seeds(
             seed=[chosen.get(env_id, 0 if is_first else None) for env_id in range(count)],
             options=options | {"reset_mask": mask},
         )
-        reset_infos.update({env_id: info_row(info, env_id) for env_id in taken})
+        reset_infos.update({env_id: reset_info(info, env_id) for env_id in taken})
         if on_start is not None:
             envs.call_read_only(on_start, np.array(list(taken)), list(chosen.values()))
         return frames
@@ -78,7 +90,7 @@ def play_seeds(
         if not (ended := terminated | truncated).any():
             continue
         for row in ended.nonzero()[0].tolist():
-            env_id, last = ids.item(row), info_row(info, row)
+            env_id, last = ids.item(row), step_info(envs, info, row)
             position, (episode_return, length) = positions.pop(env_id), map(last.pop, TOTAL_KEYS)
             flags = terminated.item(row), truncated.item(row)
             replay = last.get("replay") or _replay_of(envs, env_id)

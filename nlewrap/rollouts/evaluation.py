@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 
 from nlewrap._util.checks import integer
 from nlewrap.rollouts._envs import EnvId, make_envs, unwrapped_only
-from nlewrap.rollouts._seeded_episodes import checked_seeds, play_seeds
+from nlewrap.rollouts._seeded_episodes import Options, checked_options, checked_seeds, play_seeds
 from nlewrap.rollouts._stepper import Ids, Policy
 from nlewrap.rollouts.results import Outcome
 
@@ -26,8 +26,9 @@ def evaluate(
     seeds: Iterable[int] = range(1000),
     num_envs: int | None = None,
     *,
-    options: Mapping[str, Any] | Callable[[int], Mapping[str, Any]] | None = None,
+    options: Options | None = None,
     on_start: Callable[[Ids, list[int]], object] | None = None,
+    on_outcome: Callable[[Outcome], object] | None = None,
     progress: bool = False,
     **env_arguments: Any,
 ) -> list[Outcome]:
@@ -40,6 +41,7 @@ def evaluate(
         num_envs: How many games are played at once. By default, 64.
         options: A single env's reset options, such as "start", or a function from a seed to those.
         on_start: `on_start(env_ids, seeds)` is called when those envs begin those seeds, before the policy sees them.
+        on_outcome: Is given each outcome as its episode ends, so an error or Ctrl-C need not lose those before it.
         progress: Shows a progress bar.
         **env_arguments: For `gym.make_vec`, such as `observation_keys`, `rules` and `judge`.
 
@@ -52,11 +54,10 @@ def evaluate(
     """
     if not callable(policy):
         raise TypeError(f"policy must be callable, not {policy!r}")
-    if not (on_start is None or callable(on_start)):
-        raise TypeError(f"on_start must be callable, not {on_start!r}")
-    if not (options is None or callable(options) or isinstance(options, Mapping)):
-        raise TypeError(f"options must be a dict, or a function from a seed to one, not {options!r}")
-    options_for = (lambda seed: options) if isinstance(options, Mapping) else options
+    for name, hook in (("on_start", on_start), ("on_outcome", on_outcome)):
+        if not (hook is None or callable(hook)):
+            raise TypeError(f"{name} must be callable, not {hook!r}")
+    options_for = checked_options(options)
     given = checked_seeds(seeds)
     with contextlib.ExitStack() as stack:
         if isinstance(env_id, gym.vector.VectorEnv | gym.Env):
@@ -74,5 +75,9 @@ def evaluate(
             from tqdm.auto import tqdm  # which is slow to import
 
             finished = stack.enter_context(tqdm(finished, total=len(given), unit="episode"))
-        outcomes = dict(finished)
+        outcomes = {}
+        for position, outcome in finished:
+            outcomes[position] = outcome
+            if on_outcome is not None:
+                envs.call_read_only(on_outcome, outcome)
     return [outcomes[position] for position in range(len(given))]

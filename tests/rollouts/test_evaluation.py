@@ -9,15 +9,13 @@ import gymnasium as gym
 import internals
 import numpy as np
 import pytest
-from collecting import SETTINGS, TASK, make_envs
+from collecting import AS_THE_JUDGE, SETTINGS, TASK, judge, make_envs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nlewrap
+from nlewrap import Outcome, evaluate, summarize
 from nlewrap.env.tasks import NetHackScout
-from nlewrap.rollouts.evaluation import evaluate
-from nlewrap.rollouts.results import Outcome
-from nlewrap.rollouts.summary import summarize
 
 run = functools.partial(evaluate, TASK, **SETTINGS)
 
@@ -107,8 +105,39 @@ def test_options_for_all_seeds_or_for_each():
     assert {outcome.replay.seeds for outcome in outcomes} == {nlewrap.Seeds(1, 5)}
 
 
-def test_an_engine_fault_ends_one_episode():
-    envs, policy = make_envs(2), SeededPolicy()
+def test_a_judges_verdicts_are_in_the_outcomes_and_their_replays():
+    policy = SeededPolicy()
+    for outcome in run(policy, range(8), 3, on_start=policy.on_start, judge=judge):
+        assert outcome == alone(outcome.seed, rules=AS_THE_JUDGE)[0]
+        assert sum(frame.reward for frame in outcome.replay) == pytest.approx(outcome.episode_return)
+
+
+@pytest.mark.parametrize("infos", ["full", "numeric"])
+def test_outcomes_have_the_games_record_and_the_rewards_parts(infos):
+    policy, changes = SeededPolicy(), {"infos": infos, "rules": nlewrap.rules.Rules({"time": nlewrap.rules.steps})}
+    outcomes = run(policy, range(8), 3, on_start=policy.on_start, **changes)
+    assert outcomes == [alone(seed, **changes)[0] for seed in range(8)]
+    assert any(outcome.info.get("deepest_level") == 1 for outcome in outcomes)
+    assert summarize(outcomes).overall.episodes == 8
+
+
+def test_an_error_leaves_the_caller_the_outcomes_before_it():
+    policy, outcomes = SeededPolicy(), []
+    with pytest.raises(TypeError, match="judge"):
+        run(
+            policy,
+            range(5),
+            1,
+            on_start=policy.on_start,
+            on_outcome=outcomes.append,
+            judge=lambda obs, rewards, ids: (rewards, False) if len(outcomes) < 2 else None,
+        )
+    assert outcomes == [alone(0)[0], alone(1)[0]]
+
+
+@pytest.mark.parametrize("infos", ["full", "numeric"])
+def test_an_engine_fault_ends_one_episode(infos):
+    envs, policy = make_envs(2, infos=infos), SeededPolicy()
 
     def on_start(env_ids, seeds):
         policy.on_start(env_ids, seeds)
@@ -118,7 +147,7 @@ def test_an_engine_fault_ends_one_episode():
     with pytest.warns(nlewrap.EngineWarning):
         outcomes = evaluate(envs, policy, range(3), on_start=on_start)
     assert outcomes[1].truncated and outcomes[1].replay.fault
-    assert outcomes[::2] == [alone(0)[0], alone(2)[0]]
+    assert outcomes[::2] == [alone(seed, infos=infos)[0] for seed in (0, 2)]
     assert summarize(outcomes).by_cause["engine error"].episodes == 1
 
 
