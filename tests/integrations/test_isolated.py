@@ -26,7 +26,7 @@ def test_with_only_loopback(name, tmp_path):
         needs.unavailable(reason)
     checks = HERE / "isolated" / f"{name}_checks.py"
     # Ray's workers import from here too.
-    path = os.pathsep.join(map(str, [Path(nlewrap.__file__).parents[1], HERE, checks.parent]))
+    path = os.pathsep.join(map(str, [Path(nlewrap.__file__).parents[1], HERE, checks.parent, HERE.parent / "support"]))
     run = subprocess.run(
         loopback.isolated(sys.executable, "-m", "pytest", "-q", "--durations=5", str(checks)),
         cwd=tmp_path,

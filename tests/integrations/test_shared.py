@@ -1,13 +1,17 @@
 """These need none of the libraries."""
 
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
+import numpy as np
 import pytest
+from collecting import Policy
 from gymnasium.vector import AutoresetMode
 from internals import make_envs
-from plain_loop import ENV_ID, SHORT_GAMES, assert_frames_equal, play
+from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, each_case, play
 
 import nlewrap
 
@@ -36,6 +40,37 @@ def test_the_package_imports_no_trainer():
 def test_another_packages_env_is_refused():
     with pytest.raises(ValueError, match="'CartPole-v1' is not one of nlewrap's"):
         make_envs("CartPole-v1", 2, AutoresetMode.NEXT_STEP, {})
+
+
+def make_vec(case):
+    envs = gym.make_vec(case.env_id, 4, **case.arguments)
+    case.prepare(envs)
+    return envs
+
+
+@each_case
+def test_the_collector_on_each_kind_of_task_and_through_a_pickle(case):
+    collector = nlewrap.Collector(make_vec(case), Policy(4, 4), seed=7)
+    collector.collect(3)
+    rollout, plain = pickle.loads(pickle.dumps(collector)).collect(60), []
+    for env in range(4):
+        steps = play(7 + env, collector.policy.scripts[env, :63], case)[3:]
+        assert_frames_equal({key: array[env] for key, array in rollout.obs.items()}, [step.obs for step in steps])
+        for name, field in {"rewards": "reward", "terminated": "terminated", "truncated": "truncated"}.items():
+            assert getattr(rollout, name)[env].tolist() == [getattr(step, field) for step in steps]
+        plain += steps
+    assert_frames_equal(rollout.final_obs, [step.next_obs for step in plain if step.terminated or step.truncated])
+    assert_covers_endings(plain)
+
+
+@each_case
+def test_evaluate_on_each_kind_of_task(case):
+    keys, rng = list(case.arguments["actions"]), np.random.default_rng(0)
+    for outcome in nlewrap.evaluate(make_vec(case), lambda obs, ids: rng.integers(4, size=len(ids)), range(9)):
+        steps = play(outcome.seed, map(keys.index, outcome.replay.keys[-outcome.length :]), case)
+        assert outcome.episode_return == pytest.approx(sum(step.reward for step in steps))
+        assert (outcome.terminated, outcome.truncated) == (steps[-1].terminated, steps[-1].truncated)
+        assert outcome.info == steps[-1].info
 
 
 def test_stepping_some_envs_equals_plain_loop():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import ray
 from local_cluster import cluster  # noqa: F401
-from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_stored
+from plain_loop import CASES, ENV_ID, SHORT_GAMES, assert_covers_endings, assert_stored, play
 from snippets import run_snippet
 
 import nlewrap
@@ -21,7 +21,7 @@ def make_policy(seeds):
     rng = np.random.default_rng(seeds)
 
     def policy(obs, env_ids):
-        obs["glyphs"][:] = 0  # which must not reach the stored frames
+        obs["blstats"][:] = 0  # which must not reach the stored frames
         return rng.integers(4, size=len(env_ids))
 
     return policy
@@ -65,8 +65,22 @@ def test_episodes_equal_plain_loop_and_one_actors_outcomes(outcomes):
         assert outcome.seed == seed
         assert outcome.episode_return == pytest.approx(sum(step.reward for step in steps))
         assert outcome.info == steps[-1].info
+        assert outcome.replay.keys == bytes(SHORT_GAMES["actions"][action] for action in episode.actions)
         plain += steps
     assert_covers_endings(plain)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "plain"])
+def test_each_kind_of_task(name):
+    case = CASES[name]
+    # An evaluator's envs are out of reach, so starts are options.
+    options = {"start": case.starts()[0]} if case.starts else None
+    evaluator = Evaluator(case.env_id, num_actors=1, envs_per_actor=3, **case.arguments)
+    for episode in evaluator.episodes(make_policy, range(4), options=options):
+        steps = play(episode.outcome.seed, episode.actions, case._replace(starts=None), options)
+        assert episode.rewards.tolist() == [step.reward for step in steps]
+        assert episode.outcome.info == steps[-1].info
+        np.testing.assert_equal({key: array[-1] for key, array in episode.obs.items()}, steps[-1].next_obs)
 
 
 def test_a_lost_actors_seeds_are_rerun(outcomes, tmp_path):

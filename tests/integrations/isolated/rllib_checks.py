@@ -1,9 +1,8 @@
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from local_cluster import cluster  # noqa: F401
-from plain_loop import ENV_ID, KEYS, SHORT_GAMES, assert_covers_endings, assert_stored
+from plain_loop import ENV_ID, PLAIN, assert_covers_endings, assert_stored, each_case
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
@@ -13,32 +12,36 @@ from snippets import run_snippet
 import nlewrap
 from nlewrap.integrations.rllib import configure
 
+ENV_OF_EPISODE = {}
+
+
+def note_env(*, episode, env_index, **others):
+    ENV_OF_EPISODE[episode.id_] = env_index
+
 
 class RandomModule(TorchRLModule):
     def _forward(self, batch, **kwargs):
         return {"actions": torch.randint(4, [len(batch["obs"]["blstats"])])}
 
 
-def make_runner(worker_index):
-    config = configure(PPOConfig(), ENV_ID, 4, **SHORT_GAMES).debugging(seed=7)
-    config.rl_module(rl_module_spec=RLModuleSpec(RandomModule))
+def make_runner(worker_index, case=PLAIN):
+    config = configure(PPOConfig(), case.env_id, 4, **case.arguments).debugging(seed=7)
+    config.rl_module(rl_module_spec=RLModuleSpec(RandomModule)).callbacks(on_episode_start=note_env)
     return SingleAgentEnvRunner(config=config, worker_index=worker_index)
 
 
-def test_episodes_equal_plain_loop():
-    runner = make_runner(1)
+@each_case
+def test_episodes_equal_plain_loop(case):
+    runner = make_runner(1, case)
     assert isinstance(runner.env.unwrapped, nlewrap.NetHackVectorEnv)
-    # An episode doesn't say which env played it, but its seeds do.
-    env_of_seeds = {}
-    with gym.make(ENV_ID, **SHORT_GAMES) as single:
-        for env in range(4):
-            for episode in range(80):
-                env_of_seeds[single.reset(seed=None if episode else 32 + env)[1]["seeds"]] = env
+    case.prepare(runner.env.unwrapped)
+    # RLlib's episodes don't say which env played them, but its callbacks do.
+    ENV_OF_EPISODE.clear()
     by_env = [[] for _ in range(4)]
     for episode in runner.sample(num_timesteps=320):
-        by_env[env_of_seeds[episode.get_infos(0)["seeds"]]].append(episode)
+        by_env[ENV_OF_EPISODE[episode.id_]].append(episode)
 
-    plain = []
+    plain, keys = [], case.arguments["observation_keys"]
     for env, episodes in enumerate(by_env):
 
         def joined(part, episodes=episodes):
@@ -46,12 +49,13 @@ def test_episodes_equal_plain_loop():
 
         plain += assert_stored(
             32 + env,
-            obs={key: joined(lambda one, key=key: one.get_observations()[key][:-1]) for key in KEYS},
+            case,
+            obs={key: joined(lambda one, key=key: one.get_observations()[key][:-1]) for key in keys},
             actions=joined(lambda one: one.get_actions()),
             rewards=joined(lambda one: one.get_rewards()),
             terminated=joined(lambda one: [False] * (len(one) - 1) + [one.is_terminated]),
             truncated=joined(lambda one: [False] * (len(one) - 1) + [one.is_truncated]),
-            next_obs={key: joined(lambda one, key=key: one.get_observations()[key][1:]) for key in KEYS},
+            next_obs={key: joined(lambda one, key=key: one.get_observations()[key][1:]) for key in keys},
         )
     assert len(plain) >= 320
     assert_covers_endings(plain)
