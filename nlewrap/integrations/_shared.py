@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from nlewrap.rollouts._envs import make_envs as make_envs
-
 
 @contextlib.contextmanager
 def importing(library: str, extra: str) -> Iterator[None]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,12 +12,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import STEP_KEYS
+from nlewrap._core.infos import TOTAL_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, check_keeps_frames, make_envs
-from nlewrap.vector import info_row
+from nlewrap.rollouts._infos import step_info
 
 with importing("Tianshou", "tianshou"):
     from tianshou.data import Batch, to_numpy
@@ -26,43 +28,40 @@ __all__ = ["NetHackVectorEnv"]
 _Rows = tuple[Batch, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], NDArray[np.object_]]
 
 
-def _infos(ids: NDArray[np.int64]) -> NDArray[np.object_]:
-    return np.array([{"env_id": env_id} for env_id in ids.tolist()], object)
-
-
-def _rows(batch: tuple[Any, ...], ids: NDArray[np.int64]) -> _Rows:
-    obs, rewards, terminated, truncated, info = batch
-    infos = _infos(ids)
-    for row in (terminated | truncated).nonzero()[0].tolist():
-        # Numbers only: a replay buffer fills other steps' text with None, and collectors reject a buffer with None.
-        infos[row].update({key: info[key].item(row) for key in STEP_KEYS})
-        if "reward_parts" in info:
-            infos[row]["reward_parts"] = info_row(info, row)["reward_parts"]
-    return Batch(obs), rewards, terminated, truncated, infos
-
-
 class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
     """The native vector env for Tianshou's `Collector`, or with `wait_num` for its `AsyncCollector`.
 
-    Observations are a `Batch` with an array for each key. Each info has "env_id", and an episode's last also has
-    "end_status", "is_ascended", "score", "depth" and "turns", and any "reward_parts".
+    Observations are a `Batch` with an array for each key. Each info has "env_id". An episode's last also has the
+    numbers of the single env's info, and any "reward_parts". With `infos="numeric"`, every info has the single env's.
 
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0".
         num_envs: How many games.
         wait_num: If less than `num_envs`, `step` returns once this many envs have finished, whichever they are.
+        timeout: After this many seconds, `step` returns as soon as any env has finished.
         **kwargs: For `gym.make_vec`, such as `observation_keys` and `num_threads`.
 
     Attributes:
         vector_env: The `nlewrap.NetHackVectorEnv` underneath, for `observe`, `snapshot` and `throughput`.
     """
 
-    def __init__(self, env_id: EnvId, num_envs: int = 1, *, wait_num: int | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        env_id: EnvId,
+        num_envs: int = 1,
+        *,
+        wait_num: int | None = None,
+        timeout: float | None = None,
+        **kwargs: Any,
+    ) -> None:
         # The base constructor is left out: all it adds is a Python worker for each env.
         self.vector_env = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs, copy=False)
         self.env_num = self.vector_env.num_envs
-        self.wait_num = self.env_num if wait_num is None else integer("wait_num", wait_num, 1, self.env_num)
-        self.is_async = self.wait_num < self.env_num
+        self.wait_num = integer("wait_num", wait_num or self.env_num, 1, self.env_num)
+        if timeout is not None and not timeout > 0:
+            raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        self.timeout = timeout
+        self.is_async = self.wait_num < self.env_num or timeout is not None
         self.is_closed = False
         self._next_seeds: list[int | None] = [None] * self.env_num
         # Collectors sample env i's random actions from the i-th space.
@@ -83,6 +82,22 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         if len(bad := ids[(ids < 0) | (ids >= self.env_num)]):
             raise ValueError(f"bad env id {bad[0]}: ids are from 0 to {self.env_num - 1}")
         return ids
+
+    def _infos(self, info: dict[str, Any], ids: NDArray[np.int64], rows: Any, wanted: Any) -> NDArray[np.object_]:
+        """`rows` are those of `ids` in `info`. Of full infos, only those `wanted` are passed on."""
+        infos = np.array([{"env_id": env_id} for env_id in ids.tolist()], object)
+        for at in range(len(ids)) if self.vector_env.infos == "numeric" else wanted:
+            # No text: a replay buffer fills other steps' with None, and collectors reject a buffer with None.
+            values = step_info(self.vector_env, info, rows[at]).items()
+            infos[at] |= {
+                key: one for key, one in values if isinstance(one, int | float | dict) and key not in TOTAL_KEYS
+            }
+        return infos
+
+    def _rows(self, batch: tuple[Any, ...], ids: NDArray[np.int64]) -> _Rows:
+        obs, rewards, terminated, truncated, info = batch
+        infos = self._infos(info, ids, range(len(ids)), (terminated | truncated).nonzero()[0].tolist())
+        return Batch(obs), rewards, terminated, truncated, infos
 
     def _ready_ids(self, given: Any) -> NDArray[np.int64]:
         ids = self._ids(given)
@@ -115,10 +130,10 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         mask = np.zeros(self.env_num, bool)
         mask[ids] = True
         self._receive(self.vector_env.in_flight)  # or the reset would drop the other envs' steps
-        obs, _ = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
+        obs, info = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
         for row in ids.tolist():
             self._next_seeds[row] = None
-        return Batch({key: array[ids] for key, array in obs.items()}), _infos(ids)
+        return Batch({key: array[ids] for key, array in obs.items()}), self._infos(info, ids, ids, ())
 
     def step(self, action: Any, id: Any = None) -> _Rows:  # type: ignore[override, unused-ignore]
         """Steps the envs in `id`, or all, and returns their rows in that order.
@@ -127,7 +142,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         """
         if not self.is_async:
             ids = self._ids(id)
-            return _rows(self.vector_env.step(to_numpy(action), ids), ids)
+            return self._rows(self.vector_env.step(to_numpy(action), ids), ids)
         if action is not None:
             ids = self._ready_ids(id)
             self.vector_env.send(to_numpy(action), ids)
@@ -135,13 +150,21 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         if not self._waiting.any():
             raise CallOrderError("no env is stepping, so step() needs actions")
         missing = self.wait_num - sum(len(rows[1]) for rows in self._received)
-        self._receive(self.vector_env.in_flight if action is None else min(missing, self.vector_env.in_flight))
+        count = self.vector_env.in_flight if action is None else min(missing, self.vector_env.in_flight)
+        try:
+            self._receive(count, self.timeout or math.inf)
+        except TimeoutError:
+            self._receive(0 if self._received else 1)
+            with contextlib.suppress(TimeoutError):
+                while self.vector_env.in_flight:
+                    self._receive(1, timeout=0)
         return self._hand_over()
 
-    def _receive(self, count: int) -> None:
+    def _receive(self, count: int, timeout: float = math.inf) -> None:
+        """The engine's time limit bounds the wait."""
         if count > 0:
-            batch = self.vector_env.recv(batch_size=count)
-            self._received.append(_rows(batch, batch[4]["env_id"]))
+            batch = self.vector_env.recv(timeout, batch_size=count)
+            self._received.append(self._rows(batch, batch[4]["env_id"]))
 
     def _hand_over(self) -> _Rows:
         parts, self._received = self._received, []

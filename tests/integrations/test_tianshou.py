@@ -1,4 +1,5 @@
 # ruff: noqa: E402  (the library must be there before the imports that need it)
+import internals
 import needs
 import numpy as np
 import pytest
@@ -6,7 +7,14 @@ import pytest
 needs.module("tianshou")
 
 import gymnasium as gym
-from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames_equal, assert_stored, play
+from plain_loop import (
+    PLAIN,
+    assert_covers_endings,
+    assert_frames_equal,
+    assert_stored,
+    each_case,
+    play,
+)
 from snippets import run_snippet
 from tianshou.algorithm.algorithm_base import Policy
 from tianshou.data import AsyncCollector, Batch, Collector, VectorReplayBuffer
@@ -27,13 +35,14 @@ class RandomPolicy(Policy):
         return Batch(act=self.rng.integers(4, size=len(batch.obs)), state=np.zeros((len(batch.obs), 1)))
 
 
-def make_envs(**kwargs):
-    envs = NetHackVectorEnv(ENV_ID, 4, **SHORT_GAMES, **kwargs)
+def make_envs(case=PLAIN, **kwargs):
+    envs = NetHackVectorEnv(case.env_id, 4, **case.arguments, **kwargs)
+    case.prepare(envs.vector_env)
     envs.seed(7)
     return envs
 
 
-def assert_buffer_stored(buffer):
+def assert_buffer_stored(buffer, case=PLAIN):
     plain = []
     for env, part in enumerate(buffer.buffers):
         if not len(part):
@@ -42,6 +51,7 @@ def assert_buffer_stored(buffer):
         assert (steps.info.env_id == env).all()
         expected = assert_stored(
             7 + env,
+            case,
             obs=steps.obs,
             actions=steps.act,
             rewards=steps.rew,
@@ -50,19 +60,24 @@ def assert_buffer_stored(buffer):
             next_obs=steps.obs_next,
         )
         for row in np.flatnonzero(steps.done):
-            assert steps.info.turns[row] == expected[row].info["turns"]
+            numbers = {key: value for key, value in expected[row].info.items() if isinstance(value, int)}
+            assert {key: steps.info[key][row] for key in numbers} == numbers
+        if case.changes.get("infos") == "numeric":
+            assert steps.info.turns.tolist() == [step.info["turns"] for step in expected]
         plain += expected
     assert_covers_endings(plain)
 
 
-@pytest.mark.parametrize(("collector_class", "wait_num"), [(Collector, None), (AsyncCollector, 1), (AsyncCollector, 3)])
-def test_collector_equals_plain_loop(collector_class, wait_num):
-    collector = collector_class(RandomPolicy(), make_envs(wait_num=wait_num), VectorReplayBuffer(2000, 4))
+@each_case
+@pytest.mark.parametrize("waiting", [{}, {"wait_num": 1}, {"wait_num": 3}, {"timeout": 1e-9}])
+def test_collector_equals_plain_loop(waiting, case):
+    collector_class = AsyncCollector if waiting else Collector
+    collector = collector_class(RandomPolicy(), make_envs(case, **waiting), VectorReplayBuffer(2000, 4))
     collector.reset()
     collector.collect(n_step=160)
     collector.collect(n_step=160)
     assert len(collector.buffer) >= 320
-    assert_buffer_stored(collector.buffer)
+    assert_buffer_stored(collector.buffer, case)
     collector.reset()  # with steps in flight
     assert collector.collect(n_episode=4).n_collected_episodes >= 4
 
@@ -121,6 +136,16 @@ def test_render_loses_no_step():
     obs, *_, infos = envs.step(None)
     assert len(infos) == 3
     assert_frames_equal(obs, [play(7 + info["env_id"], [0])[0].next_obs for info in infos])
+
+
+def test_a_timeout_returns_the_envs_that_have_finished():
+    envs = make_envs(timeout=0.05, num_threads=4)
+    envs.reset()
+    internals.inject(envs.vector_env, "endless_loop", env_id=2)
+    with internals.time_limit(0.5), pytest.warns(nlewrap.EngineWarning):
+        assert 2 not in [info["env_id"] for info in envs.step(np.zeros(4, int))[4]]
+        while envs.waiting_id:
+            envs.step(None)
 
 
 def test_step_needs_a_reset():
