@@ -1,14 +1,18 @@
 """The snippets in docs/trajectories.md, run in order."""
 
 import re
+import sys
+import types
 from pathlib import Path
 
 import numpy as np
 
 
-def test_the_snippets_run_and_bootstrap_from_the_right_frames():
+def test_the_snippets_run_and_bootstrap_from_the_right_frames(monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "trajectories.md").read_text()
-    names = {}
+    # In a module, so that pickle can find the page's functions.
+    monkeypatch.setitem(sys.modules, "page", types.ModuleType("page"))
+    names = vars(sys.modules["page"])
     for snippet in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(snippet, names)
     rollout, value = names["rollout"], names["value"]
