@@ -26,13 +26,16 @@ SECONDS_ALLOWED = 20.0
 _COMPILER = ENGINE_FOLDER / "lev_comp"
 # Within a map, "#" is a corridor, and within quotes it is text.
 _PARTS = re.compile(
-    r"""(?P<comment>^[ \t]*\#.*)
+    r"""(?P<comment>\#.*)
     | (?P<map>^MAP\n[^E]*(?:E(?!NDMAP)[^E]*)*(?:ENDMAP)?)
     | (?P<text>"[^"]*")
     | '\\?.'
+    | (?P<foreign>[^\t\n -~])
     | (?P<word>[\w$-]{256,}|\[[ \d%]{256,})""",
     re.MULTILINE | re.VERBOSE,
 )
+_INDENTED_MAP = re.compile(r"^([ \t]+)MAP[ \t]*\n(?:(?:\1.*)?\n){0,99}?[ \t]*ENDMAP", re.MULTILINE)
+_NO_CELL = re.compile(r"[^-|}{+xABCISHKPLWTF\\#. 0-9\n]")
 _GAP = r"(?:\s|\#.*\n)*"
 _HEADING = re.compile(rf'(MAZE|LEVEL){_GAP}:{_GAP}("[^"\n]*"|"/)')
 # The compiler checks coordinates against the last map that it saw, even in another file. This puts that back.
@@ -54,15 +57,23 @@ def _refusal(text: str, position: int, problem: str) -> ValueError:
     return ValueError(f"line {line}: {problem}")
 
 
+def _dedented(block: re.Match[str]) -> str:
+    return "MAP\n" + "\n".join(row.removeprefix(block[1]) for row in block[0].split("\n")[1:])
+
+
 def _checked_part(part: re.Match[str]) -> str:
     text = part[0]
     if part.lastgroup == "comment":
         return ""
+    if part.lastgroup == "foreign":
+        raise _refusal(part.string, part.start(), f"{text!r} is not plain ASCII, so it can stand only in a quoted text")
     if part.lastgroup == "map":
         if not text.endswith("ENDMAP"):
             raise _refusal(part.string, part.start(), "this MAP has no ENDMAP")
         if len(text) > _MAP_BUFFER or max(map(len, text.split("\n"))) > MAX_WORD_LENGTH:
             raise _refusal(part.string, part.start(), "this MAP is over the limit of 76 columns and 21 rows")
+        if wrong := _NO_CELL.search(part.string, part.start() + len("MAP"), part.end() - len("ENDMAP")):
+            raise _refusal(part.string, wrong.start(), f"{wrong[0]!r} is no kind of terrain, so it can't be in a MAP")
     elif len(text.strip('"').encode(errors="replace")) > MAX_WORD_LENGTH:
         raise _refusal(part.string, part.start(), f"{text[:20]}... is over the limit of {MAX_WORD_LENGTH} bytes")
     return text
@@ -72,10 +83,13 @@ def _prepared(source: str) -> _Prepared:
     """Every line keeps its number."""
     if len(source) > MAX_SOURCE_SIZE:
         raise ValueError(f"it is over the limit of {MAX_SOURCE_SIZE // 1024} KiB")
-    text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
+    text = source.removeprefix("\ufeff") + "\n"
+    text = re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
     if "\0" in text:
         raise _refusal(text, text.index("\0"), "it has a NUL byte; save the file as UTF-8")
     text = re.sub(r"\nMAP[ \t]+\n", "\nMAP\n", text)  # the one place where the compiler minds a trailing space
+    if "\nMAP\n" not in text:  # as in a Python function
+        text = _INDENTED_MAP.sub(_dedented, text)
     text = _PARTS.sub(_checked_part, text)
     headings = list(_HEADING.finditer(text))
     if not headings or not headings[0][2].endswith('"'):

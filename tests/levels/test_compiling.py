@@ -2,7 +2,9 @@
 
 import pickle
 import shutil
+import string
 import subprocess
+import textwrap
 from importlib import metadata
 from pathlib import Path
 
@@ -41,8 +43,12 @@ def test_minihacks_files_compile_to_what_the_compiler_alone_makes_of_them(tmp_pa
         CLEAN.replace("MAP\n", "MAP \t\n").encode(),
         corridor(5, "a name.with dots/and far too many letters").encode(),
         corridor(5, "").encode(),
+        CLEAN.replace("\n", "\r\r\n").encode(),
+        textwrap.indent(CLEAN, "    ").encode(),
+        textwrap.indent(CLEAN, "\t").encode(),
+        CLEAN.replace("down", 'down  # the "goal').encode(),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_a_file_as_people_save_it_is_the_clean_level(saved, tmp_path):
     (tmp_path / "my level.des").write_bytes(saved)
@@ -73,12 +79,24 @@ def test_a_name_is_never_a_path(tmp_path, monkeypatch):
         (CLEAN.encode("utf-16").decode("latin-1"), "line 1: .*save the file as UTF-8"),
         ("", "no heading"),
         ("MAP\n...\nENDMAP\n", "no heading"),
+        (CLEAN.replace('"ordinary"', "\u201cordinary\u201d"), "line 7: '\u201c' is not plain ASCII"),
+        (CLEAN + "FOUNTAIN:\xa0random", r"line 10: '\\xa0' is not plain ASCII"),
+        (CLEAN.replace("\nENDMAP", "\t\nENDMAP"), r"line 5: '\\t' is no kind of terrain"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_bad_level_is_refused_with_the_cause(text, message):
     with pytest.raises(ValueError, match=f"^bad level at position 1: .*{message}"):
         Level.compile([corridor(3), text, corridor(4)])
+
+
+def test_a_map_may_have_just_the_characters_that_the_compiler_takes(tmp_path):
+    texts = {char: CLEAN.replace("MAP\n.", f"MAP\n.{char}") for char in string.printable.strip()}
+    for (char, text), code in zip(texts.items(), code_of_each(list(texts.values())), strict=True):
+        if isinstance(code, str):
+            (tmp_path / "a.des").write_text(text)
+            assert f"{char!r} is no kind of terrain" in code
+            assert subprocess.run([compiler._COMPILER, "a.des"], cwd=tmp_path, capture_output=True).returncode
 
 
 def test_what_is_no_level(tmp_path):
