@@ -13,7 +13,7 @@ import nlewrap
 from nlewrap.cli import main
 
 PAGE = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
-MODULES = ["", ".env", ".env.tasks", ".vector", ".views.crop", ".views.language", ".views.text"]
+MODULES = ["", ".env", ".env.tasks", ".vector", ".views.crop", ".views.language", ".views.text", ".minihack"]
 # Users get these and don't make them.
 RESULTS = {"Choice", "Episode", "Frame", "Outcome", "Prompt", "PromptKind", "Rollout", "Summary", "TextView"}
 
@@ -81,6 +81,8 @@ def test_the_search_finds_each_kind_of_constructor():
         (nlewrap.env.NLE, ["Single envs"]),
         (nlewrap.NetHackVectorEnv, ["Vector env"]),
         (nlewrap.Game, ["Game", "Single envs"]),
+        (nlewrap.minihack.MiniHack, ["MiniHack", "Single envs"]),
+        (nlewrap.minihack.LevelGenerator, ["MiniHack"]),
         (nlewrap.Collector, ["Collector"]),
         (nlewrap.Snapshot, ["Snapshots and replays"]),
         (nlewrap.Replay, ["Snapshots and replays"]),
