@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     ttyrecname: str | None
 
 
-def _entry(line: str, separator: str) -> Entry:
+def entry(line: str, separator: str) -> Entry:
     fields = {name: value for name, _, value in (field.partition("=") for field in line.split(separator))}
     if fields.keys().isdisjoint(COLUMNS):
         raise ValueError("it has none of an xlogfile's fields")
@@ -46,7 +46,7 @@ def entries(path: str, separator: str = "\t") -> Iterator[Entry]:
         for number, line in enumerate(file, 1):
             if line := line.removeprefix(codecs.BOM_UTF8.decode("latin-1")).strip():
                 try:
-                    yield _entry(line, separator)
+                    yield entry(line, separator)
                 except ValueError as error:
                     problems.append(f"line {number}: {str(error)[:200]}")
     if problems:

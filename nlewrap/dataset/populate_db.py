@@ -9,7 +9,7 @@ import datetime
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,12 +26,16 @@ __all__ = [
     "add_nledata_directory",
     "altorg_filename_to_timestamp",
     "assign_ttyrecs_to_games",
+    "game_data_generator",
+    "ttyrec_data_generator",
+    "xlogfile_gen_filter",
 ]
 
 XLOGFILE_COLUMNS = list(_xlogfile.COLUMNS.items())
 
 _Item = TypeVar("_Item")
 _Game = dict[str, Any]
+_TtyrecRow = tuple[str, int, int, float, int]
 
 _ADD_GAME = f"INSERT INTO games VALUES (:gameid, {', '.join(f':{name}' for name in _xlogfile.COLUMNS)})"
 _NLE_TTYREC = re.compile(r".+\.ttyrec(\d*)\.bz2")
@@ -56,13 +60,17 @@ class _Additions:
         self._conn.execute("DELETE FROM datasets WHERE gameid = ? AND dataset_name = ?", (gameid, self._name))
 
     def add_ttyrecs(self, gameid: int, paths: Iterable[str]) -> None:
-        for part, path in enumerate(paths):
-            status = os.stat(os.path.join(self.root, path))
-            row = (path, part, status.st_size, status.st_mtime, gameid)
+        for row in _ttyrec_rows(self.root, gameid, paths):
             self._conn.execute("INSERT OR REPLACE INTO ttyrecs VALUES (?, ?, ?, ?, ?)", row)
 
     def set_version(self, version: int) -> None:
         self._conn.execute("UPDATE roots SET ttyrec_version = ? WHERE dataset_name = ?", (version, self._name))
+
+
+def _ttyrec_rows(root: StrPath, gameid: int, paths: Iterable[str]) -> Iterator[_TtyrecRow]:
+    for part, path in enumerate(paths):
+        status = os.stat(os.path.join(root, path))
+        yield path, part, status.st_size, status.st_mtime, gameid
 
 
 @contextlib.contextmanager
@@ -157,7 +165,7 @@ def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB, *,
         for game in _with_progress(_logged_games(additions.root), "Reading xlogfiles", "games"):
             player = players.setdefault(game["name"].lower(), _Player(f"Player{len(players)}", [], set()))
             game.update(gameid=next(additions.gameids), name=player.pseudonym)
-            if is_kept := not _was_given_up(game):
+            if not _was_given_up(game):
                 additions.add_game(game)
                 player.kept.add(game["gameid"])
             player.games.append((game["gameid"], game["starttime"], game["endtime"]))
@@ -241,3 +249,30 @@ def _blacklist(root: str, is_whole: bool) -> set[str]:
             DatasetWarning,
         )
     return {lines[-1]}
+
+
+# ---- NLE's pieces for indexing a layout of your own
+
+
+def ttyrec_data_generator(ttyrecs: Iterable[StrPath], gameids: Iterable[int], root: StrPath) -> Iterator[_TtyrecRow]:
+    """Rows for the table "ttyrecs". Files in a row with the same game id are that game's parts."""
+    for gameid, pairs in itertools.groupby(zip(gameids, ttyrecs, strict=False), key=lambda pair: pair[0]):
+        yield from _ttyrec_rows(root, gameid, [os.path.relpath(path, root) for _, path in pairs])
+
+
+def game_data_generator(
+    xlogfile: StrPath, filter: Callable[[list[bytes]], Iterable[bytes]] = iter, separator: str = "\t"
+) -> Iterator[tuple[Any, ...]]:
+    """The `XLOGFILE_COLUMNS` of each line that `filter(lines)` gives. Raises ValueError for one that can't be read."""
+    for line in filter(Path(xlogfile).read_bytes().splitlines(keepends=True)):
+        yield tuple(_xlogfile.entry(line.decode("latin-1").strip(), separator).game.values())
+
+
+def xlogfile_gen_filter(
+    gen: Iterable[bytes], ttyrecnames: Container[str], ttyrecs: list[str], ttydir: str
+) -> Iterator[bytes]:
+    """Gives the lines that name one of `ttyrecnames`, and adds each such file's path in `ttydir` to `ttyrecs`."""
+    for line in gen:
+        if (name := line.rpartition(b"ttyrecname=")[2].strip().decode("latin-1")) in ttyrecnames:
+            ttyrecs.append(f"{ttydir}/{name}")
+            yield line

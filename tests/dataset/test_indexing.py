@@ -1,6 +1,7 @@
 """Folders of ttyrecs give the rows that NLE gives them."""
 
 import datetime
+import functools
 import random
 import sqlite3
 import warnings
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recordings import samples_folder
+from recordings import samples_folder, write
 
 from nlewrap import dataset
 from nlewrap.dataset import DatasetWarning, db
@@ -184,3 +185,22 @@ def test_the_functions_that_change_a_database(tmp_path, monkeypatch):
         db.set_root("few", "anywhere")
     with pytest.raises(ValueError, match="commit=False needs conn"):
         db.add_games("set", 2, commit=False)
+
+
+def test_the_pieces_for_a_layout_of_ones_own_are_nles(tmp_path):
+    needs.nle()
+    import nle.dataset
+
+    lines = [f"points={number}\tdeath=a=b\twhile=helpless\tttyrecname={number}.bz2\n" for number in range(5)]
+    (tmp_path / "xlogfile").write_text("".join(lines))
+    names = [write(tmp_path / f"{number}.bz2", b"x" * number).name for number in (0, 2, 3)]
+
+    def rows(module):
+        paths = []
+        keep = functools.partial(module.xlogfile_gen_filter, ttyrecnames=names, ttyrecs=paths, ttydir=str(tmp_path))
+        games = [list(module.game_data_generator(tmp_path / "xlogfile", *more)) for more in ([], [keep])]
+        return games, list(module.ttyrec_data_generator(paths, [7, 7, 8], tmp_path))
+
+    games, ttyrecs = rows(dataset.populate_db)
+    assert (games, ttyrecs) == rows(nle.dataset.populate_db)
+    assert [len(some) for some in (*games, ttyrecs)] == [5, 3, 3]
