@@ -1,5 +1,8 @@
 """Replays as Minari data sets."""
 
+import re
+from pathlib import Path
+
 import gymnasium as gym
 import needs
 import numpy as np
@@ -53,3 +56,13 @@ def test_a_failure_leaves_no_data_set_and_spares_one_that_was_there(recorded):
     with pytest.raises(ValueError, match="already exists"):
         dataset.to_minari("all-v0")
     assert minari.load_dataset("all-v0").total_episodes == len(recorded[1])
+
+
+@pytest.mark.filterwarnings("ignore:.*(fork|worker processes)")
+def test_the_docs_page_with_its_code_that_needs_other_libraries(tmp_path, monkeypatch):
+    needs.module("torch")
+    page, names = (Path(__file__).parents[2] / "docs" / "datasets.md").read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```py(?:thon)?\n(.*?)```", page, re.DOTALL)), names)
+    lengths = [outcome["episode_length"] for outcome in names["games"].outcomes.values()]
+    assert names["steps"] == names["episodes"].total_steps == sum(lengths)

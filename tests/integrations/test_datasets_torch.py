@@ -3,6 +3,11 @@
 import collections
 import importlib
 import pickle
+import platform
+import re
+import runpy
+import sys
+from pathlib import Path
 
 import needs
 import pytest
@@ -40,3 +45,18 @@ def test_workers_and_ranks_share_the_games_out(recorded):
         finally:
             torch.distributed.destroy_process_group()
     assert steps == {gameid: len(game["rewards"]) for gameid, game in recorded[1].items()}
+
+
+def test_the_example_learns_something_of_a_held_out_game(monkeypatch, capsys):
+    script, threads = str(Path(__file__).parents[2] / "examples" / "behaviour_cloning.py"), torch.get_num_threads()
+    if platform.machine() != "x86_64":
+        pytest.skip("the bot played on x86-64")
+    monkeypatch.setattr(sys, "argv", [script, "--updates", "60", "--most-keys", "2000"])
+    try:
+        runpy.run_path(script, run_name="__main__")
+    finally:
+        torch.set_num_threads(threads)
+    report = capsys.readouterr().out.splitlines()[0]
+    accuracy, *baselines = map(float, re.findall(r"([\d.]+)%", report))
+    assert "2,000 keys" in report
+    assert accuracy > max(baselines)
