@@ -14,6 +14,7 @@ from nlewrap.cli import main
 
 PAGE = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
 MODULES = ["", ".env", ".env.tasks", ".vector", ".views.crop", ".views.language", ".views.text", ".minihack"]
+MODULES += [".dataset"]
 # Users get these and don't make them.
 RESULTS = {"Choice", "Episode", "Frame", "Outcome", "Prompt", "PromptKind", "Rollout", "Summary", "TextView"}
 
