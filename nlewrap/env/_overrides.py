@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -81,15 +82,14 @@ def _quick_check(env_class: type) -> Callable[[Any], bool]:
     """Gives a function that is true only of an env with no override. It is quick, since every reset asks."""
     members = next(_as_defined[owner] for owner in env_class.__mro__ if owner in _as_defined)
     present, absent = [*WATCHED & members.keys()], _REFUSED.keys() - members.keys()
-    read, expected, names = operator.attrgetter(*present), [members[name] for name in present], {*present, *absent}
-    class_names = [vars(owner).keys() for owner in env_class.__mro__]  # these are live
+    read, expected, names = operator.attrgetter(*present), [members[name] for name in present], {*present}
 
     def is_untouched(env: Any) -> bool:
         try:
             is_same = all(map(operator.is_, read(env_class), expected))
         except AttributeError:
             return False
-        return is_same and vars(env).keys().isdisjoint(names) and all(own.isdisjoint(absent) for own in class_names)
+        return is_same and vars(env).keys().isdisjoint(names) and not any(map(hasattr, repeat(env), absent))
 
     return is_untouched
 

@@ -268,7 +268,9 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         core, given = self._core, checked_reset_options(options)
         seed = None if seed is None else integer("seed", seed, 0)
         with _engine_errors():
-            if "snapshot" in given:
+            if not given:
+                start = Start(seed)
+            elif "snapshot" in given:
                 start = resuming(core, given["snapshot"], given.get("seeds"), seed)
             else:
                 wizkit, level = core.checked_wizkit(given.get("wizkit_items")), checked_level(given.get("level"))
