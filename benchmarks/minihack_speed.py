@@ -1,4 +1,4 @@
-"""MiniHack's figures in docs/performance.md: `python benchmarks/minihack_speed.py`. It takes under 2 minutes.
+"""MiniHack's figures in docs/performance.md: `python benchmarks/minihack_speed.py`. It takes under 90 seconds.
 
 Each case has the task's default keys, includes its resets, and is set against one of MiniHack's own envs. Every ratio
 is the median of interleaved pairs of runs, with the lowest and highest beside it.
@@ -20,7 +20,7 @@ from nlewrap import nethack
 from nlewrap.cli._workloads import Sample, Workload, interleave, machine
 
 ROOM, ROOMS = "MiniHack-Room-5x5-v0", "MiniHack-MultiRoom-N4-v0"
-ROUNDS, ENVS = 15, 64
+ROUNDS, ENVS = 11, 64
 
 # Gives actions in an array of that shape.
 Policy = Callable[[Any], Any]
