@@ -4,18 +4,6 @@
 
 enum { KEYS_BETWEEN_CLOCK_READS = 16 };
 
-static nw_status press(nw_env *env, const nw_replay_inputs *inputs, size_t at) {
-    if (env->game->status != NW_GAME_PLAYING)
-        return NW_EPISODE_OVER;
-    nw_env_press(env, ((const uint8_t *)inputs->keys)[at]);
-    nw_status status = nw_env_finish_step(env);
-    if (!inputs->has_reward || !((const uint8_t *)inputs->has_reward)[at])
-        return status;
-    double reward;
-    memcpy(&reward, (const char *)inputs->rewards + at * sizeof reward, sizeof reward);
-    return nw_env_note_payment(env, reward) ? status : NW_NO_MEMORY;
-}
-
 nw_status nw_env_write_steps(nw_env *env, const nw_replay_inputs *inputs, size_t *position,
                              size_t end, double seconds, const nw_arrays *arrays, double *rewards,
                              size_t row) {
@@ -27,7 +15,7 @@ nw_status nw_env_write_steps(nw_env *env, const nw_replay_inputs *inputs, size_t
         /* Publishing comes before the key. So the last step's changes wait for the next call, and
          * descriptions follow them there without starting afresh. */
         nw_env_publish(env, arrays, row);
-        status = press(env, inputs, (*position)++);
+        status = nw_env_replay_key(env, inputs->keys, inputs->has_reward, inputs->rewards, (*position)++);
         rewards[row] = env->episode.result.reward;
         if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;

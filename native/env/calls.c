@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "engine/run.h"
+#include "env/ending.h"
 #include "env/env.h"
 #include "env/recording.h"
 #include "env/seeds.h"
@@ -159,9 +160,18 @@ nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_ar
     return closed(env, status);
 }
 
+nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays) {
+    TAKE(nw_env_open_game, env);
+    if (env->episode.result.over)
+        return closed(env, NW_EPISODE_OVER);
+    nw_status status = nw_env_send_raw_key(env, key);
+    nw_env_publish(env, arrays, 0);
+    return closed(env, status);
+}
+
 nw_status nw_env_pay(nw_env *env, double reward) {
     TAKE(nw_env_take_game, env);
-    return released(env, !env->episode.keys.size            ? NW_NOT_STARTED
+    return released(env, !env->episode.counters.steps       ? NW_NOT_STARTED
                          : nw_env_note_payment(env, reward) ? NW_OK
                                                             : NW_NO_MEMORY);
 }
@@ -180,18 +190,6 @@ nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds) {
     return closed(env, nw_env_note_reseed(env, seeds) ? NW_OK : NW_NO_MEMORY);
 }
 
-static nw_status replay_key(nw_env *env, int key, const void *stored_reward) {
-    if (env->game->status != NW_GAME_PLAYING)
-        return NW_EPISODE_OVER;
-    nw_env_press(env, key);
-    nw_status status = nw_env_finish_step(env);
-    if (!stored_reward)
-        return status;
-    double reward;
-    memcpy(&reward, stored_reward, sizeof reward);
-    return nw_env_note_payment(env, reward) ? status : NW_NO_MEMORY;
-}
-
 nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
                              const void *rewards, size_t *position, size_t end, double seconds) {
     enum { KEYS_BETWEEN_CLOCK_READS = 16 };
@@ -199,10 +197,7 @@ nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_rewa
     double deadline = nw_seconds(CLOCK_MONOTONIC) + seconds;
     nw_status status = NW_OK;
     while (*position < end && status == NW_OK) {
-        size_t at = (*position)++;
-        bool is_paid = has_reward && ((const uint8_t *)has_reward)[at];
-        status = replay_key(env, ((const uint8_t *)keys)[at],
-                            is_paid ? (const char *)rewards + at * sizeof(double) : NULL);
+        status = nw_env_replay_key(env, keys, has_reward, rewards, (*position)++);
         if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;
     }
@@ -230,6 +225,13 @@ nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays) {
     TAKE(nw_env_open_game, env);
     nw_env_show(env, arrays, 0);
     return closed(env, NW_OK);
+}
+
+nw_status nw_env_observe_ending(nw_env *env, const nw_arrays *arrays) {
+    TAKE(nw_env_open_game, env);
+    if (env->game->status == NW_GAME_FAULTED)
+        return closed(env, NW_FAULT);
+    return closed(env, nw_env_show_ending(env, arrays) ? NW_OK : NW_NO_MEMORY);
 }
 
 nw_status nw_env_describe(nw_env *env, int x, int y, char *text) {

@@ -94,7 +94,8 @@ void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict) {
 
 bool nw_env_note_payment(nw_env *env, double reward) {
     nw_episode *episode = &env->episode;
-    nw_payment payment = {(int64_t)episode->keys.size - 1, reward};
+    int64_t position = (int64_t)(episode->keys.size - episode->raw_keys_since_step) - 1;
+    nw_payment payment = {position, reward, NW_KEY_PAID};
     if (!nw_journal_add(&episode->payments, &payment, sizeof payment))
         return false;
     episode->result.reward = reward;
@@ -286,6 +287,10 @@ nw_status nw_env_begin(nw_env *env, const nw_start *start) {
 void nw_env_press(nw_env *env, int key) {
     nw_episode *episode = &env->episode;
     env->revision++;
+    if (NW_UNLIKELY(episode->raw_keys_since_step)) {
+        episode->raw_keys_since_step = 0;
+        env->game->host.changes.everything = true; /* the rules follow changes, and missed some */
+    }
     if (NW_UNLIKELY(!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1)))
         nw_game_fail(env->game, "there is no memory to record its keys");
     nw_task_step(&env->task, env->game, key, &episode->counters);
@@ -308,6 +313,64 @@ nw_status nw_env_finish_step(nw_env *env) {
     apply_limits(env);
     report_frame(env);
     return result->faulted ? NW_FAULT : NW_OK;
+}
+
+/* As in NLE, the next step is not paid for what a raw key did to a stat or to the hero's nutrition.
+ */
+static void forget_changed_stats(nw_env *env) {
+    const nw_rules *rules = env->rules;
+    const nw_frame *frame = &env->game->frame;
+    for (unsigned i = 0; frame->in_play && i < rules->instruction_count; i++) {
+        const nw_instruction *change = &rules->instructions[i];
+        if (change->op != NW_OP_CHANGE || change->a < rules->constant_count)
+            continue;
+        const nw_instruction *of = &rules->instructions[change->a - rules->constant_count];
+        if (of->op == NW_OP_STAT)
+            env->rule_memory[change->memory] = (double)frame->blstats[of->data];
+        else if (of->op == NW_OP_NUTRITION)
+            env->rule_memory[change->memory] = frame->internal.nutrition;
+    }
+}
+
+nw_status nw_env_send_raw_key(nw_env *env, int key) {
+    nw_episode *episode = &env->episode;
+    nw_game *game = env->game;
+    nw_payment note = {(int64_t)episode->keys.size, 0, NW_KEY_RAW};
+    env->revision++;
+    episode->raw_keys_since_step++;
+    if (!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1) ||
+        !nw_journal_add(&episode->payments, &note, sizeof note))
+        nw_game_fail(game, "there is no memory to record its keys");
+    game->port.messages_size = 0;
+    nw_game_press(game, key);
+    if (game->status == NW_GAME_PLAYING) {
+        forget_changed_stats(env);
+    } else {
+        nw_game_conclude(game);
+        nw_task_judge(&env->task, game, &episode->counters, &episode->result);
+        episode->result.over = true;
+    }
+    report_frame(env);
+    return episode->result.faulted ? NW_FAULT : NW_OK;
+}
+
+nw_status nw_env_replay_key(nw_env *env, const void *keys, const void *has_reward,
+                            const void *rewards, size_t position) {
+    int key = ((const uint8_t *)keys)[position];
+    int note = has_reward ? ((const uint8_t *)has_reward)[position] : 0;
+    if (env->game->status != NW_GAME_PLAYING)
+        return NW_EPISODE_OVER;
+    if (NW_UNLIKELY(note == NW_KEY_RAW)) {
+        env->episode.result.reward = 0;
+        return nw_env_send_raw_key(env, key);
+    }
+    nw_env_press(env, key);
+    nw_status status = nw_env_finish_step(env);
+    if (!note)
+        return status;
+    double reward;
+    memcpy(&reward, (const char *)rewards + position * sizeof reward, sizeof reward);
+    return nw_env_note_payment(env, reward) ? status : NW_NO_MEMORY;
 }
 
 /* ---- Frames ---- */

@@ -54,6 +54,10 @@ nw_status nw_env_begin(nw_env *env, const nw_start *start);
  * step. It does not ask whether the task or a limit has ended the episode. */
 void nw_env_press(nw_env *env, int key);
 nw_status nw_env_finish_step(nw_env *env);
+nw_status nw_env_send_raw_key(nw_env *env, int key);
+/* Plays the key at `position` of a replay. The arguments are those of nw_env_replay_keys. */
+nw_status nw_env_replay_key(nw_env *env, const void *keys, const void *has_reward,
+                            const void *rewards, size_t position);
 
 /* These return false if there is no memory, and change nothing then. */
 bool nw_env_note_payment(nw_env *env, double reward);

@@ -30,6 +30,7 @@ void nw_string_assign(nw_string **holder, nw_string *string) {
 
 void nw_episode_clear(nw_episode *episode) {
     nw_journal_clear(&episode->keys);
+    episode->raw_keys_since_step = 0;
     nw_journal_clear(&episode->changes);
     nw_journal_clear(&episode->payments);
     nw_string_assign(&episode->first.wizkit, NULL);

@@ -8,6 +8,7 @@ typedef struct {
     nw_result result;
     double return_before; /* without the latest step's reward */
     nw_journal keys;
+    size_t raw_keys_since_step;
     nw_counters counters;
     double *rule_memory;     /* it follows the env or the snapshot that holds the episode */
     size_t rule_memory_size; /* in bytes */

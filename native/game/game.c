@@ -213,12 +213,22 @@ void nw_game_fail(nw_game *game, const char *reason) {
     strcpy(game->fault, reason);
 }
 
+/* The last frame of play and the ending trade places in the one slot. */
+const nw_image *nw_game_ending(const nw_game *game) {
+    const nw_image *other = (const nw_image *)game->shared[NW_SHARED_LAST_FRAME];
+    return other && nw_image_state(other)->status == NW_GAME_ENDED ? other : NULL;
+}
+
 void nw_game_conclude(nw_game *game) {
     const nw_image *last_frame = (const nw_image *)game->shared[NW_SHARED_LAST_FRAME];
-    if (game->status != NW_GAME_ENDED || !last_frame)
+    if (game->status != NW_GAME_ENDED || !last_frame || nw_game_ending(game))
         return;
     nw_ending ending = game->ending;
+    game->shared[NW_SHARED_LAST_FRAME] = NULL;
+    nw_image *after_tombstone = nw_image_capture(game);
     nw_image_restore(game, last_frame);
+    nw_release((nw_shared *)&last_frame->shared);
+    game->shared[NW_SHARED_LAST_FRAME] = after_tombstone ? &after_tombstone->shared : NULL;
     game->ending = ending;
     game->status = NW_GAME_ENDED;
     game->host.changes.everything = true;

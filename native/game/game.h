@@ -28,3 +28,5 @@ void nw_game_reseed(nw_game *game, const nw_seeds *seeds);
 void nw_game_fail(nw_game *game, const char *reason);
 /* Takes a game that has ended back to its last frame of play. It stays ended. */
 void nw_game_conclude(nw_game *game);
+/* Where such a game had got to, after its tombstone. NULL for any other. */
+const nw_image *nw_game_ending(const nw_game *game);

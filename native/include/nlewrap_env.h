@@ -146,14 +146,19 @@ nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arra
 /* Presses a key and answers what the task answers. A game that ends goes back to its last frame of
  * play, but `as_nle_ends` is written before that. */
 nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_arrays *as_nle_ends);
+/* Presses a key behind the task's back: no prompt is answered, no step counted and no rule run. */
+nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays);
 /* Replaces the latest step's reward, and stores it in the history. */
 nw_status nw_env_pay(nw_env *env, double reward);
 /* Replaces how the episode stands. A game that has ended or failed stays so. */
 nw_status nw_env_conclude(nw_env *env, const nw_verdict *verdict);
 /* Restarts the game's generators. */
 nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
+/* What a replay notes of a key, if it is not an ordinary step. */
+enum { NW_KEY_PAID = 1, NW_KEY_RAW = 2 };
+
 /* Presses `keys` from `*position`, whatever the task makes of them, until `end` or until `seconds`
- * pass. Unless `has_reward` is NULL, the steps that it marks are paid from `rewards`. */
+ * pass. Unless `has_reward` is NULL, it has those notes, and `rewards` has what is paid. */
 nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
                              const void *rewards, size_t *position, size_t end, double seconds);
 
@@ -161,6 +166,9 @@ nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_rewa
 
 /* Writes whole fields, computing those that are not kept. */
 nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays);
+/* Writes the frame that NLE ends on, after the tombstone. If the game goes on, it is the frame that
+ * NLE's way of quitting would come to. */
+nw_status nw_env_observe_ending(nw_env *env, const nw_arrays *arrays);
 /* Writes the 80 bytes that describe one cell. */
 nw_status nw_env_describe(nw_env *env, int x, int y, char *text);
 
@@ -218,8 +226,9 @@ typedef struct {
 } nw_change;
 
 typedef struct {
-    int64_t step; /* from 0 */
+    int64_t step; /* the position of its key, from 0 */
     double reward;
+    int64_t note; /* NW_KEY_PAID, or NW_KEY_RAW for a key that was no step */
 } nw_payment;
 
 /* After a fault, the snapshot has the history and no game, and cannot be restored. */

@@ -12,35 +12,29 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from nlewrap._core import replay_file
-from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, arrays_to_observe, checked_arrays, zeroed_arrays
+from nlewrap._core.arrays import FreshArrays, ReusedArrays, checked_arrays, zeroed_arrays
 from nlewrap._core.config import native_config
 from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.levels import Supply, supplies_for
+from nlewrap._core.looking import CLOSED, Looking
 from nlewrap._core.origins import Origins, native_origins
-from nlewrap._core.record import read_character, read_record
 from nlewrap._core.saved_game import SavedGame, native_string
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
 from nlewrap._native import address_of, check, ffi, lib, steps, text
-from nlewrap._native.fields import FIELDS, Crop
+from nlewrap._native.fields import Crop
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
-from nlewrap._util.checks import integer, strings
+from nlewrap._util.checks import strings
 from nlewrap.errors import CallOrderError
-from nlewrap.levels._level import Level, LevelMaker, level_from, source_in
+from nlewrap.levels._level import Level, LevelMaker
 from nlewrap.observations import Observation
 from nlewrap.pickles import _builders, _reduced
-from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
 from nlewrap.rules import Rules
 from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
 
-_ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
-_CLOSED = "this game has been closed"
 _NULL = ffi.NULL
 _native_step = lib.nw_env_step
 # quick_step(core.ready, keys, action, statuses, finish, owner), in native/python/steps.c.
@@ -57,11 +51,12 @@ class Fault(Exception):
         self.cause, self.saved = cause, saved
 
 
-class Core:
+class Core(Looking):
     """Its callers hold `claim` around each use.
 
     Attributes:
         result: The live `nw_result`, and `result_bytes` its bytes. Closing leaves them as they were.
+        native_limits: The live `nw_limits`, until it is closed.
         ready: What `quick_step` needs, or None if steps must go through `step`.
         series: If set, it names the files to record each episode in.
         supply: Where its levels come from, or None in NetHack's own dungeon.
@@ -84,6 +79,7 @@ class Core:
         self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, program, pool): free(env))
         self.result = self._view(lib.nw_env_result)
         self.result_bytes = ffi.buffer(self.result)
+        self.native_limits = self._view(lib.nw_env_limits)
         self._copy = copy
         keys, crop = setup.keys, setup.crop
         self._output = FreshArrays(keys, crop) if copy else ReusedArrays(zeroed_arrays(keys, crop), crop)
@@ -96,14 +92,8 @@ class Core:
         if level is not None:
             self.set_supply(Supply(level))
 
-    @property
-    def handle(self) -> Any:
-        if (handle := self._handle) is None:
-            raise CallOrderError(_CLOSED)
-        return handle
-
     def close(self) -> None:
-        self.ready = self._handle = None
+        self.ready = self._handle = self.native_limits = None
         self.result = ffi.new("nw_result *", self.result[0])
         self.result_bytes = ffi.buffer(self.result)
         if self._recorder is not None:
@@ -277,9 +267,19 @@ class Core:
         """
         handle = self._handle
         if handle is None:
-            raise CallOrderError(_CLOSED)
+            raise CallOrderError(CLOSED)
         obs, target = self._output.take()
         status = _native_step(handle, key, target.pointers, as_nle_ends)
+        if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
+            self._record_step(self._recorder)
+        if status != lib.NW_FAULT:
+            check(status)
+        return obs
+
+    def press_raw(self, key: int) -> Observation:
+        """The same, but the task answers no prompt, and it is no step."""
+        obs, target = self._output.take()
+        status = lib.nw_env_press_raw(self.handle, key, target.pointers)
         if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
             self._record_step(self._recorder)
         if status != lib.NW_FAULT:
@@ -315,111 +315,21 @@ class Core:
             raise ValueError(f"bad wizkit_items or rcfile: {self.fault_cause}")
         check(status)
 
-    # ---- Looking
+    @property
+    def reused_arrays(self) -> Observation:
+        """Those that get every frame, in a core that does not copy."""
+        assert isinstance(self._output, ReusedArrays)
+        return self._output.arrays
+
+    def show_ending(self) -> None:
+        """Writes the frame that NLE ends on to those arrays."""
+        check(lib.nw_env_observe_ending(self.handle, self._output.take()[1].pointers))
 
     def frame(self) -> Observation:
         """The present frame, in the arrays that a step would return."""
         obs, target = self._output.take()
         self.observe_into(target)
         return obs
-
-    def observe(self, keys: tuple[Any, ...], out: Any = None) -> Observation:
-        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal, self.setup.crop), self.setup.crop)
-        self.observe_into(target)
-        return target.arrays
-
-    def observe_into(self, target: ArraySet) -> None:
-        check(lib.nw_env_observe(self.handle, target.pointers))
-
-    def describe(self, x: int, y: int) -> str:
-        description = ffi.new("char[]", _TEXT_SIZE + 1)
-        cell = integer("x", x, 0, _COLUMNS - 1), integer("y", y, 0, _ROWS - 1)
-        check(lib.nw_env_describe(self.handle, *cell, description))
-        return text(description)
-
-    def surroundings(self) -> tuple[bytes, bytes]:
-        """A line for each of the nearest things, and a line for each direction."""
-        buffer, size = _uncleared("char[]", lib.NW_SURROUNDINGS_SIZE), ffi.new("size_t *")
-        check(lib.nw_env_surroundings(self.handle, buffer, size))
-        sights, _, directions = ffi.unpack(buffer, size[0]).partition(b"\0")
-        return sights, directions
-
-    def prompt(self) -> Prompt | None:
-        return _read_prompt(self.handle)
-
-    def messages(self) -> list[str]:
-        return _read_messages(self.handle)
-
-    def action_mask(self, keys: bytes) -> NDArray[np.bool_]:
-        return _read_mask(self.handle, keys)
-
-    def _view(self, of: Callable[[Any], Any]) -> Any:
-        """A pointer into the env, which keeps it alive if another thread closes it."""
-        handle = self.handle
-        return ffi.gc(of(handle), lambda _, keep_alive=handle: None)
-
-    @property
-    def counters(self) -> Any:
-        return self._view(lib.nw_env_counters)
-
-    def reward_parts(self) -> dict[str, float]:
-        """The sum of each named part of the reward, over the episode so far."""
-        return self.program.reward_parts(self._view(lib.nw_env_rule_memory))
-
-    def explored_by_level(self) -> dict[tuple[int, int], int]:
-        """For rules that read `explored`: its share from each dungeon and level."""
-        return self.program.explored_by_level(self._view(lib.nw_env_rule_memory))
-
-    @property
-    def revision(self) -> int:
-        """Grows with each start, step and reseeding."""
-        return int(lib.nw_env_revision(self.handle))
-
-    @property
-    def has_game(self) -> bool:
-        return bool(lib.nw_env_has_game(self.handle))
-
-    @property
-    def in_normal_game(self) -> bool:
-        return bool(lib.nw_env_in_normal_game(self.handle))
-
-    @property
-    def how_done(self) -> int:
-        return int(lib.nw_env_how_done(self.handle))
-
-    @property
-    def seeds(self) -> Seeds:
-        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
-        return Seeds._from_native(lib.nw_env_seeds(self.handle))
-
-    @property
-    def level(self) -> Level | None:
-        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
-        source = source_in(self._view(lib.nw_env_level))
-        return None if source is None else level_from(source)
-
-    @property
-    def killer(self) -> str | None:
-        handle = self.handle
-        return text(lib.nw_env_killer(handle)) or None
-
-    @property
-    def fault_cause(self) -> str:
-        handle = self.handle
-        return text(lib.nw_env_fault(handle))
-
-    def identity(self) -> dict[str, Any]:
-        """What a reset tells of the new episode."""
-        handle = self.handle
-        identity = read_character(lib.nw_env_character(handle)) | {
-            "seeds": Seeds._from_native(lib.nw_env_seeds(handle))
-        }
-        drawn = lib.nw_env_origin_drawn(handle)
-        return identity if drawn < 0 else identity | {"start_index": drawn}
-
-    def record(self) -> dict[str, Any]:
-        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
-        return read_record(lib.nw_env_record(self.handle))
 
     # ---- Copying
 
@@ -431,8 +341,12 @@ class Core:
     def history(self) -> History:
         return self._capture().history(self.fault_cause if self.result.faulted else None)
 
+    def check_sound(self) -> None:
+        if self.result.faulted:
+            raise self.fault()
+
     def save(self) -> SavedGame:
-        self.check(lib.NW_FAULT if self.result.faulted else lib.NW_OK)
+        self.check_sound()
         return self._capture()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -470,9 +384,6 @@ class Core:
         self.ready = self._readied(self._output)
         if any(verdict):
             self.conclude(verdict)
-
-
-_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
 def _rebuilt(

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.config import Config
 from nlewrap._core.task import Task
+from nlewrap._native import lib
 from nlewrap._native.fields import USUAL_CROP, Crop
 from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
 MAX_WIZKIT_LENGTH = 4095  # NLE's limit
+# A step whose reward came from Python, and a key that was pressed behind the task's back and is no step.
+PAID_KEY, RAW_KEY = lib.NW_KEY_PAID, lib.NW_KEY_RAW
 
 
 class Setup(NamedTuple):
@@ -36,7 +39,7 @@ class EpisodeInputs(NamedTuple):
     stream: int  # from which later episodes draw their seeds
     keypresses: bytes
     changes: tuple[tuple[int, Seeds | Task], ...]  # in order, each with the number of keys before it
-    # The rewards that came from Python. Both are empty, or for each step they have a bool and a float64.
+    # Both are empty, or for each key they have a byte (0, PAID_KEY or RAW_KEY) and a float64.
     has_stored_reward: bytes = b""
     stored_rewards: bytes = b""
     level: str | None = None  # its source

@@ -162,7 +162,7 @@ def take_back_step(core: Core, length: int) -> None:
     """Plays the episode again up to the step before its `length`th, unless it is there already."""
     if core.result.episode_length == length:
         player = Player(core.history(), copy=False)
-        player.play_to(length - 1)
+        player.play_to(len(player.history.inputs.keypresses) - 1)
         core.resume(player.core.save(), Verdict())
 
 

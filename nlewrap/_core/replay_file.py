@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nlewrap._core.config import Config, fast_paths_in_use
-from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.task import Task
 from nlewrap._gamedata import characters
 from nlewrap._native import ENGINE
@@ -94,9 +94,10 @@ def _input_facts(inputs: EpisodeInputs) -> dict[str, Any]:
 
 def lineage(inputs: EpisodeInputs) -> str:
     """A line of JSON for this episode, after those of the ones that it started from. Rewards are left out."""
-    return (
-        inputs.start + json.dumps(_input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}) + "\n"
-    )
+    facts = _input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}
+    if RAW_KEY in inputs.has_stored_reward:
+        facts["raw_keys"] = [position for position, note in enumerate(inputs.has_stored_reward) if note == RAW_KEY]
+    return inputs.start + json.dumps(facts) + "\n"
 
 
 def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
@@ -105,6 +106,11 @@ def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
     for line in lineage.splitlines(keepends=True):
         facts = json.loads(line)
         sections = dict.fromkeys(SECTIONS, b"") | {"keypresses": base64.b64decode(facts["keys"], validate=True)}
+        if "raw_keys" in facts:
+            notes = bytearray(len(sections["keypresses"]))
+            for position in facts["raw_keys"]:
+                notes[integer("a position in raw_keys", position, 0, len(notes) - 1)] = RAW_KEY
+            sections |= {"has_stored_reward": bytes(notes), "stored_rewards": bytes(8 * len(notes))}
         unstored = {"subclass": None, "observation_keys": (), "rules": None, "frozen_steps": 0, "stream": 0}
         yield _inputs(facts | unstored, sections, start)
         start = hashlib.sha256((start + line).encode()).hexdigest()

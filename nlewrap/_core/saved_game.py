@@ -38,8 +38,8 @@ def native_string(chars: str) -> Any:
 
 def _by_step(native_payments: Any, steps: int) -> tuple[bytes, bytes]:
     payments = np.frombuffer(ffi.buffer(native_payments), _PAYMENT)
-    has_reward, rewards = np.zeros(steps, bool), np.zeros(steps, "<f8")
-    has_reward[payments["step"]] = True
+    has_reward, rewards = np.zeros(steps, np.uint8), np.zeros(steps, "<f8")
+    has_reward[payments["step"]] = payments["note"]
     rewards[payments["step"]] = payments["reward"]  # of two for one step, the later stays
     return has_reward.tobytes(), rewards.tobytes()
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 RANDOM = "random"
+UNSET = "unset"  # the character that names no part
 
 # For each part, its codes in the engine's order, with the words that they abbreviate.
 NAMES = {
@@ -56,7 +57,7 @@ class Character(NamedTuple):
 
     def __str__(self) -> str:
         parts = ("@" if self.role == RANDOM else self.role, self.race, self.alignment, self.gender)
-        return "-".join(part for part in parts if part)
+        return "-".join(part for part in parts if part) or UNSET
 
 
 POSSIBLE = tuple(
@@ -81,7 +82,7 @@ def parse(character: str) -> Character:
     if not isinstance(character, str):
         raise TypeError(f'character must be a string such as "val-dwa-law-fem" or "@", not {character!r}')
     parts: dict[str, str] = {}
-    for word in character.split("-", 16):
+    for word in () if character == UNSET else character.split("-", 16):
         found = identify(word.lower())
         if found is None:
             known = "; ".join(f"{part}s: {', '.join(codes)}" for part, codes in CODES.items())

@@ -92,6 +92,7 @@ class objdescr:
     oc_descr: str | None
 
     @classmethod
+    @functools.cache  # NLE gives the same object each time
     def from_idx(cls, index: SupportsIndex) -> objdescr:
         return _fill(cls(), lib.nw_object_names, index, NUM_OBJECTS)
 

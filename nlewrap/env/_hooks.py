@@ -3,19 +3,39 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, SupportsFloat
 
 from nlewrap._core.arrays import ArraySet, empty_arrays
+from nlewrap._core.core import Core
 from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Verdict
 from nlewrap._gamedata.constants import NLE_BL_SCORE
+from nlewrap._util.calls import warn_from_outside
+from nlewrap.env._engine import Engine
 from nlewrap.env._overrides import ObservationTuple
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time
-from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation
 
 Step = tuple[Observation, float, bool, bool, Info]
+
+ASCII_SPACE, ASCII_ESC, ASCII_y, ASCII_n = b" \x1byn"
+# A yes/no question with one of these words is left to the agent.
+SKIP_EXCEPTIONS = (b"eat", b"attack", b"direction?", b"pray")
+_QUIT = 0x80 | ord("q")
+_IN_MOVE_LOOP = 3  # in "program_state"
+_PROMPTS = slice(1, 4)  # in "internal": a question, a line of text and --More--
+
+
+class Counter:
+    """A counter that NLE keeps in Python. It is read from native code, until the hooks or a user set it."""
+
+    def __init__(self, read: Callable[[Core], Any]) -> None:
+        self._read = read
+
+    def __get__(self, env: Any, owner: type) -> Any:
+        return self if env is None else self._read(env._core)
 
 
 def storing_its_reward(step: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,15 +61,21 @@ def storing_its_reward(step: Callable[..., Any]) -> Callable[..., Any]:
 
 class PythonRules(Inspection):
     StepStatus: Any
-    nethack: EngineView
+    nethack: Engine
     _max_episode_steps: Any
     _observation_keys: list[str]
     _blstats_index: int
+    _message_index: int
+    _program_state_index: int
+    _internal_index: int
+    _allow_all_yn_questions: Any
     _statuses: dict[int, Any]
 
     # The frame that the hooks last saw, with the game's revision at the time.
     _last_judged: tuple[int, ObservationTuple] | None = None
     _being_judged: tuple[int, ObservationTuple] | None = None
+
+    _has_warned_of_overrun = False
 
     @property
     @one_thread_at_a_time
@@ -94,9 +120,24 @@ class PythonRules(Inspection):
         core.pay(reward)
         core.conclude(Verdict(int(end_status), bool(end_status) and not aborted, truncated))
         self._last_judged = judged
+        self._warn_of_overrun()
         _, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
         info = self._get_information(end_status or info["end_status"])
         return self._as_subclass_shows(obs), reward, terminated, truncated, info
+
+    def _warn_of_overrun(self) -> None:
+        """A loop that was written for NLE may wait for `terminated`, which the step limit does not set."""
+        core = self._core
+        if self._has_warned_of_overrun or not core.result.truncated:
+            return
+        limits = core.limits
+        if limits.may_overrun and core.result.episode_length > (limits.max_episode_steps or math.inf):
+            self._has_warned_of_overrun = True
+            warn_from_outside(
+                f"step() was called after the episode was truncated, at its limit of {limits.max_episode_steps} steps. "
+                "Reset on `terminated or truncated`, or run a program that was written for NLE with `nlewrap run`.",
+                UserWarning,
+            )
 
     def _as_subclass_shows(self, obs: Observation) -> Any:
         if getattr(self._get_observation, "__func__", None) is _default_get_observation:
@@ -115,6 +156,30 @@ class PythonRules(Inspection):
 
     def _gain(self, last_observation: ObservationTuple, observation: ObservationTuple, stat: int) -> int:
         return int(observation[self._blstats_index][stat] - last_observation[self._blstats_index][stat])
+
+    # ---- For code that presses keys through `nethack.step`. Steps do the same natively, so these can't be overridden.
+
+    def _in_moveloop(self, observation: ObservationTuple) -> Any:
+        return observation[self._program_state_index][_IN_MOVE_LOOP]
+
+    def _perform_known_steps(
+        self, observation: ObservationTuple, done: bool, exceptions: bool = True
+    ) -> tuple[ObservationTuple, bool]:
+        """Gets past menus and lines of text, and then declines one question, unless it is among the `exceptions`."""
+        asking, reading_line, at_more = observation[self._internal_index][_PROMPTS]
+        while (at_more or reading_line) and not done:
+            observation, done = self.nethack.step(ASCII_SPACE if at_more else ASCII_ESC)
+            asking, reading_line, at_more = observation[self._internal_index][_PROMPTS]
+        question = observation[self._message_index].tobytes()
+        is_kept = exceptions and (self._allow_all_yn_questions or any(word in question for word in SKIP_EXCEPTIONS))
+        return self.nethack.step(ASCII_ESC) if asking and not (done or is_kept) else (observation, done)
+
+    def _quit_game(self, observation: ObservationTuple, done: bool) -> None:
+        observation, done = self._perform_known_steps(observation, done, exceptions=False)
+        for key in (_QUIT, ASCII_y):
+            if not done:
+                observation, done = self.nethack.step(key)
+        self._perform_known_steps(observation, done, exceptions=False)
 
     # ---- The hooks, with the names and arguments that NLE's `env/base.py` gives them
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import logging
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -19,29 +20,45 @@ from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
 from nlewrap._core.ttyrec import Series
 from nlewrap._gamedata.actions import USEFUL_ACTIONS
+from nlewrap._gamedata.constants import DUNGEON_SHAPE, INV_STRS_SHAPE, MESSAGE_SHAPE
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import choice, integer
 from nlewrap._util.files import StrPath
 from nlewrap.env import _overrides
-from nlewrap.env._hooks import PythonRules, Step, storing_its_reward
+from nlewrap.env._engine import Engine
+from nlewrap.env._hooks import (
+    ASCII_ESC,
+    ASCII_SPACE,
+    SKIP_EXCEPTIONS,
+    ASCII_n,
+    ASCII_y,
+    PythonRules,
+    Step,
+    storing_its_reward,
+)
 from nlewrap.env._overrides import ALWAYS_KEPT, Setting, native
 from nlewrap.env._reset_options import checked_reset_options
 from nlewrap.env._starts import checked_start, checked_starts
 from nlewrap.env._step_limit import take_over_time_limits
 from nlewrap.errors import EngineError, EngineWarning, SettingWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
-from nlewrap.game._seeding import EngineView
 from nlewrap.levels._level import Level, LevelMaker, checked_level
-from nlewrap.observations import Observation, _checked_crop, _checked_keys, _space
+from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_crop, _checked_keys, _space
 from nlewrap.replay import Snapshot, _engine_error, _engine_errors
 from nlewrap.rules import Rules, StepStatus
 from nlewrap.rules._rules import checked_rules
 from nlewrap.seeds import Seeds, _checked, _checked_pool
 from nlewrap.views._render import MODES, renderer
 
-__all__ = ["DEFAULT_KEYS", "FULL_ACTIONS", "NLE"]
+__all__ = ["DEFAULT_KEYS", "DUNGEON_SHAPE", "FULL_ACTIONS", "NLE", "NLE_SPACE_ITEMS", "SKIP_EXCEPTIONS"]
+__all__ += ["ASCII_ESC", "ASCII_SPACE", "ASCII_n", "ASCII_y"]
+__all__ += ["DEFAULT_INVSTR_PAD", "DEFAULT_INV_PAD", "DEFAULT_MSG_PAD"]
 
+logger = logging.getLogger(__name__)  # programs set the level of NLE's
+
+(DEFAULT_MSG_PAD,), (DEFAULT_INV_PAD, DEFAULT_INVSTR_PAD) = MESSAGE_SHAPE, INV_STRS_SHAPE
+NLE_SPACE_ITEMS = tuple(_space(OBSERVATION_KEYS).items())
 FULL_ACTIONS = USEFUL_ACTIONS
 DEFAULT_KEYS = (
     *("glyphs", "chars", "colors", "specials", "blstats", "message"),
@@ -101,15 +118,17 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
     _wants_numbers = False
+    _make_engine: Any = Engine
+    _episode = -1  # from 0 at the first reset
 
     _max_episode_steps = Setting("max_episode_steps", is_limit=True)
     _allow_all_yn_questions = Setting("allow_all_yn_questions")
     _allow_all_modes = Setting("allow_all_modes")
 
-    def __init_subclass__(cls, **named: Any) -> None:
+    def __init_subclass__(cls, _pays_natively: bool = False, **named: Any) -> None:
         super().__init_subclass__(**named)
         owner = next(one for one in cls.__mro__ if "step" in vars(one))
-        if owner is cls or not issubclass(owner, NLE):
+        if (owner is cls or not issubclass(owner, NLE)) and not _pays_natively:
             cls.step = storing_its_reward(cls.step)  # type: ignore[method-assign]
 
     def __init__(
@@ -179,7 +198,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             warn_from_outside("savedir does nothing without save_ttyrec_every=1 or more.", SettingWarning)
         self._core.series = Series(savedir, save_ttyrec_every) if save_ttyrec_every else None
         self.savedir = None if self._core.series is None else str(self._core.series.folder)
-        self.nethack = EngineView(self._core)
+        self._save_ttyrec_every = save_ttyrec_every
+        self.nethack = self._make_engine(self._core, ())
         self.character = character
         self.render_mode = render_mode
         self.observation_space = _space(keys, crop)
@@ -188,6 +208,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
         # The names by which NLE's subclasses and wrappers find their way in an observation tuple.
         self._observation_keys = list(dict.fromkeys(keys + ALWAYS_KEPT))
+        self._original_observation_keys: Sequence[str] = keys
+        self._original_indices = tuple(range(len(keys)))
         (
             self._glyph_index,
             self._blstats_index,
@@ -213,6 +235,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             self._set_in_play(name, value)
         else:
             super().__setattr__(name, value)
+        if name == "_observation_keys" and hasattr(self, "nethack"):
+            self.nethack._keys = value
 
     @one_thread_at_a_time
     def _set_in_play(self, name: str, value: Any) -> None:
@@ -244,6 +268,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     @one_thread_at_a_time
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_last_judged"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        vars(self)["nethack"] = self._make_engine(self._core, self._observation_keys)
 
     # ---- Episodes
 
@@ -279,6 +307,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             if type(self).step is NLE.step:  # another might take several steps for each of the wrapper's
                 take_over_time_limits(self)
             obs = self._start(start, given.get("buffers"))
+        vars(self)["_episode"] = self._episode + 1
         info = self._info()
         info = (self._get_information(info["end_status"]) if self._judged_in_python else info) | core.identity()
         return obs, numeric_info(info, core.program.part_names) if self._wants_numbers else info
@@ -356,6 +385,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         if terminated or truncated:
             info |= {"killer": core.killer if terminated else None} | core.record() | self._reward_parts()
         if not core.result.faulted:
+            self._warn_of_overrun()
             return obs, reward, terminated, truncated, info
         error = _engine_error(core.fault())
         warn_from_outside(_fault_warning(str(error)), EngineWarning)
@@ -365,6 +395,17 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         return {"reward_parts": self._core.reward_parts()} if self._core.program.part_names else {}
 
     @one_thread_at_a_time
+    def observe_ending(self, *keys: str | Iterable[str], out: Any = None) -> Observation:
+        """Computes the frame that NLE ends an episode on: an empty map, and the top-ten list on the terminal.
+
+        If the hero is alive, it is that of quitting now, as NLE does at a limit or a success. The game does not
+        change. The arguments and errors are those of `observe`.
+        """
+        with _engine_errors():
+            self._core.check_sound()
+        return self._core.observe_ending(keys, out)
+
+    @one_thread_at_a_time
     def render(self) -> Any:
         """Prints the screen in "human" mode, and the message, inventory and map in "full".
 
@@ -372,7 +413,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             The map as text in "ansi" mode, in tiles in "rgb_array" and "pixel", and otherwise None.
         """
         keys, show = renderer(self.render_mode, self._core.setup.config.terminal)
-        return show(self._core.observe(keys)) if keys else None
+        return show(self._frame_to_render(keys)) if keys else None
+
+    def _frame_to_render(self, keys: tuple[str, ...]) -> Observation:
+        return self._core.observe(keys)
 
     def close(self) -> None:
         """Completes any ttyrec, and frees the game's memory."""

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._core.core import Core
 from nlewrap._gamedata import actions as keys
 from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, NLE_BL_DLEVEL, NLE_BL_DNUM, NLE_BL_GOLD, NLE_BL_TIME
 from nlewrap._gamedata.glyphs import glyph_is_pet
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._util.calls import warn_from_outside
+from nlewrap.env._hooks import Counter
 from nlewrap.env._overrides import ObservationTuple, Setting, native
 from nlewrap.env.base import DEFAULT_KEYS, NLE
 from nlewrap.errors import SettingWarning
@@ -62,6 +64,7 @@ class NetHackScore(NLE):
     penalty_mode = Setting("penalty_mode")
     penalty_step = Setting("penalty_step")
     penalty_time = Setting("penalty_time")
+    _frozen_steps: Any = Counter(lambda core: core.counters.frozen_steps)
 
     def __init__(
         self,
@@ -73,7 +76,6 @@ class NetHackScore(NLE):
     ) -> None:
         super().__init__(*args, **{"actions": TASK_ACTIONS, **kwargs})
         self._core.change_task(penalty_mode=penalty_mode, penalty_step=penalty_step, penalty_time=penalty_time)
-        self._frozen_steps = 0
         has_own_penalty = penalty_time or penalty_step not in (0, -0.01)
         if has_own_penalty and self._has_rules and not self._core.program.pays_time_penalty:
             warn_from_outside(
@@ -195,6 +197,7 @@ class NetHackScout(_RewardsWhilePlaying):
     """Rewards each map cell that is uncovered."""
 
     _task = "NetHackScout"
+    dungeon_explored: Any = Counter(Core.explored_by_level)
 
     def _load_counters(self) -> None:
         super()._load_counters()
@@ -220,6 +223,8 @@ class NetHackChallenge(NetHackScore):
     _task = "NetHackChallenge"
 
     no_progress_timeout = Setting("no_progress_timeout", is_limit=True)
+    _turns: Any = Counter(lambda core: core.result.turns if core.has_game else None)
+    _no_progress_count: Any = Counter(lambda core: core.counters.idle_steps)
 
     def __init__(
         self,

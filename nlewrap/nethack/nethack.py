@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._core.core import Core
 from nlewrap._gamedata.constants import (
     BLSTATS_SHAPE,
     DUNGEON_SHAPE,
@@ -27,17 +27,15 @@ from nlewrap._gamedata.constants import (
 )
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._gamedata.terminal import tty_render
-from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import ENGINE_FOLDER
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import strings
 from nlewrap._util.files import StrPath
-from nlewrap.errors import CallOrderError
+from nlewrap.env._engine import Drawing
 from nlewrap.game import Game
 from nlewrap.game._seeding import EngineView
 from nlewrap.observations import OBSERVATION_KEYS, Observation
 from nlewrap.pickles import _Versioned
-from nlewrap.views import _tiles
 
 __all__ = [
     "BLSTATS_SHAPE",
@@ -68,7 +66,7 @@ OBSERVATION_DESC: dict[str, dict[str, Any]] = {
 _Frame = tuple[NDArray[Any], ...]
 
 
-class Nethack(_Versioned):
+class Nethack(Drawing, _Versioned):
     """NLE's raw interface, over a `Game`. A frame is a tuple of arrays, in the order of `observation_keys`.
 
     Args:
@@ -103,12 +101,13 @@ class Nethack(_Versioned):
         self._keys = strings("the observation keys", observation_keys)
         given = NETHACKOPTIONS if options is None else strings("options", options)
         self.options = [*given, f"name:{playername}"]
-        # The name in the options has its way. A bare one leaves the character to the game's own questions, but
-        # wizard mode would take up any that `Game` is given.
-        character = playername.partition("-")[2] or ("@" if wizard else "mon")
+        if playername.partition("-")[2] == "@":
+            unset = (part for part in ("race", "gender", "align") if not any(o.startswith(f"{part}:") for o in given))
+            self.options += [f"{part}:random" for part in unset]
+        self.options += ["playmode:debug"] * bool(wizard)
         self.game = Game(
             self._keys if ttyrec is None else (*self._keys, "tty_cursor"),
-            character,
+            self._character_for(playername.partition("-")[2], wizard),
             [*given, f"name:{playername}" if "-" in playername else f"name:{playername}-"],
             wizard,
             descriptions,
@@ -119,8 +118,18 @@ class Nethack(_Versioned):
         self._engine = EngineView(self.game._core)
         self._copy = copy
         self._ttyrec = None if ttyrec is None else Path(ttyrec).absolute()
+        if self._ttyrec is not None and self._ttyrec.is_dir():
+            raise IsADirectoryError(f"ttyrec must name a file, not {ttyrec!r}")
         self._xlogfile = Path(f"{scoreprefix}xlogfile").absolute() if scoreprefix and ttyrec is not None else None
-        self._tiles: NDArray[np.uint8] | None = None
+
+    def _character_for(self, in_name: str, wizard: bool) -> str:
+        """The name in the options has its way. A bare one leaves the character to the game's own questions, but
+        wizard mode would take up any that `Game` is given."""
+        return in_name or ("@" if wizard else "mon")
+
+    @property
+    def _core(self) -> Core:  # type: ignore[override]
+        return self.game._core
 
     def _frame(self, arrays: Observation) -> _Frame:
         return tuple([arrays[key].copy() if self._copy else arrays[key] for key in self._keys])
@@ -165,34 +174,3 @@ class Nethack(_Versioned):
     def get_current_seeds(self) -> tuple[int, int, bool, int | None]:
         """The present game's `(core, disp, reseed, lgen)`."""
         return self._engine.get_current_seeds()
-
-    # ---- Tiles
-
-    def setup_tiles(self, tile_paths: Sequence[StrPath] | None = None) -> bool:
-        """Loads the tiles of monsters, objects and the rest: the engine's, or three files in the same format."""
-        tiles = _tiles.load() if tile_paths is None else _tiles.load(tuple(map(Path, tile_paths)))
-        if len(tiles) <= max(glyph2tile):
-            raise ValueError(f"tile_paths has {len(tiles)} tiles, and the glyphs need {max(glyph2tile) + 1}")
-        self._tiles = tiles
-        return True
-
-    def _loaded_tiles(self) -> NDArray[np.uint8]:
-        if self._tiles is None:
-            raise CallOrderError("there are no tiles yet: call setup_tiles() first")
-        return self._tiles
-
-    def get_tileset(self, buffer: NDArray[np.uint8]) -> None:
-        """Fills a picture with as many whole tiles as fit, row by row."""
-        tiles = self._loaded_tiles()
-        rows, columns = buffer.shape[0] // TILE_SHAPE[0], buffer.shape[1] // TILE_SHAPE[1]
-        if rows * columns > len(tiles):
-            raise RuntimeError(f"the buffer has room for {rows * columns} tiles, and there are only {len(tiles)}")
-        picture = _tiles.join(tiles[: rows * columns].reshape(rows, columns, *TILE_SHAPE))
-        buffer[: picture.shape[0], : picture.shape[1]] = picture
-
-    def draw_frame(self, buffer: NDArray[np.uint8]) -> None:
-        """Draws the map into an array of `TILE_RENDER_SHAPE`."""
-        tiles = self._loaded_tiles()
-        if buffer.shape != TILE_RENDER_SHAPE:
-            raise ValueError(f"the buffer must have shape {TILE_RENDER_SHAPE}, not {buffer.shape}")
-        buffer[:] = _tiles.join(tiles[_tiles.numbers(self.game.observe("glyphs")["glyphs"])])

@@ -1,0 +1,147 @@
+"""The calls on one native environment that change nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlewrap._core.arrays import ArraySet, arrays_to_observe
+from nlewrap._core.inputs import Setup
+from nlewrap._core.record import read_character, read_record
+from nlewrap._native import check, ffi, lib, text
+from nlewrap._native.fields import FIELDS
+from nlewrap._util.checks import integer
+from nlewrap.errors import CallOrderError
+from nlewrap.levels._level import Level, level_from, source_in
+from nlewrap.observations import Observation
+from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
+from nlewrap.rules._program import Program
+from nlewrap.seeds import Seeds
+
+CLOSED = "this game has been closed"
+_ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
+_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
+
+
+class Looking:
+    """The part of `Core` that only reads."""
+
+    setup: Setup
+    program: Program
+    _handle: Any  # None once it is closed
+
+    @property
+    def handle(self) -> Any:
+        if (handle := self._handle) is None:
+            raise CallOrderError(CLOSED)
+        return handle
+
+    def observe(self, keys: tuple[Any, ...], out: Any = None) -> Observation:
+        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal, self.setup.crop), self.setup.crop)
+        self.observe_into(target)
+        return target.arrays
+
+    def observe_into(self, target: ArraySet) -> None:
+        check(lib.nw_env_observe(self.handle, target.pointers))
+
+    def observe_ending(self, keys: tuple[Any, ...], out: Any = None) -> Observation:
+        target = ArraySet(arrays_to_observe(keys, out, self.setup.config.terminal, self.setup.crop), self.setup.crop)
+        check(lib.nw_env_observe_ending(self.handle, target.pointers))
+        return target.arrays
+
+    def describe(self, x: int, y: int) -> str:
+        description = ffi.new("char[]", _TEXT_SIZE + 1)
+        cell = integer("x", x, 0, _COLUMNS - 1), integer("y", y, 0, _ROWS - 1)
+        check(lib.nw_env_describe(self.handle, *cell, description))
+        return text(description)
+
+    def surroundings(self) -> tuple[bytes, bytes]:
+        """A line for each of the nearest things, and a line for each direction."""
+        buffer, size = _uncleared("char[]", lib.NW_SURROUNDINGS_SIZE), ffi.new("size_t *")
+        check(lib.nw_env_surroundings(self.handle, buffer, size))
+        sights, _, directions = ffi.unpack(buffer, size[0]).partition(b"\0")
+        return sights, directions
+
+    def prompt(self) -> Prompt | None:
+        return _read_prompt(self.handle)
+
+    def messages(self) -> list[str]:
+        return _read_messages(self.handle)
+
+    def action_mask(self, keys: bytes) -> NDArray[np.bool_]:
+        return _read_mask(self.handle, keys)
+
+    def _view(self, of: Callable[[Any], Any]) -> Any:
+        """A pointer into the env, which keeps it alive if another thread closes it."""
+        handle = self.handle
+        return ffi.gc(of(handle), lambda _, keep_alive=handle: None)
+
+    @property
+    def counters(self) -> Any:
+        return self._view(lib.nw_env_counters)
+
+    def reward_parts(self) -> dict[str, float]:
+        """The sum of each named part of the reward, over the episode so far."""
+        return self.program.reward_parts(self._view(lib.nw_env_rule_memory))
+
+    def explored_by_level(self) -> dict[tuple[int, int], int]:
+        """For rules that read `explored`: its share from each dungeon and level."""
+        return self.program.explored_by_level(self._view(lib.nw_env_rule_memory))
+
+    @property
+    def revision(self) -> int:
+        """Grows with each start, step and reseeding."""
+        return int(lib.nw_env_revision(self.handle))
+
+    @property
+    def has_next_seeds(self) -> bool:
+        return bool(lib.nw_env_carryover(self.handle).has_next_seeds)
+
+    @property
+    def has_game(self) -> bool:
+        return bool(lib.nw_env_has_game(self.handle))
+
+    @property
+    def in_normal_game(self) -> bool:
+        return bool(lib.nw_env_in_normal_game(self.handle))
+
+    @property
+    def how_done(self) -> int:
+        return int(lib.nw_env_how_done(self.handle))
+
+    @property
+    def seeds(self) -> Seeds:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        return Seeds._from_native(lib.nw_env_seeds(self.handle))
+
+    @property
+    def level(self) -> Level | None:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        source = source_in(self._view(lib.nw_env_level))
+        return None if source is None else level_from(source)
+
+    @property
+    def killer(self) -> str | None:
+        handle = self.handle
+        return text(lib.nw_env_killer(handle)) or None
+
+    @property
+    def fault_cause(self) -> str:
+        handle = self.handle
+        return text(lib.nw_env_fault(handle))
+
+    def identity(self) -> dict[str, Any]:
+        """What a reset tells of the new episode."""
+        handle = self.handle
+        identity = read_character(lib.nw_env_character(handle)) | {
+            "seeds": Seeds._from_native(lib.nw_env_seeds(handle))
+        }
+        drawn = lib.nw_env_origin_drawn(handle)
+        return identity if drawn < 0 else identity | {"start_index": drawn}
+
+    def record(self) -> dict[str, Any]:
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        return read_record(lib.nw_env_record(self.handle))

@@ -1,0 +1,5 @@
+"""What `import minihack` finds under `nlewrap run` and after `nlewrap.compat.install()`."""
+
+from nlewrap.compat import _packages
+
+_packages.fill_minihack()
