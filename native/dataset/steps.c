@@ -15,7 +15,8 @@ nw_status nw_env_write_steps(nw_env *env, const nw_replay_inputs *inputs, size_t
         /* Publishing comes before the key. So the last step's changes wait for the next call, and
          * descriptions follow them there without starting afresh. */
         nw_env_publish(env, arrays, row);
-        status = nw_env_replay_key(env, inputs->keys, inputs->has_reward, inputs->rewards, (*position)++);
+        status = nw_env_replay_key(env, inputs->keys, inputs->has_reward, inputs->rewards,
+                                   (*position)++);
         rewards[row] = env->episode.result.reward;
         if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;

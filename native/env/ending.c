@@ -3,13 +3,22 @@
 enum { ESCAPE = 033, QUIT = 0x80 | 'q', MAX_PROMPTS = 10000 };
 
 static void leave_prompts(nw_game *game) {
-    const nw_frame *frame = &game->frame;
+    nw_frame *frame = &game->frame;
     for (int keys = 0; game->status == NW_GAME_PLAYING && keys < MAX_PROMPTS &&
                        (frame->internal.at_more || frame->internal.reading_line);
          keys++)
         nw_game_press(game, frame->internal.at_more ? ' ' : ESCAPE);
-    if (frame->internal.asking)
-        nw_game_press(game, ESCAPE);
+    if (!frame->internal.asking)
+        return;
+    /* NLE fills its frame only while the game waits for a key. After wizard mode's last question
+     * the game exits with no more waiting, so that question stays. */
+    nw_frame asked = *frame;
+    nw_game_press(game, ESCAPE);
+    if (game->status != NW_GAME_ENDED)
+        return;
+    frame->internal = asked.internal;
+    memcpy(frame->message, asked.message, sizeof asked.message);
+    memcpy(frame->program_state, asked.program_state, sizeof asked.program_state);
 }
 
 /* NLE's keys, even where they don't end the game, as with two questions in a row. */

@@ -52,7 +52,8 @@ class NLE(base.NLE, _pays_natively=True):
             options = self._default_options if given.get("options") is None else strings("options", given["options"])
             given["options"] = (*options, f"name:Agent-{character}")
         given |= {"observation_keys": (*shown, *self._always_kept), "copy": False}
-        super().__init__(**{"descriptions": "nle"} | given)
+        given.setdefault("descriptions", "nle")
+        super().__init__(**given)
         self.character = character
         self._shown_keys = self._original_observation_keys = shown
         self._original_indices = tuple(range(len(shown)))
@@ -245,7 +246,7 @@ class NetHackChallenge(tasks.NetHackChallenge, twin_of(tasks.NetHackScore, "nle.
 
     def _start(self, start: Any, buffers: Any = None) -> Any:
         obs = super()._start(start, buffers)
-        vars(self).update(_turns=None if self._judged_in_python else self._core.result.turns, _no_progress_count=0)
+        self._turns, self._no_progress_count = None if self._judged_in_python else self._core.result.turns, 0
         return obs
 
     def step(self, action: Any) -> Step:
@@ -253,7 +254,7 @@ class NetHackChallenge(tasks.NetHackChallenge, twin_of(tasks.NetHackScore, "nle.
         step = NLE.step(self, action)
         if self._judged_in_python:
             return step
-        own, core = vars(self), self._core
+        own, core = self.__dict__, self._core  # which is quicker than our __setattr__
         turns = core.result.turns
         count = own["_no_progress_count"] = own["_no_progress_count"] + 2 if turns == own["_turns"] else 1
         own["_turns"] = turns

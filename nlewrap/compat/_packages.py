@@ -82,14 +82,15 @@ def _task_in(module: str, name: str) -> Any:
 
 
 def _register_as_minihack_does(id: str, **arguments: Any) -> None:
-    gym.register(id, **arguments | {"order_enforce": False})
+    arguments["order_enforce"] = False
+    gym.register(id, **arguments)
 
 
 def fill_minihack() -> None:
     importlib.import_module("nle")
     version = "1.0.2"
     bases = {name: getattr(_minihack, name) for name in ("MiniHack", "MiniHackNavigation", "MiniHackSkill")}
-    tools = {"LevelGenerator": minihack.LevelGenerator, "RewardManager": minihack.RewardManager}
+    tools: dict[str, Any] = {"LevelGenerator": minihack.LevelGenerator, "RewardManager": minihack.RewardManager}
     _module("minihack", is_package=True, __version__=version, NetHackWiki=_minihack.NetHackWiki, **bases, **tools)
     _module("minihack.version", __version__=version)
     _module("minihack.wiki", NetHackWiki=_minihack.NetHackWiki)
@@ -98,7 +99,7 @@ def fill_minihack() -> None:
     _module("minihack.skills", **bases)
     for name in ("level_generator", "reward_manager"):
         _attach(f"minihack.{name}", getattr(minihack, name))
-    tiles = {"glyph2tile": glyph2tile, **_LAST_TILES}
+    tiles: dict[str, Any] = {"glyph2tile": glyph2tile, **_LAST_TILES}
     _module("minihack.tiles", is_package=True, GlyphMapper=_minihack.GlyphMapper, **tiles)
     _module("minihack.tiles.tile", **tiles)
     _module("minihack.tiles.glyph_mapper", GlyphMapper=_minihack.GlyphMapper)

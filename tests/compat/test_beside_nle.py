@@ -98,23 +98,13 @@ def test_raw_keys_earn_what_they_do_on_nle(task):
     np.testing.assert_array_equal(list(replay)[-1].obs["glyphs"], ours.observe("glyphs")["glyphs"])
 
 
-@pytest.mark.parametrize("limit", [30, 500])
-def test_the_limit_comes_before_a_success(limit):
-    keys = [*b"\x06\x14", *b">.", *b" \x1b"]
+@pytest.mark.parametrize(("limit", "status"), [(6, 2), (5, -1)])
+def test_the_limit_comes_before_a_success(limit, status):
+    keys = b"\x06\x14 >."  # map the level, and teleport to the stairs
     arguments = {"wizard": True, "actions": keys, "allow_all_modes": True, "allow_all_yn_questions": True}
     ours, theirs = pair("NetHackStaircase", max_episode_steps=limit, **arguments)
-    for env_limit in (limit, 6):
-        ours._max_episode_steps = theirs._max_episode_steps = env_limit
-        reset_both(ours, theirs, 1)
-        script = [keys.index(key) for key in b"\x06\x14 >. "]  # map the level, and teleport to the stairs
-        with pytest.warns(UserWarning, match="smooth quitting"):
-            step = next(step for action in script if (step := step_both(ours, theirs, action))[2])
-        assert step[4]["end_status"] == (2 if env_limit > theirs._steps else -1)
-        ours._max_episode_steps = theirs._max_episode_steps = theirs._steps
-        reset_both(ours, theirs, 1)
-        with pytest.warns(UserWarning, match="smooth quitting"):
-            step = next(step for action in script if (step := step_both(ours, theirs, action))[2])
-        assert step[4]["end_status"] == -1
+    reset_both(ours, theirs, 1)
+    assert [step_both(ours, theirs, action)[4]["end_status"] for action in range(5)] == [0, 0, 0, 0, status]
 
 
 @pytest.mark.filterwarnings("ignore:NetHack will replace")
@@ -204,7 +194,7 @@ def test_the_raw_game_ends_and_reseeds_as_nles():
     pytest.fail("the game went on")
 
 
-@pytest.mark.parametrize("name", ["Room-Ultimate-5x5", "Eat", "KeyRoom-S5", "LavaCross-Full", "Sokoban4a"])
+@pytest.mark.parametrize("name", ["Room-Ultimate-5x5", "Eat", "KeyRoom-S5", "LavaCross-Full", "River-Lava"])
 def test_minihack_ends_as_the_real_one(name):
     minihack_oracle.minihack()
     env_id = f"MiniHack-{name}-v0"
