@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.pool import Ids, Pool
 from nlewrap._util.calls import Claim, exclusive
+from nlewrap.errors import CallOrderError
+from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation
 from nlewrap.pickles import _Versioned
 from nlewrap.prompt import Prompt
@@ -21,6 +23,27 @@ from nlewrap.views._render import renderer
 
 # A signal handler is another caller too: workers may be running when it interrupts a call.
 one_call_at_a_time = exclusive(operator.attrgetter("_pool.claim"), object)
+
+# For each name that a single env has: a function of the vector env, the env's core and any arguments.
+_OF_ONE_ENV: dict[str, Callable[..., Any]] = {
+    "actions": lambda envs, core: envs.actions,
+    "action_space": lambda envs, core: envs.single_action_space,
+    "observation_space": lambda envs, core: envs.single_observation_space,
+    "render_mode": lambda envs, core: envs.render_mode,
+    "character": lambda envs, core: core.setup.config.character,
+    "level": lambda envs, core: core.level,
+    "_steps": lambda envs, core: core.result.episode_length,
+    "_max_episode_steps": lambda envs, core: core.limits.max_episode_steps,
+    "get_seeds": lambda envs, core: EngineView(core).get_current_seeds(),
+    "describe": lambda envs, core, x, y: core.describe(x, y),
+    "observe": lambda envs, core, *keys: core.observe(keys),
+    "observe_ending": lambda envs, core, *keys: core.observe_ending(keys),
+}
+# And those that the vector env has a method for, which gives a result for each env.
+_OF_ALL_ENVS = {"prompt": "get_prompts", "messages": "get_messages"} | {
+    name: name for name in ("action_mask", "snapshot", "render")
+}
+_NO_OBJECTS = 'the native vector env has no Python object for each env; vectorization_mode="sync" or "async" has'
 
 
 class VectorInspection(_Versioned):
@@ -110,3 +133,38 @@ class VectorInspection(_Versioned):
             return None
         arrays = self.observe(keys, env_ids=env_ids)
         return tuple(show(dict(zip(arrays, rows, strict=True))) for rows in zip(*arrays.values(), strict=True))
+
+    # ---- As in Gymnasium's own vector envs
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Returns each env's attribute, or what its method returns. These are of every env.
+
+        Raises:
+            AttributeError: For a name that would change a game, or that needs a single env. It lists those that work.
+        """
+        if name in _OF_ALL_ENVS:
+            results = getattr(self, _OF_ALL_ENVS[name])(*args, **kwargs)
+            return (None,) * len(self._pool.cores) if results is None else tuple(results)
+        if name not in _OF_ONE_ENV:
+            known = ", ".join([*_OF_ONE_ENV, *_OF_ALL_ENVS])
+            raise AttributeError(f"can't get {name!r}: {_NO_OBJECTS}. Here, use one of {known}, or reset(seed=)")
+        return self._of_each_env(lambda core: _OF_ONE_ENV[name](self, core, *args, **kwargs))
+
+    @one_call_at_a_time
+    def _of_each_env(self, read: Callable[[Any], Any]) -> tuple[Any, ...]:
+        self._finish_interrupted_call()
+        self._pool.check_open()
+        if self._pool.state.in_flight:
+            raise CallOrderError("call() and get_attr() can't run while envs are in flight: recv() them first")
+        return tuple(map(read, self._pool.cores))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call(name)`."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Raises AttributeError, saying what to use."""
+        raise AttributeError(
+            f"can't set {name!r}: {_NO_OBJECTS}. Here, give settings to gym.make_vec, seeds and levels to reset(), "
+            "and a reward that changes as judge="
+        )
