@@ -39,6 +39,11 @@ _REFUSED = {
 WATCHED = RULES | _REFUSED.keys()
 # These have had their effect by the time that an env is made, or have none on play.
 _CONSTRUCTION = {"metadata", "StepStatus", "_default_options", "_task"}
+# Users don't set these themselves.
+_AS_ASKED_FOR = {
+    "_python_rewards": "its rules with a reward manager",
+    "remove_alignment_blstats": "blstats for include_alignment_blstats=False",
+}
 
 _ABSENT = object()
 _Class = TypeVar("_Class", bound=type)
@@ -120,7 +125,8 @@ def lost_in_a_batch(env: Any) -> list[str]:
     members = _native_members(env)
     methods = {name for name, member in members.items() if callable(member) or isinstance(member, property)}
     names = (methods | (RULES & members.keys())) - _CONSTRUCTION
-    return _overridden(env, (name for name in names if not name.startswith("__")))
+    lost = _overridden(env, (name for name in names if not name.startswith("__")))
+    return [_AS_ASKED_FOR.get(name, name) for name in lost]
 
 
 class Setting:

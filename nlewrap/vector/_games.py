@@ -39,7 +39,7 @@ def make_games(task: type[NLE], count: int, arguments: dict[str, Any]) -> tuple[
         if lost := lost_in_a_batch(model):
             raise TypeError(
                 f"{task.__name__} overrides {', '.join(lost)} in Python, which can't run on native threads: "
-                "use SyncVectorEnv"
+                'use SyncVectorEnv, or vectorization_mode="sync"'
             )
     if levels[0] is None:  # the task may have its own
         levels = [core.level_source] * count
