@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import os
+import weakref
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,11 +46,21 @@ _SEE_ACTIONS = frozenset(b'[=()!+"')
 
 Description = StrPath | Level | LevelMaker
 
+# By a reward manager's id, the env whose progress it holds.
+_user_of: weakref.WeakValueDictionary[int, MiniHack] = weakref.WeakValueDictionary()
+
 
 def _found(des_file: Any) -> Any:
     """A name that is not in the current folder may be that of one of MiniHack's files."""
     is_name = isinstance(des_file, str) and des_file.endswith(".des") and not os.path.exists(des_file)
     return Path(PATH_DAT_DIR, des_file) if is_name and os.path.isfile(Path(PATH_DAT_DIR, des_file)) else des_file
+
+
+def _is_in_use(manager: AbstractRewardManager, apart_from: MiniHack | None = None) -> bool:
+    user = _user_of.get(id(manager))
+    if user is None or user is apart_from:
+        return False
+    return user.reward_manager is manager and user._core._handle is not None  # and so not closed
 
 
 def _warn_of_no_effect(names: Iterable[str], reason: str) -> None:
@@ -187,7 +199,8 @@ class MiniHack(Looking, NetHackStaircase):
         if manager is not None:
             if not hasattr(manager, "check_episode_end_call"):
                 raise TypeError(f"reward_manager must be a RewardManager, not {manager!r:.100}")
-            manager.reset()
+            if not _is_in_use(manager):
+                manager.reset()
             changed = ["reward_win"] * (self.reward_win != 1) + ["reward_lose"] * (self.reward_lose != 0)
             _warn_of_no_effect(changed, "beside a reward manager")
         self._manager_data = None if manager is None else _event_rules.data_of(manager)
@@ -278,6 +291,9 @@ class MiniHack(Looking, NetHackStaircase):
         """Returns whether the task keeps any progress in Python."""
         if (manager := self.reward_manager) is None:
             return False
+        if _is_in_use(manager, self):  # `SyncVectorEnv` gives all of its envs the same one
+            manager = vars(self)["reward_manager"] = copy.deepcopy(manager)
+        _user_of[id(manager)] = self
         manager.reset()
         manager.check_episode_end_call(self, None, None, first_frame)
         return bool(getattr(manager, "events", True))

@@ -222,3 +222,19 @@ def test_the_users_rules_lie_over_the_managers():
         with pytest.raises(TypeError, match="rules="):
             env.reward_win = 1
         assert env.reward_win == 6
+
+
+def test_envs_that_share_a_manager_keep_their_own_progress():
+    manager = reaching(1, 2)
+    manager.add_custom_reward_fn(lambda *frames: 0)
+    arguments = {"reward_manager": manager, **SETTINGS}
+    with pytest.raises(TypeError, match=r'reward manager.*vectorization_mode="sync"'):
+        gym.make_vec("nlewrap/MiniHack-Skill-Custom-v0", 2, **arguments)
+    with contextlib.closing(gym.make_vec("nlewrap/MiniHack-Skill-Custom-v0", 2, "sync", **arguments)) as envs:
+        envs.reset(options={"seeds": SEEDS})
+        assert envs.step([1, 1])[1].tolist() == [1, 1]
+        with MiniHackSkill(**arguments):
+            assert envs.step([1, 0])[2].tolist() == [True, False]
+    with MiniHackSkill(**arguments) as env:
+        assert play(env, "l") == [(1, 0)]
+        assert env.reward_manager is manager
