@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from collecting import AS_THE_JUDGE, judge
 
-import nlewrap
 from nlewrap.nethack import CompassDirection, MiscDirection
 from nlewrap.rules import Rules, change, explored, stat, task_reward
 

@@ -88,7 +88,7 @@ def test_starts_can_change_between_calls_and_episodes_say_which_they_drew(infos)
 
 
 def test_a_reset_gives_each_env_its_level():
-    room = "MAZE: \"room\", ' '\nGEOMETRY: center, center\nMAP\n{}\nENDMAP\nREGION: (0,0,9,0), lit, \"ordinary\"\n"
+    room = 'MAZE: "room", \' \'\nGEOMETRY: center, center\nMAP\n{}\nENDMAP\nREGION: (0,0,9,0), lit, "ordinary"\n'
     levels = [room.format("." * floor + "-" * (10 - floor)) for floor in (3, 5, 8)]
     envs = gym.make_vec("nlewrap/MiniHack-Navigation-Custom-v0", 2, des_file=levels[0], max_episode_steps=2)
     collector = nlewrap.Collector(envs, Policy(2, 4))
