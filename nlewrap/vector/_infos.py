@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,6 +46,13 @@ def ordinary_infos(columns: Any, mask: NDArray[np.bool_]) -> Info:
     return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[member] for key, member in STEP_KEYS.items()}
 
 
+@functools.lru_cache(maxsize=32)
+def _blank_columns(size: int, keys: tuple[str, ...], kinds: tuple[type, ...]) -> list[tuple[str, str, Any]]:
+    """Each key, that of its mask, and a column to copy. With short episodes, most steps need some."""
+    blanks = [np.zeros(size, kind) if issubclass(kind, _NUMBERS) else np.empty(size, object) for kind in kinds]
+    return [(key, f"_{key}", {} if key == "reward_parts" else blank) for key, blank in zip(keys, blanks, strict=True)]
+
+
 def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
     """Adds new keys, a column at a time. `entries` has a dict for each of some rows."""
     if not entries:
@@ -54,18 +62,18 @@ def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
         for key in {key: None for entry in entries.values() for key in entry}:
             put(info, size, {row: {key: entry[key]} for row, entry in entries.items() if key in entry})
         return
-    masks = np.zeros((len(first), size), bool)
+    mask = np.zeros(size, bool)
     for row in entries:
-        masks[:, row] = True
-    for (key, value), mask in zip(first.items(), masks, strict=True):
-        column: Any = {}
+        mask[row] = True
+    rows = entries.items()
+    for key, mask_key, blank in _blank_columns(size, tuple(first), tuple(map(type, first.values()))):
+        column = info[key] = blank.copy()
+        info[mask_key] = mask.copy()
         if key == "reward_parts":  # Gymnasium lays out a dict as infos of its own
-            put(column, size, {row: entry[key] for row, entry in entries.items()})
+            put(column, size, {row: entry[key] for row, entry in rows})
         else:
-            column = np.zeros(size, type(value)) if isinstance(value, _NUMBERS) else np.empty(size, object)  # all None
-            for row, entry in entries.items():
+            for row, entry in rows:
                 column[row] = entry[key]
-        info[key], info[f"_{key}"] = column, mask
 
 
 def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids, unsaved: Unsaved) -> list[str]:
