@@ -102,6 +102,8 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         # The last step of each env whose episode is over, as of this revision of the games.
         self._endings: dict[int, _Arrays] = {}
         self._revision = envs.revision
+        # The step under way, which is taken up again if the judge raises between two of its repeats.
+        self._repeats, self._unpaid = 0, np.zeros((count, 1))
 
     def _seeds_from(self, seed: int | None) -> list[int | None]:
         first = None if seed is None else integer("seed", seed, 0)
@@ -123,6 +125,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         self._forget_endings_if_games_changed()
         obs, info = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
         self._revision = self.vector_env.revision
+        self._repeats, self._unpaid[mask] = 0, 0
         for row in mask.nonzero()[0].tolist():
             self._next_seeds[row] = None
             self._endings.pop(row, None)
@@ -133,17 +136,19 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         """As by a restore through `vector_env`."""
         if self._revision != self.vector_env.revision:
             self._endings.clear()
+            self._repeats, self._unpaid[:] = 0, 0
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         actions = choices("actions", tensordict["action"].numpy(force=True), self.vector_env.num_envs)
         wanted = tensordict.get("_step", None)
         ids = np.arange(len(actions)) if wanted is None else _flags(wanted).nonzero()[0]
         self._forget_endings_if_games_changed()
-        arrays = self._step_once(actions, ids)
-        for _ in range(self.frame_skip - 1):
-            earlier, arrays = arrays["reward"], self._step_once(actions, ids)
-            arrays["reward"] = earlier + arrays["reward"]
-        stepped = self._tensors(arrays | {"reward": arrays["reward"].astype(np.float32)})
+        while self._repeats < self.frame_skip:
+            arrays = self._step_once(actions, ids)
+            self._unpaid[ids] += arrays["reward"]
+            self._repeats += 1
+        stepped = self._tensors(arrays | {"reward": self._unpaid[ids].astype(np.float32)})
+        self._repeats, self._unpaid[ids] = 0, 0
         if wanted is None:
             return stepped
         results: TensorDictBase = self._skip_tensordict(tensordict)

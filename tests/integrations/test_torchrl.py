@@ -186,3 +186,14 @@ def test_a_game_that_is_restored_after_its_ending_plays_on():
     env.vector_env.restore(snapshots)
     env.step(state)
     assert env.vector_env.throughput.steps == 8
+
+
+def test_a_judge_that_raises_between_skipped_frames_loses_no_reward():
+    calls = iter([1, 0, 10, 100, 1000, 1000, 1000])
+    env = make_env(frame_skip=3, judge=lambda obs, rewards, ids: (rewards * 0 + 1 / next(calls), False))
+    state = env.reset(seed=0).set("action", torch.zeros(4, dtype=torch.int64))
+    with pytest.raises(ZeroDivisionError):
+        env.step(state.clone())
+    for expected in (1.11, 0.003):
+        assert env.step(state.clone())["next", "reward"].flatten().tolist() == pytest.approx([expected] * 4)
+    assert env.vector_env.throughput.steps == 4 * 6
