@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._gamedata.symbols import DEFAULT, Symbols, read_symbols
 from nlewrap._native import check, ffi, lib
 
 __all__ = ["Choice", "Prompt", "PromptKind"]
@@ -85,7 +86,13 @@ def _read_prompt(handle: Any, room: int = _USUAL_SIZE) -> Prompt | None:
     if size > room:
         return _read_prompt(handle, size)
     records, cursor = ffi.unpack(buffer, size), (native.x, native.y)
-    return _parse_prompt(native.kind, records, native.page, native.page_count, native.picks, native.preset, cursor)
+    facts = native.page, native.page_count, native.picks, native.preset
+    return _parse_prompt(native.kind, records, *facts, cursor, _symbols_in(records, handle))
+
+
+def _symbols_in(text: bytes, handle: Any) -> Symbols:
+    """A line about a cell of the map begins with its symbol."""
+    return DEFAULT if text.isascii() else read_symbols(handle)
 
 
 # The same few prompts come again and again, and parsing one costs more than a step.
@@ -98,6 +105,7 @@ def _parse_prompt(
     picks: int,
     preset: int,
     cursor: tuple[int, int],
+    symbols: Symbols,
 ) -> Prompt:
     lines: list[list[str]] = [[] for _ in range(page_count)]
     choices: list[Choice] = []
@@ -106,7 +114,7 @@ def _parse_prompt(
     while end < len(records):
         role, key, page, length = _RECORD_HEADER.unpack_from(records, end)
         end += _RECORD_HEADER.size + length
-        text = records[end - length : end].decode("utf-8", "replace")
+        text = symbols.decode(records[end - length : end])
         if role == _LINE:
             lines[page].append(text.replace("\n", " "))  # the top line wraps a long message
         elif role == _TYPED:
@@ -131,8 +139,9 @@ def _parse_prompt(
 def _read_messages(handle: Any) -> list[str]:
     buffer, size = ffi.new("char[]", lib.NW_MAX_MESSAGES_SIZE), ffi.new("size_t *")
     check(lib.nw_env_messages(handle, buffer, size))
+    text = ffi.unpack(buffer, size[0])
     # A question ends with a space, for the cursor.
-    return [message.rstrip() for message in ffi.unpack(buffer, size[0]).decode("utf-8", "replace").split("\0")[:-1]]
+    return [message.rstrip() for message in _symbols_in(text, handle).decode(text).split("\0")[:-1]]
 
 
 def _read_mask(handle: Any, keys: bytes) -> NDArray[np.bool_]:

@@ -77,6 +77,26 @@ nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count
 /* A row for each of `ids`, which are checked as nw_pool_check_idle does. */
 nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask);
 
+/* ---- What the options have made of the keys and the symbols. A player can change both in play.
+ * ---- */
+
+typedef struct {
+    uint8_t usual[256];  /* for each key, the one that has its command by default, or 0 */
+    uint8_t count;       /* the key that goes before a count, or 0 */
+    bool escape_is_meta; /* Escape, as a command, waits for a second key */
+} nw_keys;
+
+nw_status nw_env_keys(nw_env *env, nw_keys *keys);
+
+typedef enum { NW_NO_CHARACTER_SET, NW_IBM_CHARACTERS, NW_DEC_CHARACTERS } nw_character_set;
+
+typedef struct {
+    uint8_t shown[185];    /* in NetHack's order */
+    int32_t character_set; /* there are others, which no terminal has */
+} nw_symbols;
+
+nw_status nw_env_symbols(nw_env *env, nw_symbols *symbols);
+
 /* ---- Surroundings ---- */
 
 enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
@@ -84,6 +104,11 @@ enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
 /* Writes the nearest things on the map, a line for each, then a NUL, then a line for each of the
  * eight directions. */
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size);
+
+enum { NW_UNDERFOOT_SIZE = 8192, NW_MAX_UNDERFOOT = 20 };
+
+/* Writes what the hero would find by looking down, a line for each thing. */
+nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size);
 
 /* ---- Crops ---- */
 

@@ -66,7 +66,7 @@ static void stand_as_when_drawn(nw_game *game, int x, int y, uint16_t drawn_as) 
         game->u.shops[0] = game->level.cells[x][y].room & NH_ROOM_NUMBER_BITS;
 }
 
-void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]) {
+void nw_look_begin(nw_game *game, int cell, nw_undo *undo) {
     int x = nw_cell_x(cell), y = nw_cell_y(cell);
     if (!undo->saved) {
         nw_lane_save(game);
@@ -78,8 +78,12 @@ void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]) {
     remember_contents(game, x, y, undo);
     undo->records = nw_malloc(undo->records_size);
     remember_contents(game, x, y, undo);
-
     supply_random_numbers(game, cell);
+}
+
+void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]) {
+    int x = nw_cell_x(cell), y = nw_cell_y(cell);
+    nw_look_begin(game, cell, undo);
     uint16_t drawn_as = game->frame.drawn_as[cell];
     if (nh_is_object_glyph(drawn_as & NW_DRAWN_GLYPH) && !nh_is_hero_at(game, x, y) &&
         !nh_is_cut_off(game))

@@ -13,5 +13,7 @@ typedef struct {
 
 /* Runs on the game's stack. The game must not have run since `undo` was first used. */
 void nw_look(nw_game *game, int cell, nw_undo *undo, char text[NW_TEXT_SIZE]);
+/* Its first half, for a caller that asks the engine about the cell itself, and then undoes that. */
+void nw_look_begin(nw_game *game, int cell, nw_undo *undo);
 /* For after a fault; nw_look does this itself otherwise. */
 void nw_look_undo(nw_game *game, nw_undo *undo);

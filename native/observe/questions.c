@@ -91,7 +91,11 @@ void nw_display_window(int window, int blocking) {
         NH(game, tty_display_nhwindow)(window, blocking);
         return;
     }
-    begin(game, &(nw_question){.kind = NW_SHOWS_WINDOW, .window = game->wins[window]});
+    char commands[NH_MENU_ALIASES] = {0}; /* the engine's own list is among its statics */
+    for (int i = 0; game->mapped_menu_cmds[i]; i++)
+        commands[i] = NH(game, map_menu_cmd)(game->mapped_menu_cmds[i]);
+    begin(game, &(nw_question){
+                    .kind = NW_SHOWS_WINDOW, .answers = commands, .window = game->wins[window]});
     NH(game, tty_display_nhwindow)(window, blocking);
     end(game);
 }

@@ -9,6 +9,8 @@ enum {
     NH_OBJECT_CLASSES = 18,
     NH_MONSTER_CLASSES = 61,
     NH_MAP_SYMBOLS = 96,
+    NH_SYMBOLS = 185, /* the map's, then the classes of objects and monsters, and ten more */
+    NH_MENU_ALIASES = 32,
     NH_LINE_SIZE = 256,
 };
 
@@ -63,6 +65,7 @@ enum { NH_SPECIAL_SOURCE = 0x20000000 };
 enum {
     NH_POOL = 16,
     NH_RAISED_DRAWBRIDGE = 19,
+    NH_LAVA = 20,
     NH_IRON_BARS = 21,
     NH_DOOR = 22,
     NH_STAIRS = 25,

@@ -171,7 +171,23 @@ typedef union nh_trap {
     SIZE(24);
     AT(0, union nh_trap *next);
     AT(8, nh_coord at);
+    AT(14, uint8_t kind);
 } nh_trap;
+/* In its `kind`, which counts from 1. */
+enum { NH_TRAP_KIND_BITS = 0x1f, NH_TRAP_SEEN = 0x20 };
+
+typedef union {
+    SIZE(40);
+    AT(8, const char *text);
+    AT(32, int8_t kind);
+} nh_engraving;
+/* The kinds that can be felt. */
+enum { NH_ENGRAVED = 2, NH_BURNED = 3, NH_HEADSTONE = 6 };
+
+typedef union {
+    SIZE(40);
+    AT(28, int32_t handling);
+} nh_symbol_set;
 
 typedef union {
     SIZE(2392);
@@ -250,6 +266,7 @@ typedef union {
     AT(40, int32_t terrain_mode);
     AT(57, int8_t windows_ready);
     AT(58, int8_t vision_ready);
+    AT(96, int8_t escape_is_meta);
     AT(115, int8_t status_updates);
     AT(120, long highlight_turns);
     AT(145, int8_t time_changed);
@@ -374,9 +391,13 @@ enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
 /* The keys as the options have bound them. Directions go clockwise from west. */
 typedef union {
     SIZE(2128);
+    AT(4, int8_t number_pad);
+    AT(5, int8_t as_in_dos);
     AT(8, uint8_t steps[8]);
     AT(24, const char *letter_steps);
-    AT(32, const char *commands[256]);
+    AT(32, const char *commands[256]); /* each row begins with the command's usual key */
+    AT(2083, uint8_t prefixes[8]);
+    AT(2098, uint8_t count);
     AT(2095, uint8_t at_self);
     AT(2096, uint8_t also_at_self);
     AT(2099, uint8_t cursor_to_hero);

@@ -44,6 +44,9 @@
     X(char *, fqn_prefix, [10])                       \
     X(char, plname, [32])                             \
     X(nh_monster_record, mvitals, [NH_MONSTER_KINDS]) \
+    X(uint8_t, showsyms, [NH_SYMBOLS])                \
+    X(nh_symbol_set, symset, [2])                     \
+    X(char, mapped_menu_cmds, [NH_MENU_ALIASES + 1])  \
     X(nh_rng, rnglist, [2])
 
 #define NH_LARGE_VARIABLES(X)                         \
@@ -102,6 +105,9 @@
     X(int, mapglyph, (int, int *, int *, unsigned *, int, int, unsigned))              \
     X(int, do_screen_description, (nh_coord, int, int, char *, const char **, void *)) \
     X(char *, doname, (nh_object *))                                                   \
+    X(char *, doname_with_price, (nh_object *))                                        \
+    X(const char *, dfeature_at, (int, int, char *))                                   \
+    X(char, map_menu_cmd, (int))                                                       \
     X(int8_t, acurr, (int))                                                            \
     X(int8_t, acurrstr, (void))                                                        \
     X(long, botl_score, (void))                                                        \

@@ -13,6 +13,7 @@ _Static_assert((int)NW_MAX_MESSAGES_SIZE == NW_MESSAGES_SIZE,
 enum {
     ENTER = '\r',
     ESCAPE = 033,
+    META = 0x80,
     RECORD_HEADER = 5,
     LONGEST_RECORD = 255,
     LINES_PER_PAGE = NW_TERMINAL_ROWS - 1
@@ -174,8 +175,10 @@ static void read_position(reader *out, const char *goal) {
     offer(out, NW_CONTROL, ESCAPE, "cancel");
     for (size_t i = 0; i < NW_COUNT(keys->pick); i++)
         out->prompt->takes[keys->pick[i]] = true;
-    for (size_t i = 0; i < NW_COUNT(keys->steps); i++) /* capitals move the cursor further */
+    for (size_t i = 0; i < NW_COUNT(keys->steps); i++) { /* these move the cursor further */
         out->prompt->takes[toupper(keys->letter_steps[i])] = true;
+        out->prompt->takes[keys->steps[i] | META] |= keys->number_pad;
+    }
 }
 
 /* ---- A line ---- */
@@ -211,6 +214,25 @@ static void read_text_window(reader *out, const nh_window *window, int waits) {
     offer_to_continue(out);
 }
 
+/* Options can give a menu's command more keys, and its usual key to another command. A window's
+ * `answers` have the command of each such key. */
+static void offer_menu_command(reader *out, char command, const char *text) {
+    const char *aliases = out->game->mapped_menu_cmds, *commands = out->game->question->answers;
+    bool offered = false;
+    if (!strchr(aliases, command) && !out->prompt->takes[(uint8_t)command]) {
+        offer(out, NW_CONTROL, command, text);
+        offered = true;
+    }
+    for (int i = 0; aliases[i]; i++) {
+        uint8_t key = aliases[i];
+        if (commands[i] != command || out->prompt->takes[key])
+            continue;
+        if (!offered)
+            offer(out, NW_CONTROL, key, text);
+        offered = out->prompt->takes[key] = true;
+    }
+}
+
 static void read_menu(reader *out, const nh_window *window) {
     nw_prompt *prompt = out->prompt;
     prompt->kind = NW_PROMPT_TEXT_WINDOW; /* until there is an item */
@@ -238,15 +260,15 @@ static void read_menu(reader *out, const nh_window *window) {
     else
         offer(out, NW_CONTROL, ENTER, "confirm");
     if (!is_last_page)
-        offer(out, NW_CONTROL, '>', "next page");
+        offer_menu_command(out, '>', "next page");
     if (prompt->page)
-        offer(out, NW_CONTROL, '<', "previous page");
+        offer_menu_command(out, '<', "previous page");
     if (prompt->kind == NW_PROMPT_MENU && window->picks == NH_PICK_ANY) {
-        offer(out, NW_CONTROL, '.', "select all");
-        offer(out, NW_CONTROL, '-', "select none");
+        offer_menu_command(out, '.', "select all");
+        offer_menu_command(out, '-', "select none");
     }
     if (prompt->kind == NW_PROMPT_MENU && window->picks != NH_PICK_NONE)
-        offer(out, NW_CONTROL, ':', "search");
+        offer_menu_command(out, ':', "search");
     offer_to_cancel(out);
     /* Enter turns the pages of a menu that is only for reading, but does not close it. */
     prompt->takes[ENTER] = prompt->takes['\n'] = window->picks != NH_PICK_NONE || !is_last_page;

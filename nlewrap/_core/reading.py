@@ -1,0 +1,67 @@
+"""What the views read from a game, besides its frame. Callers hold the core's claim."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+from nlewrap._core.config import Config
+from nlewrap._core.core import Core
+from nlewrap._core.inputs import Setup
+from nlewrap._core.start import Start
+from nlewrap._core.task import Task
+from nlewrap._gamedata.symbols import Symbols, read_symbols
+from nlewrap._native import check, ffi, lib
+
+
+class KeyLayout(NamedTuple):
+    """The keys as the options have bound them.
+
+    Attributes:
+        usual: For each key, the one that has its command by default, or 0.
+        before_count: What is pressed ahead of a count's digits.
+        escape_is_meta: Whether Escape, as a command, waits for a second key.
+    """
+
+    usual: bytes
+    before_count: bytes
+    escape_is_meta: bool
+
+    def keys_for(self, usual_key: int) -> list[int]:
+        """The keys that do what this one does by default. It comes first, if it still does."""
+        return _keys_by_command(self.usual).get(usual_key, [])
+
+
+@functools.lru_cache(maxsize=16)
+def _keys_by_command(usual: bytes) -> dict[int, list[int]]:
+    keys: dict[int, list[int]] = {}
+    for key in sorted(range(1, len(usual)), key=lambda key: usual[key] != key):
+        keys.setdefault(usual[key], []).append(key)
+    return keys
+
+
+def key_layout(core: Core) -> KeyLayout:
+    native = ffi.new("nw_keys *")
+    check(lib.nw_env_keys(core.handle, native))
+    return KeyLayout(ffi.buffer(native.usual)[:], bytes([native.count]).strip(b"\0"), native.escape_is_meta)
+
+
+@functools.lru_cache(maxsize=16)
+def first_key_layout(config: Config) -> KeyLayout:
+    """That of a new game, for callers that have none yet."""
+    core = Core(Setup(dataclasses.replace(config, has_levels=False), "Game", ()), Task("Game"))
+    core.start(Start(0))
+    return key_layout(core)
+
+
+def symbols_of(core: Core) -> Symbols:
+    return read_symbols(core.handle)
+
+
+def underfoot(core: Core) -> bytes:
+    """A line for each thing that the hero stands on."""
+    buffer, size = ffi.new("char[]", lib.NW_UNDERFOOT_SIZE), ffi.new("size_t *")
+    check(lib.nw_env_underfoot(core.handle, buffer, size))
+    lines: bytes = ffi.unpack(buffer, size[0])
+    return lines
