@@ -20,6 +20,9 @@ _IDS: dict[str, tuple[str, int, dict[str, Any]]] = {
 } | json.loads((ENGINE_FOLDER / "tasks" / "ids.json").read_bytes())
 
 
+IDS = _IDS.keys()
+
+
 def task_of(env_id: str) -> tuple[type[NLE], dict[str, Any]]:
     """The class of one of our ids, with or without "nlewrap/", and the arguments that the id gives it."""
     name, _, arguments = _IDS[env_id.removeprefix("nlewrap/")]

@@ -1,4 +1,4 @@
-"""Measure steps, game turns and resets per second, beside NLE if it is installed.
+"""Measure steps, game turns and resets per second, beside NLE or MiniHack if it is installed.
 
 It plays uniformly random actions, resets included, in rounds that alternate with NLE's.
 """
@@ -12,22 +12,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from nlewrap._registration import TASKS
-from nlewrap.cli import _workloads
+from nlewrap.cli import _common, _workloads
 from nlewrap.cli._workloads import ManyEnvs, ManyNleEnvs, OneEnv, Sample
 
 _ROUNDS = 5
 _RESETS_A_ROUND = 40
 _MOST_NLE_ENVS = 256  # each takes a copy of the library and several open files
 _MOST_STEPS = 100_000_000
-
-
-def _task(name: str) -> str:
-    wanted = name.lower().removeprefix("nlewrap/").removesuffix("-v0").removeprefix("nethack")
-    for task in TASKS:
-        if task.lower().removeprefix("nethack") == wanted:
-            return task
-    raise argparse.ArgumentTypeError(f"unknown task {name!r}; the tasks are {', '.join(TASKS)}")
 
 
 def _count(text: str) -> int:
@@ -37,7 +28,9 @@ def _count(text: str) -> int:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", type=_task, default="NetHackScore", help="such as Score (the default) or Challenge")
+    parser.add_argument(
+        "--task", type=_common.task, default="NetHackScore", help=f"{_common.TASK_HELP} (default: %(default)s)"
+    )
     parser.add_argument(
         "--keys",
         nargs="+",
@@ -58,8 +51,10 @@ def _measure(options: argparse.Namespace) -> dict[str, Any]:
         raise ValueError("--threads and --batch-size are for a vector env: add --envs")
     keys = [key for group in options.keys for key in group.split(",") if key]
     arguments: dict[str, Any] = {"seed": options.seed} | ({} if keys == ["default"] else {"observation_keys": keys})
-    task, with_nle = options.task, not options.no_nle and _workloads.has_nle()
-    report: dict[str, Any] = {"task": task, "keys": keys, "envs": options.envs or 1, "threads": 1}
+    task, arguments = options.task.env_id, arguments | options.task.arguments
+    with_nle = not options.no_nle and _workloads.has_nle("minihack" if task.startswith("MiniHack") else "nle")
+    name = arguments.get("des_file", task.removesuffix("-v0"))
+    report: dict[str, Any] = {"task": name, "keys": keys, "envs": options.envs or 1, "threads": 1}
 
     with contextlib.ExitStack() as stack:
 

@@ -1,11 +1,14 @@
-"""What `play` and `replay` share: checks of arguments, and a line about a game."""
+"""What the commands share: checks of arguments, and a line about a game."""
 
 from __future__ import annotations
 
 import argparse
+import difflib
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from nlewrap._core.core import Core
+from nlewrap._registration import IDS
 
 MIN_FPS, MAX_FPS = 0.1, 100_000
 
@@ -14,6 +17,33 @@ def fps(value: str) -> float:
     if not MIN_FPS <= float(value) <= MAX_FPS:
         raise argparse.ArgumentTypeError(f"must be from {MIN_FPS} to {MAX_FPS:,}, not {value}")
     return float(value)
+
+
+class Task(NamedTuple):
+    env_id: str  # without "nlewrap/"
+    arguments: dict[str, Any]
+
+
+TASK_HELP = "an id, such as NetHackScore or MiniHack-River-v0, or a .des file"
+
+
+def _short_name(env_id: str) -> str:
+    name = env_id.lower().removeprefix("nlewrap/").removeprefix("nethack").removeprefix("minihack-")
+    return name.removesuffix("-v0").removesuffix("-v1")
+
+
+def task(name: str) -> Task:
+    if name.lower().endswith(".des"):
+        return Task("MiniHack-Navigation-Custom-v0", {"des_file": name})
+    known = {_short_name(env_id): env_id for env_id in IDS}
+    if (env_id := known.get(_short_name(name))) is None:
+        close = [known[one] for one in difflib.get_close_matches(_short_name(name), known)]
+        raise argparse.ArgumentTypeError(
+            f"unknown task {name!r}: " + (f"did you mean {' or '.join(close)}?" if close else f"give {TASK_HELP}")
+        )
+    if "-Custom-" in env_id:
+        raise argparse.ArgumentTypeError(f"{env_id} has no level: give the path of a .des file in its place")
+    return Task(env_id, {})
 
 
 def refuse_to_overwrite(path: Path, force: bool) -> None:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import curses
+import locale
 import os
 import signal
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from nlewrap._gamedata.symbols import Symbols
+from nlewrap.observations import Observation
+from nlewrap.views._render import for_printing
 from nlewrap.views._screen import BRIGHT, COLUMNS, INVERSE, ROWS, Screen, as_text
 
 ESCAPE = 27
@@ -21,8 +25,8 @@ def is_interactive() -> bool:
     return os.isatty(STDIN) and os.isatty(STDOUT)
 
 
-def print_plainly(screen: Screen) -> None:
-    for line in as_text(screen.chars).split("\n"):
+def print_plainly(obs: Observation, symbols: Symbols) -> None:
+    for line in as_text(Screen.of(obs, for_printing(symbols)).chars).split("\n"):
         print(line.rstrip())
 
 
@@ -50,9 +54,9 @@ class Display:
                     curses.init_pair(color + 1, color or curses.COLOR_BLUE, -1)
                     self._pairs[color] = curses.color_pair(color + 1)
 
-    def show(self, screen: Screen, caption: str, may_cover: bool = True) -> None:
+    def show(self, obs: Observation, symbols: Symbols, caption: str, may_cover: bool = True) -> None:
         """Where there is no line to spare, a caption that may do so covers the hero's attributes."""
-        window = self._window
+        window, screen = self._window, Screen.of(obs, symbols.within(locale.nl_langinfo(locale.CODESET)))
         height, width = window.getmaxyx()
         window.erase()
         for row, cells in enumerate(zip(screen.chars.tolist(), screen.colors.tolist(), strict=True)):

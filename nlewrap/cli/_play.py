@@ -20,27 +20,23 @@ from typing import Any
 
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.player import Player
+from nlewrap._core.reading import key_layout, symbols_of
 from nlewrap._core.replay_file import MAX_KEYS
 from nlewrap._core.start import Start
-from nlewrap._registration import TASKS
+from nlewrap._registration import task_of
 from nlewrap._util.checks import integer
 from nlewrap.cli import _common
 from nlewrap.cli._display import ESCAPE, STDIN, Display, ending_signals, is_interactive, open_display, print_plainly
 from nlewrap.game import Game
 from nlewrap.replay import Replay, _engine_error, _engine_errors
-from nlewrap.views._screen import TERMINAL_KEYS, Screen
+from nlewrap.views._screen import TERMINAL_KEYS
 
 _SECONDS_BETWEEN_SAVES = 10
 _SECONDS_BETWEEN_FRAMES = 1 / 60
 _META = 0x80
-_SPECIAL_KEYS = {
-    curses.KEY_UP: ord("k"),
-    curses.KEY_DOWN: ord("j"),
-    curses.KEY_LEFT: ord("h"),
-    curses.KEY_RIGHT: ord("l"),
-    curses.KEY_BACKSPACE: ord("\b"),
-    curses.KEY_ENTER: ord("\r"),
-}
+_ARROWS = dict(zip((curses.KEY_UP, curses.KEY_DOWN, curses.KEY_LEFT, curses.KEY_RIGHT), b"kjhl", strict=True))
+_SPECIAL_KEYS = {curses.KEY_BACKSPACE: ord("\b"), curses.KEY_ENTER: ord("\r")}
+_WHOLE_KEYBOARD = {"actions": range(256), "allow_all_modes": True, "allow_all_yn_questions": True}
 _NEW_GAME_OPTIONS = ("character", "seed", "wizard", "rcfile")
 
 
@@ -49,13 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="the replay to write (default: nethack-DATE-TIME.replay)")
     add("--force", action="store_true", help="replace that file if it exists")
     add("--resume", type=Path, metavar="FILE", help="go on from the end of a replay")
+    add("--task", type=_common.task, help=f"{_common.TASK_HELP} (default: none, or for an agent NetHackScore)")
     add("--character", help="such as val-dwa-law-fem (default: a random one, or the task's)")
     add("--seed", type=int, help="the game that reset(seed=SEED) gives (default: a random one)")
     add("--wizard", action="store_const", const=True, help="NetHack's debug mode")
     add("--rcfile", type=Path, metavar="FILE", help="a .nethackrc")
     add("--agent", choices=("human", "random"), default="human", help="who plays (default: human)")
     add = parser.add_argument_group("for the random agent").add_argument
-    add("--task", choices=TASKS, metavar="TASK", help=f"one of {', '.join(TASKS)} (default: NetHackScore)")
     add("--steps", type=int, default=5000, help="the most to play (default: 5000)")
     add("--fps", type=_common.fps, default=20, help="steps a second, in a terminal (default: 20)")
 
@@ -97,14 +93,14 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
     settings: dict[str, Any] = {name: getattr(options, name) for name in _NEW_GAME_OPTIONS}
     seed = settings.pop("seed")
     settings = {name: value for name, value in settings.items() if value is not None}
-    if options.agent == "random":
-        env = TASKS[options.task or "NetHackScore"](
-            observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False, **settings
-        )
+    if options.agent == "random" or options.task:
+        task = options.task or _common.task("NetHackScore")
+        make, arguments = task_of(task.env_id)
+        arguments |= task.arguments | settings | (_WHOLE_KEYBOARD if options.agent == "human" else {})
+        arguments.update(observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False)
+        env = make(**arguments)
         env.reset(seed=seed)
         return env._core, env.actions
-    if options.task:
-        raise ValueError("--task is for --agent random: a person has the whole keyboard")
     core = Game(TERMINAL_KEYS, **settings)._core
     with _engine_errors():
         core.start(Start(None if seed is None else integer("seed", seed, 0)))
@@ -173,7 +169,7 @@ class _Session:
             path, problem = Path(name), error
             self._save(path)
         if not is_interactive():
-            print_plainly(Screen.of(self._core.frame()))
+            print_plainly(self._core.frame(), symbols_of(self._core))
         print(_common.summary(self._core))
         print(f"Saved {path}" if problem is None else f"Saved {path} instead, after this error: {problem}")
 
@@ -188,7 +184,9 @@ def _piped_keys() -> Iterator[int]:
 
 def _typed_keys(display: Display, core: Core) -> Iterator[int]:
     while True:
-        display.show(Screen.of(core.frame()), " ? help   Ctrl-C save and leave", may_cover=False)
+        layout = key_layout(core)
+        for_help = "".join(f" {curses.keyname(key).decode()} help  " for key in layout.keys_for(ord("?"))[:1])
+        display.show(core.frame(), symbols_of(core), f"{for_help} Ctrl-C save and leave", may_cover=False)
         key = display.key()
         # Terminals send Alt with a letter as an escape and then the letter, both at once.
         if key == ESCAPE and (following := display.key(0)) is not None:
@@ -197,7 +195,9 @@ def _typed_keys(display: Display, core: Core) -> Iterator[int]:
             else:
                 yield ESCAPE
                 key = following
-        if key is not None and (key < 256 or key in _SPECIAL_KEYS):
+        if key in _ARROWS:
+            yield from layout.keys_for(_ARROWS[key])[:1]
+        elif key is not None and (key < 256 or key in _SPECIAL_KEYS):
             yield _SPECIAL_KEYS.get(key, key)
 
 
@@ -211,7 +211,7 @@ def _watched(keys: Iterator[int], display: Display, core: Core, fps: float) -> I
     for step, key in enumerate(keys):
         if step % steps_per_frame == 0:
             deadline = time.monotonic() + steps_per_frame / fps
-            display.show(Screen.of(core.frame()), f" step {step:,}   q save and leave")
+            display.show(core.frame(), symbols_of(core), f" step {step:,}   q save and leave")
             if display.key(max(0, deadline - time.monotonic())) == ord("q"):
                 return
         yield key

@@ -1,4 +1,4 @@
-"""Watch a replay, or export it as a GIF.
+"""Watch a replay or a ttyrec, or export it as a GIF.
 
 Space pauses. Left and right go one step, down and up 100, Page Down and Page Up 1,000, Home and End to either
 end. A number and Enter go to that step. + and - change the speed, and q leaves. Outside a terminal, one screen is
@@ -13,15 +13,17 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.checks import integer
 from nlewrap._util.files import write_atomically
 from nlewrap.cli import _common
 from nlewrap.cli._display import ESCAPE, Display, is_interactive, open_display, print_plainly
 from nlewrap.cli._timeline import Timeline
+from nlewrap.cli._ttyrec import TtyrecTimeline, is_ttyrec
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
 from nlewrap.views import _gif
-from nlewrap.views._screen import TERMINAL_KEYS, Screen
+from nlewrap.views._screen import TERMINAL_KEYS
 
 _SECONDS_BETWEEN_FRAMES = 1 / 60
 _JUMPS = {
@@ -37,7 +39,7 @@ _SPEEDS = {ord("+"): 2, ord("="): 2, ord("-"): 0.5}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="from `nlewrap play`, or a saved snapshot or replay")
+    add("file", type=Path, metavar="FILE", help="from `nlewrap play`, a saved snapshot or replay, or a ttyrec")
     add("--start", type=int, metavar="STEP", help="the step to begin at, paused")
     add("--fps", type=_common.fps, default=10, help="frames a second (default: 10)")
     add = parser.add_argument_group("for a GIF").add_argument
@@ -47,27 +49,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="replace the GIF if it exists")
 
 
+def _open(path: Path, keys: tuple[str, ...]) -> Timeline | TtyrecTimeline:
+    if path.suffix.lower() == ".des":
+        raise ValueError(f"{path} is a level and not a game: play it with `nlewrap play --task {path}`")
+    return TtyrecTimeline(path) if is_ttyrec(path) else Timeline(Replay.load(path), keys)
+
+
 def run(options: argparse.Namespace) -> None:
-    replay = Replay.load(options.file)
-    start = integer("--start", options.start or 0, 0, len(replay.keys))
+    timeline = _open(options.file, _gif.KEYS if options.gif else TERMINAL_KEYS)
+    start = integer("--start", options.start or 0, 0, timeline.length)
     if options.gif:
-        _export(replay, start, options)
+        _export(timeline, start, options)
         return
     if options.stop is not None or options.every is not None:
         raise ValueError("--stop and --every are for --gif")
-    timeline = Timeline(replay, TERMINAL_KEYS)
     if is_interactive():
         timeline.seek(start)
         with open_display() as display:
-            _Viewer(timeline, replay.keys, options.fps, paused=options.start is not None).run(display)
+            _Viewer(timeline, options.fps, paused=options.start is not None).run(display)
     else:
         timeline.seek(timeline.length if options.start is None else start)
-        print_plainly(Screen.of(timeline.core.frame()))
-    print(_common.summary(timeline.core))
+        print_plainly(*timeline.frame())
+    print(timeline.summary())
 
 
-def _export(replay: Replay, start: int, options: argparse.Namespace) -> None:
-    length = len(replay.keys)
+def _export(timeline: Timeline | TtyrecTimeline, start: int, options: argparse.Namespace) -> None:
+    length = timeline.length
     stop = integer("--stop", length if options.stop is None else options.stop, start, length)
     every = integer("--every", 1 if options.every is None else options.every, 1)
     steps = range(start, stop + every, every)  # the last is cut back to `stop`
@@ -77,12 +84,11 @@ def _export(replay: Replay, start: int, options: argparse.Namespace) -> None:
             f"pass --every {-(-(stop - start) // (_gif.MAX_FRAMES - 1))}, or --start and --stop"
         )
     _common.refuse_to_overwrite(options.gif, options.force)
-    timeline = Timeline(replay, _gif.KEYS)
 
-    def frames() -> Iterator[Observation]:
+    def frames() -> Iterator[tuple[Observation, Symbols]]:
         for step in steps:
             timeline.seek(min(step, stop))
-            yield timeline.core.frame()
+            yield timeline.frame()
 
     write_atomically(options.gif, _gif.encode(frames(), options.fps))
     print(f"Saved {options.gif}, of steps {start:,} to {stop:,}")
@@ -94,8 +100,8 @@ def _key_name(key: int) -> str:
 
 
 class _Viewer:
-    def __init__(self, timeline: Timeline, keys: bytes, fps: float, paused: bool) -> None:
-        self._timeline, self._keys, self._fps, self._paused = timeline, keys, fps, paused
+    def __init__(self, timeline: Timeline | TtyrecTimeline, fps: float, paused: bool) -> None:
+        self._timeline, self._fps, self._paused = timeline, fps, paused
         self._typed = ""  # the number of a step to go to
 
     def run(self, display: Display) -> None:
@@ -104,7 +110,7 @@ class _Viewer:
             self._paused |= timeline.position == timeline.length
             steps = max(1, round(self._fps * _SECONDS_BETWEEN_FRAMES))
             deadline = time.monotonic() + steps / self._fps
-            display.show(Screen.of(timeline.core.frame()), self._caption())
+            display.show(*timeline.frame(), self._caption())
             key = display.key(None if self._paused else max(0, deadline - time.monotonic()))
             if key == ord("q"):
                 return
@@ -118,9 +124,11 @@ class _Viewer:
         if self._typed:
             return f" go to step {self._typed}"
         if position == length:
-            ending = _common.ending(self._timeline.core) or "the end"
+            ending = self._timeline.ending() or "the end"
             return f" {position:,}/{length:,}  {ending}  | arrows seek  q quit"
-        state = f"paused, next key {_key_name(self._keys[position])}" if self._paused else f"{self._fps:g} steps/s"
+        keys = self._timeline.keys
+        paused = f"paused, next key {_key_name(keys[position])}" if keys else "paused"
+        state = paused if self._paused else f"{self._fps:g} steps/s"
         return f" {position:,}/{length:,}  {state}  | space  arrows seek  +/- speed  q quit"
 
     def _obey(self, key: int) -> None:

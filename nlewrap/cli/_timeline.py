@@ -8,7 +8,11 @@ from collections.abc import Iterable
 from nlewrap._core.core import Fault
 from nlewrap._core.inputs import Verdict
 from nlewrap._core.player import Player
+from nlewrap._core.reading import symbols_of
 from nlewrap._core.saved_game import SavedGame
+from nlewrap._gamedata.symbols import Symbols
+from nlewrap.cli import _common
+from nlewrap.observations import Observation
 from nlewrap.replay import Replay, _engine_errors
 
 _MIN_SPACING, _MAX_CHECKPOINTS = 200, 250
@@ -18,7 +22,7 @@ class Timeline:
     """Keeps snapshots as it passes them, so that a seek plays only from the nearest one."""
 
     def __init__(self, replay: Replay, observation_keys: Iterable[str]) -> None:
-        self.length = len(replay.keys)
+        self.keys, self.length = replay.keys, len(replay.keys)
         with _engine_errors():
             self._player = Player(replay._history, observation_keys, copy=False)
         self.core = self._player.core
@@ -30,6 +34,15 @@ class Timeline:
     @property
     def position(self) -> int:
         return self._player.position
+
+    def frame(self) -> tuple[Observation, Symbols]:
+        return self.core.frame(), symbols_of(self.core)
+
+    def ending(self) -> str:
+        return _common.ending(self.core)
+
+    def summary(self) -> str:
+        return _common.summary(self.core)
 
     def _keep_checkpoint(self) -> None:
         self._checkpoints.append((copy.copy(self._player), self.core.save()))

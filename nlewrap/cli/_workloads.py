@@ -17,6 +17,7 @@ import numpy as np
 
 import nlewrap
 from nlewrap._gamedata.constants import NLE_BL_TIME
+from nlewrap._registration import IDS
 from nlewrap.throughput import ThroughputMeter
 
 # Untyped, because what they return here has more than Gymnasium's base classes do.
@@ -34,12 +35,13 @@ class Sample(NamedTuple):
 Workload = Callable[[int], Sample]
 
 
-def has_nle() -> bool:
-    """Imports NLE if it is installed, which gives it the bare ids."""
+def has_nle(package: str = "nle") -> bool:
+    """Imports NLE, or MiniHack, if it is installed, which gives it the bare ids."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Overriding environment")
-            importlib.import_module("nle")
+            warnings.filterwarnings("ignore", ".*pkg_resources")
+            importlib.import_module(package)
     except ImportError:
         return False
     return True
@@ -53,6 +55,10 @@ def machine() -> str:
     return f"{names[0] if names else platform.machine()}, {cores} cores, Python {platform.python_version()}, {versions}"
 
 
+def _id_of(task: str) -> str:
+    return task if task in IDS else f"{task}-v0"
+
+
 def _timed(play: Callable[[ThroughputMeter], None]) -> Sample:
     meter = ThroughputMeter()
     meter.start()
@@ -64,7 +70,7 @@ class OneEnv:
     """One env from `gym.make`. Ours and NLE's get the same seeds, clock and actions."""
 
     def __init__(self, task: str, nle: bool = False, registered: bool = False, seed: int = 0, **arguments: Any) -> None:
-        self._env = _make(f"{task}-v0" if nle else f"nlewrap/{task}-v0", **arguments)
+        self._env = _make(_id_of(task) if nle else f"nlewrap/{_id_of(task)}", **arguments)
         self._inner = self._env.unwrapped
         self._nle = nle
         self._actions = np.random.default_rng(seed)
@@ -118,7 +124,7 @@ class ManyEnvs:
     """Our vector env, in lockstep or with a `batch_size`."""
 
     def __init__(self, task: str, count: int, seed: int = 0, **arguments: Any) -> None:
-        self._envs = _make_vec(f"nlewrap/{task}-v0", count, **arguments)
+        self._envs = _make_vec(f"nlewrap/{_id_of(task)}", count, **arguments)
         self._actions = np.random.default_rng(seed)
         self._in_lockstep = self._envs.batch_size == count
         self.threads: int = self._envs.num_threads
@@ -147,7 +153,7 @@ class ManyNleEnvs:
     """NLE in one of Gymnasium's vector envs, "sync" or "async". Turns are counted only with blstats."""
 
     def __init__(self, task: str, count: int, mode: str = "sync", seed: int = 0, **arguments: Any) -> None:
-        self._envs = _make_vec(f"{task}-v0", count, vectorization_mode=mode, **arguments)
+        self._envs = _make_vec(_id_of(task), count, vectorization_mode=mode, **arguments)
         self._actions = np.random.default_rng(seed)
         self._envs.reset()
         self._turns = np.ones(count, int)

@@ -90,12 +90,18 @@ class Decompressor:
 class TtyrecFile:
     """Opens the file at once, and with a pool decompresses its next piece while the one before is drawn.
 
-    `every_record` keeps the last record, which NLE nearly always loses.
+    `every_record` keeps the last record, which NLE nearly always loses. `kind` reads another kind of file.
     """
 
-    def __init__(self, path: str, pool: Executor | None = None, every_record: bool = False) -> None:
+    def __init__(
+        self,
+        path: str,
+        pool: Executor | None = None,
+        every_record: bool = False,
+        kind: type[Decompressor] = Decompressor,
+    ) -> None:
         self.path, self._pool, self._every_record = path, pool, every_record
-        self._decompressor: Decompressor | None = Decompressor(path)
+        self._decompressor: Decompressor | None = kind(path)
         self._ahead: Future[Piece] | None = None
         self._problem: str | None = None
         self._has_begun = self._has_ended = False

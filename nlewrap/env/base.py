@@ -15,6 +15,7 @@ from nlewrap._core.infos import Info, read_step
 from nlewrap._core.inputs import Setup
 from nlewrap._core.levels import Supply
 from nlewrap._core.numeric import numeric_info, wants_numbers
+from nlewrap._core.reading import symbols_of
 from nlewrap._core.settings import make_config
 from nlewrap._core.start import Start
 from nlewrap._core.task import Limits, Task
@@ -413,7 +414,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             The map as text in "ansi" mode, in tiles in "rgb_array" and "pixel", and otherwise None.
         """
         keys, show = renderer(self.render_mode, self._core.setup.config.terminal)
-        return show(self._frame_to_render(keys)) if keys else None
+        return show(self._frame_to_render(keys), symbols_of(self._core)) if keys else None
 
     def _frame_to_render(self, keys: tuple[str, ...]) -> Observation:
         return self._core.observe(keys)

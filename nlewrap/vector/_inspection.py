@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.pool import Ids, Pool
+from nlewrap._core.reading import symbols_of
+from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap.errors import CallOrderError
 from nlewrap.game._seeding import EngineView
@@ -132,7 +134,12 @@ class VectorInspection(_Versioned):
         if not keys:
             return None
         arrays = self.observe(keys, env_ids=env_ids)
-        return tuple(show(dict(zip(arrays, rows, strict=True))) for rows in zip(*arrays.values(), strict=True))
+        frames = (dict(zip(arrays, rows, strict=True)) for rows in zip(*arrays.values(), strict=True))
+        return tuple(map(show, frames, self._symbols(env_ids)))
+
+    @one_call_at_a_time
+    def _symbols(self, env_ids: Any) -> list[Symbols]:
+        return [symbols_of(self._pool.cores[env_id]) for env_id in self._idle_ids(env_ids).tolist()]
 
     # ---- As in Gymnasium's own vector envs
 

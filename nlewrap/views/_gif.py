@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._gamedata.symbols import Symbols
 from nlewrap.observations import Observation
 from nlewrap.views import _tiles
-from nlewrap.views._screen import INVERSE, TERMINAL_KEYS, Screen
+from nlewrap.views._screen import INVERSE, MAP, TERMINAL_KEYS, Screen, shows_map
 
-KEYS = (*TERMINAL_KEYS, "glyphs", "chars")
+KEYS = (*TERMINAL_KEYS, "glyphs")
 MAX_FRAMES = 1000  # Pillow holds them all, at half a megabyte each
 
-_MAP_ROWS = slice(1, 22)
+_MAP_ROWS = MAP[0]
 _FONT_WIDTH, _FONT_HEIGHT = 6, 11
 _SHORTEST_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 20, 2000  # browsers slow down anything quicker
 
@@ -45,27 +46,26 @@ class _Painter:
         self._tall_letters = small.repeat(2, axis=2).repeat(2, axis=3)
         self._square_letters = self._tall_letters[:, :, np.arange(_tiles.SIZE) * 2 * _FONT_HEIGHT // _tiles.SIZE]
 
-    def paint(self, obs: Observation) -> NDArray[Any]:
-        chars, colors, _ = Screen.of(obs)
+    def paint(self, obs: Observation, symbols: Symbols) -> NDArray[Any]:
+        chars, colors, _ = Screen.of(obs, symbols.within("ascii"))
         inverse = (colors >= INVERSE).astype(np.intp)
         above, below = (
             self._tall_letters[inverse[rows], chars[rows]]
             for rows in (slice(_MAP_ROWS.start), slice(_MAP_ROWS.stop, None))
         )
         middle = self._square_letters[inverse[_MAP_ROWS], chars[_MAP_ROWS]]
-        # A menu or a long message covers the map wherever the two differ. Line-drawing symbols lose their top bit.
-        on_terminal = obs["tty_chars"][_MAP_ROWS, :-1]
-        shows_map = (on_terminal % 128 == obs["chars"] % 128) & (on_terminal != ord(" "))
-        middle[:, :-1][shows_map] = self._tiles[_tiles.numbers(obs["glyphs"][shows_map])]
+        if "glyphs" in obs:
+            tiled = shows_map(obs)
+            middle[:, :-1][tiled] = self._tiles[_tiles.numbers(obs["glyphs"][tiled])]
         return np.concatenate([_tiles.join(cells) for cells in (above, middle, below)])
 
 
-def encode(frames: Iterable[Observation], fps: float) -> bytes:
-    """`frames` have `KEYS`. The picture loops, after a pause on the last."""
+def encode(frames: Iterable[tuple[Observation, Symbols]], fps: float) -> bytes:
+    """`frames` have `KEYS`, or only the terminal. The picture loops, after a pause on the last."""
     painter = _Painter()
     from PIL import Image
 
-    images = [Image.fromarray(painter.paint(obs)) for obs in frames]
+    images = [Image.fromarray(painter.paint(*frame)) for frame in frames]
     for image in images:
         image.putpalette(painter.palette)
     duration = max(_SHORTEST_MILLISECONDS, 10 * round(100 / fps))

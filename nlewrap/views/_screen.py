@@ -9,46 +9,54 @@ from numpy.typing import NDArray
 
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status
+from nlewrap._gamedata.symbols import DEFAULT, Symbols
 from nlewrap.observations import Observation
 
-TERMINAL_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
+TERMINAL_KEYS = ("tty_chars", "tty_colors", "tty_cursor", "chars")
 COMPOSED_KEYS = ("chars", "colors", "message", "blstats")
 ROWS, COLUMNS = 24, 80
 BRIGHT, INVERSE = 8, 16  # bits of a colour
 
-_GRAY = 7
-# A name can hold any byte, and a terminal obeys some of them.
-_PRINTABLE = bytes(byte if chr(byte).isprintable() else ord("?" if byte else " ") for byte in range(256))
+MAP = slice(1, ROWS - 2), slice(COLUMNS - 1)
 
-
-def printable(chars: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.frombuffer(chars.tobytes().translate(_PRINTABLE), np.uint8).reshape(chars.shape)
+_GRAY, _TOP_BIT = 7, 0x80
 
 
 def as_text(chars: NDArray[Any]) -> str:
-    return "\n".join(row.tobytes().decode("latin-1") for row in printable(np.atleast_2d(chars)))
+    """`chars` are code points."""
+    return "\n".join(row.astype("<u4").tobytes().decode("utf-32-le") for row in np.atleast_2d(chars))
+
+
+def shows_map(obs: Observation) -> NDArray[np.bool_]:
+    """For each cell of the map, whether the terminal has it, and not a menu or a long message."""
+    differs = (obs["tty_chars"][MAP] ^ obs["chars"]) % _TOP_BIT != 0
+    # A window reaches the right edge, and some of its letters can be those of the walls beneath.
+    covered: NDArray[np.bool_] = np.outer(differs.any(axis=1), np.logical_or.accumulate(differs.any(axis=0)))
+    return ~covered
 
 
 class Screen(NamedTuple):
-    chars: NDArray[np.uint8]
+    chars: NDArray[np.uint32]  # printable code points
     colors: NDArray[Any]
     cursor: tuple[int, int]  # row, column
 
     @classmethod
-    def of(cls, obs: Observation) -> Screen:
+    def of(cls, obs: Observation, symbols: Symbols = DEFAULT) -> Screen:
         """From `TERMINAL_KEYS` if they are there, and otherwise from `COMPOSED_KEYS`, which have no menus."""
         if "tty_chars" in obs:
             row, column = obs["tty_cursor"].tolist()
-            return cls(printable(obs["tty_chars"]), obs["tty_colors"], (row, column))
+            chars = obs["tty_chars"].copy()
+            if "chars" in obs:  # the terminal keeps line-drawing symbols as letters, without their top bit
+                np.copyto(chars[MAP], obs["chars"], where=shows_map(obs))
+            return cls(symbols.draw(chars), obs["tty_colors"], (row, column))
         chars, colors = np.zeros((ROWS, COLUMNS), np.uint8), np.zeros((ROWS, COLUMNS), np.int8)
-        height, width = obs["chars"].shape
-        chars[1 : 1 + height, :width], colors[1 : 1 + height, :width] = obs["chars"], obs["colors"]
+        chars[MAP], colors[MAP] = obs["chars"], obs["colors"]
         stats = obs["blstats"].tolist()
         lines = obs["message"].tobytes().partition(b"\0")[0], *(line.encode() for line in _status_lines(stats))
         for row, line in zip((0, ROWS - 2, ROWS - 1), lines, strict=True):
             shown = list(line if len(line) <= COLUMNS else line[: COLUMNS - 3] + b"...")
             chars[row, : len(shown)], colors[row, : len(shown)] = shown, _GRAY
-        return cls(printable(chars), colors, (stats[c.NLE_BL_Y] + 1, stats[c.NLE_BL_X]))
+        return cls(symbols.draw(chars), colors, (stats[c.NLE_BL_Y] + 1, stats[c.NLE_BL_X]))
 
 
 def _status_lines(stats: list[int]) -> tuple[str, str]:

@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 
+import minihack_oracle
 import needs
 import pytest
 from internals import workloads
 
 from nlewrap.cli import main
+from nlewrap.minihack import LevelGenerator
 
 
 def report(capsys, *arguments):
@@ -37,6 +39,21 @@ def test_beside_nle_as_a_module():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert [line.split()[0] for line in done.stdout.splitlines()[4:7]] == ["nlewrap", "NLE", "ratio"]
     assert done.stderr == ""
+
+
+@pytest.mark.parametrize("vector", [(), ("--envs", "2")])
+def test_minihack_ids_and_a_des_file(capsys, tmp_path, vector):
+    path = tmp_path / "level.des"
+    path.write_text(LevelGenerator().get_des())
+    for task in ("MiniHack-Room-5x5", "MiniHack-Sokoban1a-v1", str(path)):
+        figures = report(capsys, "--steps", "100", "--no-nle", "--task", task, "--keys", "glyphs_crop", *vector)
+        assert figures["task"] == task and figures["steps"] > 80
+
+
+@pytest.mark.long
+def test_beside_minihack(capsys):
+    minihack_oracle.minihack()
+    assert report(capsys, "--steps", "50", "--task", "Room-5x5", "--envs", "2")["nle"]["steps"] > 40
 
 
 def test_turns_add_up_across_calls_and_episodes():

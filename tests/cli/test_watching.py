@@ -120,6 +120,17 @@ def test_a_signal_saves_the_game_and_restores_the_terminal(ending):
     assert saved_keys() == b"k\r\xf0"
 
 
+@pytest.mark.parametrize(("locale", "wall"), [("C.UTF-8", "│"), ("C", "|")])
+def test_the_arrows_and_the_walls_follow_the_rc_file(locale, wall):
+    Path("rc").write_text("OPTIONS=DECgraphics,number_pad:3\nBIND=?:nothing\n")
+    with Terminal(*NEW_GAME, "--rcfile", "rc", LC_ALL=locale) as terminal:
+        terminal.expect(b"Ctrl-C")
+        terminal.expect(b"pray?", after=UP + b"\x1bp")
+        terminal.process.send_signal(signal.SIGINT)
+        assert terminal.finish() == 0 and wall.encode() in terminal.output and b" h help" in terminal.output
+    assert saved_keys() == b"2\xf0"
+
+
 def test_closing_the_terminal_saves_the_game():
     with Terminal(*NEW_GAME) as terminal:
         terminal.expect(b"Ctrl-C")
@@ -176,7 +187,8 @@ def test_the_random_agent_repeats_and_each_game_has_its_own_file(run):
         (["play", "-o", ".", "--force"], "not a regular file"),
         (["play", "-o", "missing/game.replay"], "missing/game.replay"),
         (["play", "--character", "bard"], "bard"),
-        (["play", "--task", "NetHackGold"], "--agent random"),
+        (["play", "--task", "none.des"], "none.des"),
+        (["replay", "level.des"], "nlewrap play --task level.des"),
         (["play", "--agent", "random", "--steps", 0], "--steps"),
         (["play", "--resume", "kept", "--seed", 0], "--seed"),
         (["replay", "kept"], "can't load kept"),
@@ -215,6 +227,38 @@ def test_a_fault_is_saved(run, monkeypatch):
     replay = nlewrap.Replay.load("game.replay")
     assert status == 1 and "segmentation fault" in error
     assert (replay.keys, replay.fault) == (b"ssj", "segmentation fault")
+
+
+def test_a_person_plays_a_minihack_task_to_its_end(run):
+    status, output, _ = run("play", "--task", "MiniHack-Room-5x5-v0", "-o", "game.replay", keys=b"i nnnnsss")
+    assert status == 0 and "task done" in output and saved_keys() == b"i nnnn"
+    assert run("replay", "game.replay")[1].splitlines() == output.splitlines()[:-1]
+    assert "Weapons" in run("replay", "game.replay", "--start", 1)[1]
+
+
+@pytest.mark.parametrize("agent", ["human", "random"])
+def test_a_des_file_is_played_and_its_replay_stands_alone(run, agent):
+    level = nlewrap.minihack.LevelGenerator(w=7, h=3)
+    level.add_fountain((6, 2))
+    level.set_start_pos((0, 0))
+    Path("my level.des").write_text(level.get_des())
+    assert run("play", "--task", "my level.des", "--agent", agent, "--steps", 3, "-o", "a", keys=b"lll")[0] == 0
+    os.remove("my level.des")
+    assert len(saved_keys("a")) == 3 and "......{" in run("replay", "a", "--start", 0)[1]
+
+
+@pytest.mark.parametrize("task", ["room-5x5", "nlewrap/MiniHack-Sokoban1a-v1", "MultiRoom-N2", "MiniHack-Eat-v0"])
+def test_the_random_agent_keeps_to_a_minihack_tasks_actions(run, task):
+    assert run("play", "--task", task, "--agent", "random", "--steps", 20, "--seed", 0, "-o", "a")[0] == 0
+    assert nlewrap.Replay.load("a").level is not None
+    assert (set(saved_keys("a")) <= set(b"hjklyubnc\x04oes")) == ("Eat" not in task)
+
+
+@pytest.mark.parametrize(("task", "complaint"), [("Rivr", "MiniHack-River-v0"), ("Skill-Custom", ".des file")])
+def test_a_task_that_cannot_be_played_is_refused(capsys, task, complaint):
+    with pytest.raises(SystemExit):
+        main(["play", "--task", task])
+    assert complaint in capsys.readouterr().err
 
 
 # ---- replay
@@ -286,6 +330,14 @@ def test_a_gif_shows_the_map_in_tiles(run):
             assert picture[-44:].any()
     assert "--force" in run("replay", "game.replay", "--gif", "game.gif")[2]
     assert run("replay", "game.replay", "--gif", "game.gif", "--force", "--start", 7)[0] == 0
+
+
+def test_a_gif_is_the_same_under_other_symbols(run):
+    Path("rc").write_text("OPTIONS=DECgraphics\n")
+    for name, extra in (("plain", ()), ("lines", ("--rcfile", "rc"))):
+        assert ("─" in run(*NEW_GAME, "--force", *extra, keys=b"sjj")[1]) == bool(extra)
+        run("replay", "game.replay", "--gif", name)
+    assert Path("plain").read_bytes() == Path("lines").read_bytes()
 
 
 def test_a_gif_has_a_limit_and_needs_pillow(run, monkeypatch):

@@ -13,7 +13,7 @@ from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
-from nlewrap.cli import _play, _timeline, _workloads
+from nlewrap.cli import _play, _timeline, _ttyrec, _workloads
 from nlewrap.rollouts import _envs
 from nlewrap.views import _screen, _tiles
 
@@ -28,6 +28,7 @@ screen = _screen
 tiles = _tiles
 workloads = _workloads
 Timeline = _timeline.Timeline
+ttyrec_viewer = _ttyrec
 make_envs = _envs.make_envs
 strength_text = status.strength
 
