@@ -55,8 +55,15 @@ typedef struct {
     const void *keys, *has_reward, *rewards;
 } nw_replay_inputs;
 
-/* Does as nw_env_replay_keys, and for each key writes the frame that it is pressed on and its
- * reward. The first goes to row `row` of `arrays`, whose serial must be 0, and of `rewards`. */
-nw_status nw_env_write_steps(nw_env *env, const nw_replay_inputs *inputs, size_t *position,
-                             size_t end, double seconds, const nw_arrays *arrays, double *rewards,
-                             size_t row);
+/* The keys from `position` up to `end`, whose steps go to consecutive rows from `row`. */
+typedef struct {
+    nw_env *env;
+    const nw_replay_inputs *inputs;
+    size_t position, end, row;
+} nw_replay_run;
+
+/* Plays each run from `*done` on as nw_env_replay_keys would, and moves it on. For each key it
+ * writes the frame that it is pressed on to `arrays`, whose serial must be 0, and its reward. It
+ * stops after about `seconds`, or at a status other than NW_OK, which is that of run `*done`. */
+nw_status nw_write_steps(nw_replay_run *runs, size_t count, size_t *done, double seconds,
+                         const nw_arrays *arrays, double *rewards);

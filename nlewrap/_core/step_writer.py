@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,19 @@ class Abandoned(Exception):
     """Nobody waits for this work any more."""
 
 
+class PlayerFailed(Exception):
+    """Says which of several players raised what."""
+
+    def __init__(self, index: int, error: ValueError) -> None:
+        super().__init__(index, error)
+        self.index, self.error = index, error
+
+
+def _write_steps(runs: Any, count: int, done: Any, target: ArraySet) -> int:
+    rewards = ffi.from_buffer("double[]", target.arrays["rewards"])
+    return int(lib.nw_write_steps(runs, count, done, _SECONDS_BETWEEN_SIGNAL_CHECKS, target.pointers, rewards))
+
+
 class StepWriter(Player):
     """A player for which the fault that a replay recorded is an ending like any other.
 
@@ -79,24 +93,47 @@ class StepWriter(Player):
             if self.position < len(self.history.inputs.keypresses):
                 raise ValueError(f"the replay diverged at step {self.position}: NetHack failed: {fault}") from None
 
-    def _press_keys_up_to(self, end: int) -> None:
+    def _check_stop(self) -> None:
         if self._stop is not None and self._stop.is_set():
             raise Abandoned
+
+    def _press_keys_up_to(self, end: int) -> None:
+        self._check_stop()
         if self._target is None:
             return super()._press_keys_up_to(end)
-        (target, first_row), position = self._target, ffi.new("size_t *", self.position)
-        status = lib.nw_env_write_steps(
-            self.core.handle,
-            self._inputs,
-            position,
-            end,
-            _SECONDS_BETWEEN_SIGNAL_CHECKS,
-            target.pointers,
-            ffi.from_buffer("double[]", target.arrays["rewards"]),
-            first_row + self.position,
+        target, first_row = self._target
+        run = ffi.new(
+            "nw_replay_run *", (self.core.handle, self._inputs, self.position, end, first_row + self.position)
         )
-        self.position = position[0]
+        status = _write_steps(run, 1, ffi.new("size_t *"), target)
+        self.position = run.position
         self._check(status)
+
+    def only_presses_keys(self, count: int) -> bool:
+        """Whether the next steps have no change of seeds or task among them or after them, and are not the last."""
+        changes, end = self.history.inputs.changes, self.position + count
+        return end < self.length and (self._changes_made == len(changes) or changes[self._changes_made][0] > end)
+
+    @staticmethod
+    def write_together(rows: Sequence[tuple[StepWriter, int]], target: ArraySet, count: int) -> None:
+        """Does `write(target, row, count)` for players that `only_presses_keys`, without taking the GIL between them.
+
+        Raises:
+            PlayerFailed: In place of a player's ValueError.
+        """
+        fields = [(one.core.handle, one._inputs, one.position, one.position + count, row) for one, row in rows]
+        runs, done = ffi.new("nw_replay_run[]", fields), ffi.new("size_t *")
+        while done[0] < len(rows):
+            rows[0][0]._check_stop()
+            if status := _write_steps(runs, len(rows), done, target):
+                player, _ = rows[done[0]]
+                player.position = runs[done[0]].position
+                try:
+                    player._check(status)
+                except ValueError as error:
+                    raise PlayerFailed(done[0], error) from None
+        for player, _ in rows:
+            player.position += count
 
     def write(self, target: ArraySet, row: int, count: int) -> None:
         """Writes the frames and rewards of the next steps, from `row` of arrays whose leading axes count as one."""

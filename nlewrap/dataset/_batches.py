@@ -16,7 +16,7 @@ import numpy as np
 
 from nlewrap._core.arrays import ArraySet
 from nlewrap._core.inputs import History
-from nlewrap._core.step_writer import STEP_COLUMNS, FreshSteps, StepWriter, last_flags
+from nlewrap._core.step_writer import STEP_COLUMNS, FreshSteps, PlayerFailed, StepWriter, last_flags
 from nlewrap._native.fields import Crop
 from nlewrap.dataset._games import GameFile
 from nlewrap.observations import Observation
@@ -129,7 +129,19 @@ class Batches:
     # ---- On the other threads
 
     def _play(self, runs: list[_Run], target: ArraySet) -> None:
-        for game, row, start, stop in runs:
+        """Most rows only go on with their games. One call plays those, since each call may wait for the GIL."""
+        games, rows, others = [], [], []
+        for run in runs:
+            if (player := run.game.player) is not None and player.only_presses_keys(self._length):
+                games.append(run.game)
+                rows.append((player, run.row * self._length))
+            else:
+                others.append(run)
+        try:
+            StepWriter.write_together(rows, target, self._length)
+        except PlayerFailed as failure:
+            raise games[failure.index].file.error(failure.error) from None
+        for game, row, start, stop in others:
             try:
                 if game.player is None:
                     if self._verify_first:

@@ -207,3 +207,26 @@ def test_an_iterator_that_is_dropped_leaves_no_thread(recorded):
 def test_bad_arguments_are_named(recorded, arguments, error, message):
     with pytest.raises(error, match=message):
         ReplayDataset(**{"folder": recorded[0]} | arguments)
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 5])
+def test_a_game_that_is_reseeded_on_the_way(tmp_path, length):
+    game, frames = nlewrap.Game(("glyphs", "blstats")), []
+    obs = game.reset(nlewrap.Seeds(2, 2))
+    for step in range(24):
+        if step in (6, 10, 11):
+            obs = game.restore(game.snapshot(), nlewrap.Seeds(step, 3))
+        frames.append(obs["glyphs"].copy())
+        obs = game.step(ord("s"))[0]
+    game.snapshot().save(tmp_path / "game.replay")
+    np.testing.assert_array_equal(steps_by_game(ReplayDataset(tmp_path, ("glyphs",), 1, length))[1]["glyphs"], frames)
+
+
+def test_a_game_that_ends_too_soon_is_named_among_those_played_with_it(tmp_path):
+    for name in "abc":
+        save_game(tmp_path / f"{name}.replay", b"s" * 30, seed=2)
+    with_other_keys(nlewrap.Replay.load(tmp_path / "b.replay"), b"ssss<y" + b"\x1b" * 24).save(tmp_path / "b.replay")
+    given = []
+    with pytest.raises(ValueError, match=r"can't play .*b\.replay: the replay diverged: the game ended"):
+        given.extend(ReplayDataset(tmp_path, ("blstats",), 3, 4, shuffle=False, num_threads=1))
+    assert 0 < len(given) < 7
