@@ -15,6 +15,7 @@ import shutil
 import statistics
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from importlib import import_module, metadata
@@ -90,13 +91,16 @@ class Benchmark:
     def scaled(self, count: int) -> int:
         return max(round(count * self.scale), 2)
 
-    def compare(self, case: str, first: Rate, second: Rate, rounds: int | None = None) -> None:
+    def compare(self, case: str, target: str, first: Rate, second: Rate, rounds: int = 0) -> list[float]:
+        """Prints a row, and returns the two median rates."""
         samples = []
         for number in range(rounds or self.rounds):  # each goes first in turn
             samples.append((second(), first())[::-1] if number % 2 else (first(), second()))
         ratios = [one / other for one, other in samples]
-        rates = " | ".join(f"{statistics.median(column):,.0f}" for column in zip(*samples, strict=True))
-        print(f"| {case} | {rates} | {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) |")
+        rates = [statistics.median(column) for column in zip(*samples, strict=True)]
+        ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"| {case} | {rates[0]:,.0f} | {rates[1]:,.0f} | {ratio} | {target} |", flush=True)
+        return rates
 
     def bots_ttyrecs(self, name: str, logs: list[Path], most_keys: int) -> list[Path]:
         (replays := self.folder / name / "replays").mkdir(parents=True)
@@ -113,7 +117,7 @@ class Benchmark:
     # ---- The parts
 
     def ttyrecs(self) -> None:
-        files = self.bots_ttyrecs("ttyrecs", LOGS[:4], self.scaled(8000))
+        files = self.bots_ttyrecs("ttyrecs", LOGS[:4], self.scaled(6000))
         root, database = files[0].parents[1], self.folder / "ttyrecs.db"
         for copy in range(3):
             shutil.copytree(files[0].parent, root / f"copy-{copy}")
@@ -132,21 +136,23 @@ class Benchmark:
             )
             people = [max(samples.glob("*.ttyrec.bz2"), key=lambda path: path.stat().st_size)] * self.scaled(5)
             case = "against NLE's, frames for each CPU second"
-            self.compare(f"`Converter` on bots' games {case}", converts(dataset, files, 3), converts(nle, files, 3))
-            self.compare(
-                f"`Converter` on a person's game {case}", converts(dataset, people, 1), converts(nle, people, 1)
-            )
-            self.compare(f"`TtyrecDataset`, 16 by 32, {case}", rate(batches(dataset), CPU), rate(batches(nle), CPU))
+            for name, paths, version in [("bots' games", files, 3), ("a person's game", people, 1)]:
+                rates = converts(dataset, paths, version), converts(nle, paths, version)
+                self.compare(f"`Converter` on {name} {case}", "at least 4", *rates)
+            rates = rate(batches(dataset), CPU), rate(batches(nle), CPU)
+            self.compare(f"`TtyrecDataset`, 16 by 32, {case}", "at least 4", *rates, min(self.rounds, 3))
         else:
-            print("| NLE is not installed, so nothing is compared with it | | | |")
+            print("| NLE is not installed, so nothing is compared with it | | | | |")
         with ThreadPoolExecutor(2) as pool:
             case = "on two threads against one, frames/s"
-            self.compare(f"`TtyrecDataset` {case}", rate(batches(dataset, pool), WALL), rate(batches(dataset), WALL))
+            self.compare(
+                f"`TtyrecDataset` {case}", "nearly 2", rate(batches(dataset, pool), WALL), rate(batches(dataset), WALL)
+            )
 
             def each(map_: Any) -> Rate:
                 return rate(lambda: sum(map_(lambda path: convert(dataset, path, 3), files * 4)), WALL)
 
-            self.compare(f"`Converter`s {case}", each(pool.map), each(map))
+            self.compare(f"`Converter`s {case}", "nearly 2", each(pool.map), each(map))
 
     def memory(self) -> None:
         peaks = []
@@ -154,7 +160,7 @@ class Benchmark:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 peaks.append(process.submit(peak_megabytes, *self.bots_ttyrecs(name, LOGS[:1], keys)).result())
         case = "Reading a ttyrec against one a quarter as long, peak MB"
-        print(f"| {case} | {peaks[0]:.1f} | {peaks[1]:.1f} | {peaks[0] / max(peaks[1], 0.1):.2f} |")
+        print(f"| {case} | {peaks[0]:.1f} | {peaks[1]:.1f} | {peaks[0] / max(peaks[1], 0.1):.2f} | about 1 |")
 
     def indexing(self) -> None:
         (ttyrec,) = self.bots_ttyrecs("indexing", LOGS[:1], 100)
@@ -188,7 +194,10 @@ class Benchmark:
             (as_altorg_does, "add_altorg_directory"),
         ]:
             rates = prepared(layout, function, 10 * few), prepared(layout, function, few)
-            self.compare(f"`{function}`, {10 * few:,} games against {few:,}, games/s", *rates, min(self.rounds, 3))
+            case = f"`{function}`, {10 * few:,} games against {few:,}"
+            many_rate, few_rate = self.compare(f"{case}, games/s", "about 1", *rates, min(self.rounds, 2))
+            long, short = 10 * few / many_rate, few / few_rate
+            print(f"| {case}, seconds | {long:.2f} | {short:.2f} | {long / short:.1f} | about 10 |")
 
     def random_play(self, steps: int, **arguments: Any) -> tuple[Any, Callable[[], int]]:
         """Envs made alike play the same games, and go on from call to call."""
@@ -210,7 +219,7 @@ class Benchmark:
         for _ in range(4):  # until episodes end at their usual rate
             play(), record()
         case = f"{ENVS} envs without `record=` against with it, steps/s"
-        self.compare(case, rate(play, WALL), rate(record, WALL), 4 * self.rounds)
+        self.compare(case, "at most 1.05", rate(play, WALL), rate(record, WALL), 6 * self.rounds)
         plain.close(), recorded.close()
 
     def replays(self) -> None:
@@ -233,9 +242,8 @@ class Benchmark:
             return result * (count - 1) / count
 
         read(), play()
-        self.compare(
-            f"`ReplayDataset`, {ENVS} by 32, against {ENVS} envs, with {name}, steps/s", read, rate(play, WALL)
-        )
+        case = f"`ReplayDataset`, {ENVS} by 32, against {ENVS} envs, with {name}, steps/s"
+        self.compare(case, "at least 0.8", read, rate(play, WALL))
         envs.close()
 
 
@@ -252,7 +260,8 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()!r}: choose from {', '.join(PARTS)}")
     if not args.scale > 0 or args.rounds < 1:
         parser.error("--scale and --rounds must be above 0")
-    print(f"{machine()}\n\n| Case | First | Second | Ratio |\n|---|--:|--:|--:|")
+    print(f"{machine()}\n\n| Case | First | Second | Ratio | Target |\n|---|--:|--:|--:|--:|")
+    warnings.filterwarnings("ignore", ".*Overriding environment")  # importing NLE registers its ids
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder), args.scale, args.rounds)
         for part in dict.fromkeys(args.parts or PARTS):
