@@ -95,12 +95,16 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
     settings = {name: value for name, value in settings.items() if value is not None}
     if options.agent == "random" or options.task:
         task = options.task or _common.task("NetHackScore")
+        make: Any
         make, arguments = task_of(task.env_id)
         arguments |= task.arguments | settings | (_WHOLE_KEYBOARD if options.agent == "human" else {})
         arguments.update(observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False)
+        if options.rcfile and "actions" not in arguments:  # as plain numbers, they draw no warning about their meanings
+            arguments["actions"] = list(map(int, make(**dict(arguments, rcfile=None)).actions))
         env = make(**arguments)
         env.reset(seed=seed)
-        return env._core, env.actions
+        layout = key_layout(env._core)
+        return env._core, [(layout.keys_for(key) or [key])[0] for key in env.actions]
     core = Game(TERMINAL_KEYS, **settings)._core
     with _engine_errors():
         core.start(Start(None if seed is None else integer("seed", seed, 0)))

@@ -229,6 +229,14 @@ def test_a_fault_is_saved(run, monkeypatch):
     assert (replay.keys, replay.fault) == (b"ssj", "segmentation fault")
 
 
+@pytest.mark.filterwarnings("error::nlewrap.SettingWarning")
+def test_the_random_agent_presses_the_keys_that_an_rc_file_gives_its_actions(run):
+    Path("rc").write_text("OPTIONS=number_pad:1\n")
+    for name, extra in (("letters", ()), ("digits", ("--rcfile", "rc"))):
+        run("play", "--agent", "random", "--task", "Room-15x15", "--steps", 30, "--seed", 0, "-o", name, *extra)
+    assert saved_keys("digits") == saved_keys("letters").translate(bytes.maketrans(b"hjklyubn", b"42867913"))
+
+
 def test_a_person_plays_a_minihack_task_to_its_end(run):
     status, output, _ = run("play", "--task", "MiniHack-Room-5x5-v0", "-o", "game.replay", keys=b"i nnnnsss")
     assert status == 0 and "task done" in output and saved_keys() == b"i nnnn"
