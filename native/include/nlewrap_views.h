@@ -77,8 +77,7 @@ nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count
 /* A row for each of `ids`, which are checked as nw_pool_check_idle does. */
 nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask);
 
-/* ---- What the options have made of the keys and the symbols. A player can change both in play.
- * ---- */
+/* ---- What the options have made of the keys and the symbols. The Rogue level has its own. ---- */
 
 typedef struct {
     uint8_t usual[256];  /* for each key, the one that has its command by default, or 0 */

@@ -13,6 +13,9 @@ from nlewrap._core.start import Start
 from nlewrap._core.task import Task
 from nlewrap._gamedata.symbols import Symbols, read_symbols
 from nlewrap._native import check, ffi, lib
+from nlewrap.prompt import Prompt
+
+_PREFIXES = frozenset(b"FGMgm")
 
 
 class KeyLayout(NamedTuple):
@@ -53,6 +56,22 @@ def first_key_layout(config: Config) -> KeyLayout:
     core = Core(Setup(dataclasses.replace(config, has_levels=False), "Game", ()), Task("Game"))
     core.start(Start(0))
     return key_layout(core)
+
+
+class Situation(NamedTuple):
+    """What the meaning of an action in words depends on."""
+
+    prompt: Prompt | None
+    layout: KeyLayout
+    wizard: bool
+    escape_is_meta: bool  # as the next key
+    is_over: bool
+
+
+def situation(core: Core) -> Situation:
+    prompt, layout = core.prompt(), key_layout(core)
+    is_meta = layout.escape_is_meta and prompt is None and layout.usual[max(core.counters.key, 0)] not in _PREFIXES
+    return Situation(prompt, layout, core.setup.config.wizard, is_meta, core.result.over)
 
 
 def symbols_of(core: Core) -> Symbols:

@@ -19,7 +19,7 @@ _IBM = " ☺☻♥♦♣♠•◘○◙♂♀♪♫☼►◄↕‼¶§▬↨↑�
 _DEC = dict(enumerate("◆▒\0\0\0\0°±\0\0┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·", 0xE0))
 _CHARACTER_SETS = {lib.NW_IBM_CHARACTERS: dict(enumerate(_IBM)), lib.NW_DEC_CHARACTERS: _DEC}
 _BOULDER, _INVISIBLE, _WARNINGS = b"`", b"I", b"012345"
-_FIRST_BEAM, _FIRST_SWALLOW, _FIRST_EXPLOSION = 65, 79, 87  # among the map's symbols
+_FLOOR, _CORRIDOR, _FIRST_BEAM, _FIRST_SWALLOW, _FIRST_EXPLOSION = 19, 21, 65, 79, 87  # among the map's symbols
 # A name can hold any byte, and a terminal obeys some of them.
 _LATIN_1 = "".join(chr(byte) if chr(byte).isprintable() else "?" if byte else " " for byte in range(256))
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]")
@@ -107,7 +107,8 @@ def symbols_for(shown: bytes, character_set: int) -> Symbols:
     defaults = (
         b"".join(_default_symbols()) + _WARNINGS + _BOULDER + _INVISIBLE + b"d@"
     )  # the last are a pet and the hero
-    for byte, default in reversed(list(zip(shown, defaults, strict=True))):  # the first use of a byte has its way
+    uses = list(zip(shown, defaults, strict=True))
+    for byte, default in (*reversed(uses), uses[_CORRIDOR], uses[_FLOOR]):  # a byte's commonest use has its way
         if byte and not ord(" ") <= byte <= ord("~"):
             plain[byte] = _LATIN_1[default]
             drawn[byte] = picture if (picture := pictures.get(byte, "\0")).isprintable() else plain[byte]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.pool import Ids, Pool
-from nlewrap._core.reading import symbols_of
+from nlewrap._core.reading import Situation, situation, symbols_of
 from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap.errors import CallOrderError
@@ -22,6 +22,7 @@ from nlewrap.prompt import Prompt
 from nlewrap.replay import Snapshot, _engine_errors
 from nlewrap.vector._arguments import given_ids
 from nlewrap.views._render import renderer
+from nlewrap.views.text import TextView, _Describer
 
 # A signal handler is another caller too: workers may be running when it interrupts a call.
 one_call_at_a_time = exclusive(operator.attrgetter("_pool.claim"), object)
@@ -57,6 +58,7 @@ class VectorInspection(_Versioned):
 
     _pool: Pool
     _judging: Claim  # taken while the judge runs
+    actions: Sequence[int]
     render_mode: str | None
 
     def _finish_interrupted_call(self) -> None:
@@ -117,6 +119,16 @@ class VectorInspection(_Versioned):
     def get_messages(self, env_ids: Any = None) -> list[list[str]]:
         """Returns each env's messages from its last step or reset."""
         return [self._pool.cores[env_id].messages() for env_id in self._idle_ids(env_ids).tolist()]
+
+    @one_call_at_a_time
+    def get_text_views(self, env_ids: Any = None, *, with_map: bool = False) -> list[TextView]:
+        """Returns each env's game in words, as `nlewrap.views.text.text_view` gives a single env's."""
+        describer, pressable = _Describer(with_map), frozenset(self.actions)
+        return [describer.view_of(self._pool.cores[env_id], pressable) for env_id in self._idle_ids(env_ids).tolist()]
+
+    @one_call_at_a_time
+    def _situations(self) -> list[Situation]:
+        return [situation(self._pool.cores[env_id]) for env_id in self._idle_ids(None).tolist()]
 
     @property
     def prompts(self) -> list[Prompt | None]:

@@ -1,38 +1,26 @@
-"""An env that speaks text both ways."""
+"""Envs that speak text both ways."""
 
 from __future__ import annotations
 
-import difflib
 import string
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
 
-from nlewrap._gamedata import actions as keys
+from nlewrap._core.config import Config
+from nlewrap._core.reading import first_key_layout
 from nlewrap.pickles import _builders, _reduced
-from nlewrap.prompt import Prompt, PromptKind
+from nlewrap.views._action_names import actions_for, names_of
 from nlewrap.views.text import _Writer
 
-__all__ = ["LanguageWrapper"]
+__all__ = ["LanguageWrapper", "VectorLanguageWrapper"]
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " "
 _LONGEST_OBSERVATION = 1 << 16  # more than the limits of its parts add up to
-_LONGEST_LINE = 80  # the game refuses more
-
-_COMPASS = {"N": "north", "E": "east", "S": "south", "W": "west"}
-_COMPASS |= {one + other: _COMPASS[one] + _COMPASS[other] for one in "NS" for other in "EW"}
-_NAMED_KEYS: dict[str, int] = {
-    **{_COMPASS[key.name]: key for key in keys.CompassDirection},
-    **{f"run {_COMPASS[key.name]}": key for key in keys.CompassDirectionLonger},
-    **{
-        key.name.lower().removeprefix("num_"): key
-        for group in (keys.MiscDirection, keys.MiscAction, keys.Command, keys.TextCharacters, keys.UnsafeActions)
-        for key in group
-    },
-    "enter": keys.MiscAction.MORE,
-    "cancel": keys.Command.ESC,
-}
-_WIZARD_KEYS: dict[str, int] = {key.name.lower(): key for key in keys.WizardCommand}
 
 
 class _ActionText(gym.spaces.Text):
@@ -54,12 +42,24 @@ class _ActionText(gym.spaces.Text):
 _builders["action text"] = _ActionText
 
 
+def _observation_text() -> gym.spaces.Text:
+    return gym.spaces.Text(_LONGEST_OBSERVATION, min_length=0, charset=_CHARACTERS + "\n")
+
+
+def _naming(keys: Iterable[int], config: Config) -> tuple[dict[int, int], tuple[str, ...], _ActionText]:
+    """The first action for each key, the actions' names and their space."""
+    actions = {int(key): action for action, key in reversed(list(enumerate(keys)))}
+    names = names_of(actions, first_key_layout(config), config.wizard)
+    return actions, names, _ActionText(names or tuple(map(chr, actions)))
+
+
 class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
     """Observations are `str(text_view(env))`, and actions are strings.
 
-    An action is the text of one of the open prompt's choices or controls, one of `action_names`, or one character
-    for that key. At a text entry, any other string is typed and confirmed, which takes a step of the wrapped env
-    for each key. A string that is none of these raises ValueError and presses nothing.
+    An action is a choice or a control of the open prompt, by its text or some words of that, one of `action_names`,
+    or one character for that key. It may have a count, as in "search 20". At a text entry, any other string is typed
+    and confirmed. Each key takes a step of the wrapped env. A string that is none of these raises ValueError and
+    presses nothing.
 
     Args:
         env: A single nlewrap env.
@@ -72,13 +72,12 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
     def __init__(self, env: gym.Env[Any, Any], with_map: bool = False) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, with_map=with_map)
         super().__init__(env)
-        self._writer = _Writer(env, with_map)
+        self._writer = _Writer(env, with_map, with_place=True)
         game = self._writer.game
-        self._actions = {key: action for action, key in reversed(game._action_keys.items())}
-        self._named_keys = _NAMED_KEYS | _WIZARD_KEYS if game._core.setup.config.wizard else _NAMED_KEYS
-        self.action_names = tuple(name for name, key in self._named_keys.items() if key in self._actions)
-        self.observation_space = gym.spaces.Text(_LONGEST_OBSERVATION, min_length=0, charset=_CHARACTERS + "\n")
-        self.action_space = _ActionText(self.action_names or tuple(map(chr, self._actions)))
+        self._actions, self.action_names, self.action_space = _naming(
+            game._action_keys.values(), game._core.setup.config
+        )
+        self.observation_space = _observation_text()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
         """Resets the env with these arguments. Returns the first frame in words, and the env's info."""
@@ -95,40 +94,86 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
             ValueError: If the text is no action here. Nothing is pressed then.
         """
         total = 0.0
-        for number in self._actions_for(action):
+        for number in actions_for(action, self._actions, self._writer.situation()):
             _, reward, terminated, truncated, info = self.env.step(number)
             total += float(reward)
             if terminated or truncated:
                 break
         return str(self._writer.write()), total, terminated, truncated, info
 
-    def _actions_for(self, text: str) -> list[int]:
-        if not isinstance(text, str):
-            raise ValueError(f'an action must be a string, such as "north", not {text!r}')
-        try:
-            return [self._actions[key] for key in self._keys_for(text, self._writer.game.prompt)]
-        except KeyError as missing:
-            raise ValueError(
-                f"{text!r} needs the key {chr(missing.args[0])!r}, which is not among this env's actions"
-            ) from None
 
-    def _keys_for(self, text: str, prompt: Prompt | None) -> bytes:
-        name = text.strip().lower()
-        answers = () if prompt is None else (*prompt.choices, *prompt.controls)
-        # One character is always a key, since a choice named "a" must not answer to "A".
-        matches = [one for one in answers if len(name) > 1 and one.text.strip().lower() == name]
-        if prompt is not None and matches:
-            for match in matches:
-                if match.page == prompt.page:
-                    return bytes([match.key])
-            raise ValueError(f"{text!r} is on page {matches[0].page + 1}, and page {prompt.page + 1} is on show")
-        if prompt is not None and prompt.kind is PromptKind.TEXT_ENTRY and name not in ("enter", "esc"):
-            if len(text) > _LONGEST_LINE or not (text.isascii() and text.isprintable()):
-                raise ValueError(f"a line is at most {_LONGEST_LINE} printable ASCII characters, not {text[:100]!r}")
-            return f"{text}\r".encode()
-        if name in self._named_keys:
-            return bytes([self._named_keys[name]])
-        if len(key := text.strip() or text) == 1 and ord(key) < 256:
-            return bytes([ord(key)])
-        close = difflib.get_close_matches(name[:100], [*self.action_names, *(one.text for one in answers)])
-        raise ValueError(f"unknown action {text[:100]!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+def _with_rows(whole: Any, part: Any, rows: Any, size: int) -> Any:
+    """A copy of a batch's array or infos, with those of some envs in their place."""
+    if isinstance(part, dict):
+        whole = whole or {}
+        return whole | {key: _with_rows(whole.get(key), value, rows, size) for key, value in part.items()}
+    merged = np.full(size, None if part.dtype == object else 0, part.dtype) if whole is None else whole.copy()
+    merged[rows] = part
+    return merged
+
+
+class VectorLanguageWrapper(gym.vector.VectorWrapper):
+    """`LanguageWrapper` for the native vector env. Observations are tuples of strings, and actions sequences of them.
+
+    Args:
+        env: From `gym.make_vec`, with no wrapper of its own.
+        with_map: Adds the map's characters to the text.
+
+    Attributes:
+        action_names: As in `LanguageWrapper`.
+
+    Raises:
+        TypeError: For another kind of env.
+        ValueError: With the autoreset mode `SAME_STEP`, which leaves no last frame to describe.
+    """
+
+    env: Any
+
+    def __init__(self, env: gym.vector.VectorEnv[Any, Any, Any], with_map: bool = False) -> None:
+        if not hasattr(type(env), "get_text_views"):
+            raise TypeError(f"VectorLanguageWrapper goes directly on nlewrap's vector env, not on {type(env).__name__}")
+        super().__init__(env)
+        if self.env.autoreset_mode is AutoresetMode.SAME_STEP:
+            raise ValueError("an episode's last text needs the autoreset mode NEXT_STEP or DISABLED, not SAME_STEP")
+        self._with_map, config = with_map, self.env._pool.cores[0].setup.config
+        self._actions, self.action_names, self.single_action_space = _naming(self.env.actions, config)
+        self.single_observation_space = _observation_text()
+        self.action_space = batch_space(self.single_action_space, env.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, env.num_envs)
+
+    def _texts(self) -> tuple[str, ...]:
+        return tuple(map(str, self.env.get_text_views(with_map=self._with_map)))
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        """The vector env's `reset`, with the frames in words."""
+        _, info = self.env.reset(seed=seed, options=options)
+        return self._texts(), info
+
+    def step(self, actions: Any) -> Any:
+        """Does as `LanguageWrapper.step` in each env. The action of one that is due to reset is not read.
+
+        Raises:
+            ValueError: If any text is no action in its env, which it names. Nothing is pressed in any env then.
+        """
+        plans = self._plans(actions)
+        _, rewards, *rest = self.env.step([plan[0] for plan in plans])
+        for index in range(1, max(map(len, plans))):
+            going = np.flatnonzero(~(rest[0] | rest[1]) & [len(plan) > index for plan in plans])
+            if not len(going):
+                break
+            rewards = rewards.copy()
+            _, more, *latest = self.env.step([plans[row][index] for row in going], going)
+            rewards[going] += more
+            rest = [_with_rows(whole, part, going, len(plans)) for whole, part in zip(rest, latest, strict=True)]
+        return self._texts(), rewards, *rest
+
+    def _plans(self, texts: Sequence[str]) -> list[list[int]]:
+        if isinstance(texts, str) or len(texts) != self.num_envs:
+            raise ValueError(f"actions must be a sequence of {self.num_envs} strings, one for each env")
+        plans = []
+        for env_id, (text, situation) in enumerate(zip(texts, self.env._situations(), strict=True)):
+            try:
+                plans.append([0] if situation.is_over else actions_for(text, self._actions, situation))
+            except ValueError as error:
+                raise ValueError(f"env {env_id}: {error}") from None
+        return plans

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from nlewrap._core import reading
 from nlewrap._core.arrays import ArraySet
+from nlewrap._core.core import Core
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status
+from nlewrap._gamedata.symbols import default_chars
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time
 from nlewrap.observations import allocate
 from nlewrap.pickles import _builders, _reduced
@@ -15,6 +20,10 @@ from nlewrap.prompt import Prompt, PromptKind
 __all__ = ["TextView", "text_view"]
 
 _HEADINGS = ("Messages", "Status", "Inventory", "Map", "In view", "Directions", "Prompt")
+_BRANCHES = (
+    *("the Dungeons of Doom", "Gehennom", "the Gnomish Mines", "the Quest"),
+    *("Sokoban", "Fort Ludios", "Vlad's Tower", "the Elemental Planes"),
+)
 
 # A player can type any byte into a name, and none may reach a terminal as a control code.
 _PRINTABLE = bytes(byte if 32 <= byte < 127 or byte in b"\n" else ord("?") for byte in range(256))
@@ -37,11 +46,22 @@ class TextView(NamedTuple):
 
 def text_view(game: Any, *, with_map: bool = False) -> TextView:
     """Describes a `Game` or a single env, whichever keys it has. `with_map` adds the map's characters."""
-    return _Writer(game, with_map).write()
+    return _Writer(game, with_map, with_place=True).write()
 
 
 def _clean(text: bytes) -> str:
     return text.translate(_PRINTABLE).decode().rstrip("\n")
+
+
+def _in_ascii(text: str, core: Core) -> str:
+    return _clean((text if text.isascii() else reading.symbols_of(core).in_ascii(text)).encode())
+
+
+def _place(stats: list[int], core: Core) -> str:
+    """Lines for the end of the status."""
+    dungeon, underfoot = stats[c.NLE_BL_DNUM], _clean(reading.underfoot(core)).replace("\n", "; ")
+    is_branch = 0 < dungeon < len(_BRANCHES) and not core.setup.config.has_levels
+    return (f"\nIn {_BRANCHES[dungeon]}" if is_branch else "") + (underfoot and f"\nUnderfoot: {underfoot}")
 
 
 def _status(stats: list[int]) -> str:
@@ -83,23 +103,17 @@ def _question(prompt: Prompt, pressable: frozenset[int]) -> str:
     names = [] if kind in (PromptKind.ITEM, PromptKind.MENU) else [one.text for one in answers]
     if names := names + [one.text for one in prompt.controls if one.key in pressable]:
         lines.append(f"Answers: {', '.join(names)}")
-    return _clean("\n".join(lines).encode())
+    return "\n".join(lines)
 
 
-class _Writer:
+class _Describer:
     """Keeps its buffers, and the inventory's text while the inventory stays the same."""
 
-    def __init__(self, game: Any, with_map: bool) -> None:
-        self.game = getattr(game, "unwrapped", game)
-        if not isinstance(self.game, Inspection):
-            raise TypeError(f"a text view is of a Game or a single nlewrap env, not {type(self.game).__name__}")
-        self._core = self.game._core
-        self._arrays = allocate(("blstats", "inv_letters", "inv_strs", *["chars"] * bool(with_map)))
+    def __init__(self, with_map: bool, with_place: bool = True) -> None:
+        self._with_place = with_place
+        self._arrays = allocate(("blstats", "inv_letters", "inv_strs", *("chars", "glyphs") * bool(with_map)))
         self._target = ArraySet(self._arrays)
         self._inventory = b"", b"", ""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("text writer", game=self.game, with_map="chars" in self._arrays)
 
     def _inventory_text(self) -> str:
         letters, names = self._arrays["inv_letters"].tobytes(), self._arrays["inv_strs"].tobytes()
@@ -112,26 +126,52 @@ class _Writer:
     def _map_text(self) -> str:
         if "chars" not in self._arrays:
             return ""
-        rows = self._arrays["chars"].view(f"S{c.DUNGEON_SHAPE[1]}").ravel().tolist()
+        chars = self._arrays["chars"]
+        chars = np.where((chars < ord(" ")) | (chars > ord("~")), default_chars()[self._arrays["glyphs"]], chars)
+        rows = chars.view(f"S{c.DUNGEON_SHAPE[1]}").ravel().tolist()
         return _clean(b"\n".join([row.rstrip() for row in rows]).lstrip(b"\n"))
 
-    @one_thread_at_a_time
-    def write(self) -> TextView:
-        core = self._core
+    def view_of(self, core: Core, pressable: frozenset[int]) -> TextView:
         prompt, messages = core.prompt(), core.messages()
         core.observe_into(self._target)
         sights, directions = core.surroundings()
+        stats = self._arrays["blstats"].tolist()
         if prompt and prompt.kind is not PromptKind.MORE and messages and messages[-1].startswith(prompt.text):
             messages.pop()  # the prompt has it
         return TextView(
-            _clean("\n".join(messages).encode()),
-            _status(self._arrays["blstats"].tolist()),
+            _in_ascii("\n".join(messages), core),
+            _status(stats) + (_place(stats, core) if self._with_place else ""),
             self._inventory_text(),
             self._map_text(),
             _clean(sights),
             _clean(directions),
-            "" if prompt is None else _question(prompt, frozenset(self.game._action_keys.values())),
+            "" if prompt is None else _in_ascii(_question(prompt, pressable), core),
         )
+
+
+class _Writer(_Describer):
+    """For one `Game` or single env. Unnumbered pickles give no `with_place`, and so keep the text that they had."""
+
+    def __init__(self, game: Any, with_map: bool, with_place: bool = False) -> None:
+        super().__init__(with_map, with_place)
+        self.game = getattr(game, "unwrapped", game)
+        if not isinstance(self.game, Inspection):
+            raise TypeError(
+                f"a text view is of a Game or a single nlewrap env, not {type(self.game).__name__}; "
+                "the native vector env has get_text_views() and VectorLanguageWrapper"
+            )
+        self._core = self.game._core
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced("text writer", game=self.game, with_map="chars" in self._arrays, with_place=self._with_place)
+
+    @one_thread_at_a_time
+    def write(self) -> TextView:
+        return self.view_of(self._core, frozenset(self.game._action_keys.values()))
+
+    @one_thread_at_a_time
+    def situation(self) -> reading.Situation:
+        return reading.situation(self._core)
 
 
 _builders["text writer"] = _Writer

@@ -1,12 +1,15 @@
 """Prompts and messages at every key of the recorded games, against what the terminal shows."""
 
 import itertools
+import random
 import re
 
 import internals
 import key_logs
 import pytest
 
+import nlewrap
+from nlewrap.nethack import NETHACKOPTIONS
 from nlewrap.prompt import PromptKind
 
 KEYS = ("tty_chars", "tty_cursor", "misc", "inv_letters", "inv_strs", "program_state")
@@ -82,6 +85,35 @@ def test_prompts_match_the_terminal_and_need_none(name):
             assert game.prompt is None
             break
     assert len(kinds) > 2
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 5))])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "menustyle:traditional,msg_window:full",
+        "menustyle:combination,msg_window:combination,lootabc,!fixinv",
+        "menustyle:partial,msg_window:reversed,extmenu,!menu_overlay",
+        "force_invmenu,menu_objsyms,menu_headings:bold,!sortpack,goldX",
+        "paranoid_confirmation:all,number_pad:1,whatis_menu,autodescribe,whatis_coord:compass,!verbose,!cmdassist",
+    ],
+)
+def test_prompts_match_the_terminal_under_other_options(options, seed):
+    game = nlewrap.Game(KEYS, "tou-hum-neu-fem", (options, *NETHACKOPTIONS))
+    frame, generator, kinds = game.reset(nlewrap.Seeds(seed, seed)), random.Random(seed), set()
+    for _ in range(600):
+        if frame["program_state"][3]:
+            check_against_terminal(game.prompt, frame)
+        if prompt := game.prompt:
+            kinds.add(prompt.kind)
+            offered = [one.key for one in (*prompt.choices, *prompt.controls) if one.page == prompt.page]
+            key = generator.choice([key for key in offered if game.action_mask()[key]])
+        else:
+            key = generator.choice(b"DdeiIAT,,:;_/tqr#C\x10\x10\x04\xec\xe1")
+        frame, done = game.step(key)
+        if done:
+            break
+    assert len(kinds) > 4
 
 
 @key_logs.as_recorded

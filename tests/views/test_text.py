@@ -1,6 +1,8 @@
 """The text view against the arrays and the terminal, and the wrapper for language agents."""
 
+import contextlib
 import copy
+import inspect
 import re
 
 import gymnasium as gym
@@ -8,11 +10,13 @@ import internals
 import key_logs
 import numpy as np
 import pytest
+import sample_levels
 from gymnasium.utils.env_checker import check_env
 
 import nlewrap
 from nlewrap import nethack
-from nlewrap.views.language import LanguageWrapper
+from nlewrap.vector import info_row
+from nlewrap.views.language import LanguageWrapper, VectorLanguageWrapper
 from nlewrap.views.text import text_view
 
 STEPS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
@@ -100,11 +104,158 @@ def test_names_press_the_keys_of_their_actions():
     assert copy.deepcopy(env).step("search") == env.step("search")
 
 
+def underfoot(text):
+    return "".join(re.findall(r"^Underfoot: (.*)", text, re.M))
+
+
+def test_what_is_underfoot():
+    things = """
+        FOUNTAIN: (1,0)
+        ALTAR: (2,0), chaos, altar
+        OBJECT: ('%', "apple"), (3,0)
+        OBJECT: ('%', "pear"), (3,0)
+        ENGRAVING: (3,0), burn, "Hello"
+        TRAP: "board", (4,0)
+    """
+    level = sample_levels.corridor(7) + inspect.cleandoc(things) + "\n"
+    env = LanguageWrapper(
+        gym.make("nlewrap/NetHack-v0", level=level, options=("pettype:none", "!legacy", "!autopickup"))
+    )
+    seen = [underfoot(env.reset(seed=0)[0])] + [underfoot(env.step("east")[0]) for _ in range(6)]
+    assert re.fullmatch(r"altar to .* \(chaotic\)", seen.pop(2))
+    assert re.fullmatch(r'the writing "Hello"; .* pears?; .* apples?', seen.pop(2))
+    assert seen == ["staircase up", "fountain", "squeaky board", "", "staircase down"]
+
+
+@key_logs.as_recorded
+@pytest.mark.parametrize("name", ["games/bot-22", pytest.param("games/tour-101", marks=pytest.mark.long)])
+def test_underfoot_has_what_the_game_says_on_looking_down(name):
+    log = key_logs.load(name)
+    (game, _), (other, _) = log.start(("blstats",)), log.start(("blstats",))
+    found = set()
+    for step, key in enumerate(log.keys[:4000]):
+        if game.step(key)[1]:
+            break
+        if step % 5 or game.prompt:
+            continue
+        before = internals.memory_hash(game)
+        things = underfoot(text_view(game).status)
+        assert internals.memory_hash(game) == before
+        other.restore(game.snapshot())
+        other.step(ord(":"))
+        said = " ".join([*other.messages, other.prompt.text if other.prompt else ""])
+        if "no objects here" in said and not other.prompt:
+            assert not re.search(r"(^|; )(an?|\d+) ", things), said
+        for thing in re.findall(r"(?:You see here|There is an?) (.*?)(?: here)?\.(?: |$)", said):
+            assert thing in things, said
+            found.add(thing)
+    assert len(found) > 3
+
+
+@pytest.mark.parametrize("actions", [["search 20"], ["20 Search"], ["20", "s"], ["two", "zero", "search"]])
+def test_counts(actions):
+    env = make()
+    for action in actions:
+        env.step(action)
+    assert env.unwrapped.snapshot().replay().keys == b"20s"
+
+
+@pytest.mark.parametrize(
+    ("actions", "keys"),
+    [
+        (["drop", "Long Sword"], b"da"),
+        (["drop", "a - a +1 long sword (weapon in hand)"], b"da"),
+        (["eat", "ration"], b"ed"),
+        (["drop", "1 d"], b"d1d"),
+        (["droptype", "all types", "enter", "dagger", "shield", "confirm"], b"Da\rbc\r"),
+    ],
+)
+def test_choosing_by_name(actions, keys):
+    env = make()
+    for action in actions:
+        env.step(action)
+    assert env.unwrapped.snapshot().replay().keys == keys
+
+
+@pytest.mark.parametrize(
+    ("actions", "turns", "place"),
+    [(["minetn"], b">", "\nIn the Gnomish Mines\n"), (["next page", "oracle"], b"><", "Level ")],
+)
+def test_choosing_turns_the_pages(actions, turns, place):
+    env = make("", wizard=True, allow_all_modes=True, actions=range(256))
+    for action in ("esc", "wizlevelport", "?", *actions):
+        env.step(action)
+    assert env.unwrapped.snapshot().replay().keys[:-1].endswith(b"?\r" + turns)
+    assert place in env.step("esc")[0] + env.step("overview")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    {"far north": "K", "far southwest": "B", "turnundead": "\xf4", "more": "\r", "apos": "'", "nine": "9"}.items(),
+)
+def test_balrogs_names(name, key):
+    env = make()
+    env.step(name)
+    assert env.unwrapped.snapshot().replay().keys == key.encode("latin-1")
+
+
+@pytest.mark.parametrize("settings", [{}, {"copy": False}, {"infos": "numeric"}])
+def test_the_vector_wrapper_plays_as_single_wrappers_do(settings):
+    settings = {"observation_keys": ("blstats",), "character": "val-dwa-law-fem", "max_episode_steps": 17, **settings}
+    ours = VectorLanguageWrapper(gym.make_vec("nlewrap/NetHackChallenge-v0", 3, **settings), with_map=True)
+    singles = [LanguageWrapper(gym.make("nlewrap/NetHackChallenge-v0", **settings), with_map=True) for _ in range(3)]
+    assert ours.action_names == singles[0].action_names
+    assert ours.reset(seed=0)[0] == tuple(env.reset(seed=seed)[0] for seed, env in enumerate(singles))
+    random, over, endings = np.random.default_rng(0), [False] * 3, 0
+    for _ in range(40):
+        names = ["search 12", "north", "far east", "3 west", "annotate"]
+        actions = [
+            "not read" if ended else "esc" if env.unwrapped.prompt else str(random.choice(names))
+            for env, ended in zip(singles, over, strict=True)
+        ]
+        *batch, infos = ours.step(actions)
+        assert batch[0] in ours.observation_space
+        for row, env in enumerate(singles):
+            if over[row]:
+                assert batch[0][row] == env.reset()[0]
+            else:
+                *step, info = env.step(actions[row])
+                assert [column[row] for column in batch] == step
+                given = info_row(infos, row)
+                assert all(given[key] == info[key] for key in given.keys() & info.keys()) and "turns" in given
+                assert ("points" in given) == (step[2] or step[3])
+        over = batch[2] | batch[3]
+        endings += over.sum()
+    assert endings > 5
+    assert ours.unwrapped.get_text_views([2]) == [text_view(singles[2])]
+
+
+def test_gymnasiums_async_env_carries_text_without_shared_memory():
+    settings = {"vectorization_mode": "async", "vector_kwargs": {"shared_memory": False}, "wrappers": [LanguageWrapper]}
+    theirs = gym.make_vec("nlewrap/NetHackScore-v0", 2, observation_keys=("blstats",), **settings)
+    ours = VectorLanguageWrapper(gym.make_vec("nlewrap/NetHackScore-v0", 2))
+    with contextlib.closing(theirs):
+        assert theirs.reset(seed=0)[0] == ours.reset(seed=0)[0]
+        assert theirs.step(("east", "search"))[0] == ours.step(("east", "search"))[0]
+
+
+def test_the_vector_wrapper_refuses_what_it_cannot_do():
+    envs = VectorLanguageWrapper(gym.make_vec("nlewrap/NetHackScore-v0", 2))
+    envs.reset(seed=0)
+    for actions, complaint in ((["north", "nort"], "env 1: unknown"), ("ns", "2 strings"), (["north"], "2 strings")):
+        with pytest.raises(ValueError, match=complaint):
+            envs.step(actions)
+    assert [one.replay().keys for one in envs.unwrapped.snapshot()] == [b"", b""]
+    with pytest.raises(ValueError, match="SAME_STEP"):
+        VectorLanguageWrapper(gym.make_vec("nlewrap/NetHackScore-v0", 1, autoreset_mode="SameStep"))
+    with pytest.raises(TypeError, match="SyncVectorEnv"):
+        VectorLanguageWrapper(gym.make_vec("nlewrap/NetHackScore-v0", 1, vectorization_mode="sync"))
+
+
 def test_bad_actions_press_nothing():
-    env, full = make("Score"), make("", wizard=True, allow_all_modes=True, actions=range(256))
-    for action in ("esc", "wizlevelport", "?"):
-        full.step(action)
-    far = full.unwrapped.prompt.choices[-1].text
+    env, dropping, praying = make("Score"), make(), make()
+    dropping.step("drop")
+    praying.step("pray")
     typing = make()
     typing.step("#")
     for game, action, complaint in [
@@ -112,7 +263,13 @@ def test_bad_actions_press_nothing():
         (env, "quaff", "not among this env's actions"),
         (env, 3, "must be a string"),
         (env, "", "unknown action"),
-        (full, far, "is on page"),
+        (env, "search 20", "needs the key '2'"),
+        (dropping, "uncursed", "fits . choices: c - "),
+        (dropping, "banana", "unknown action"),
+        (praying, "search 20", "answer that first"),
+        (make(), "search 0", "from 1 to 32,767"),
+        (make(), "9" * 5000, "from 1 to 32,767"),
+        (make(), "nort 3", "unknown action"),
         (typing, "x" * 81, "at most 80"),
     ]:
         before = internals.memory_hash(game)

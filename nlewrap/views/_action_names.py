@@ -1,0 +1,158 @@
+"""From an action in words to the keys that do it, however the options have bound them."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from nlewrap._core.reading import KeyLayout, Situation
+from nlewrap._gamedata import actions as keys
+from nlewrap.prompt import Choice, Prompt, PromptKind
+
+_LONGEST_LINE = 80  # the game refuses more
+_LARGEST_COUNT = 32_767
+
+_COMPASS = {"N": "north", "E": "east", "S": "south", "W": "west"}
+_COMPASS |= {one + other: _COMPASS[one] + _COMPASS[other] for one in "NS" for other in "EW"}
+_MOVES: dict[str, int] = {
+    **{_COMPASS[key.name]: key for key in keys.CompassDirection},
+    **{f"run {_COMPASS[key.name]}": key for key in keys.CompassDirectionLonger},
+}
+# Each has the key that does it by default.
+_NAMES: dict[str, int] = {
+    **_MOVES,
+    **{
+        key.name.lower().removeprefix("num_"): key
+        for group in (keys.MiscDirection, keys.MiscAction, keys.Command, keys.TextCharacters, keys.UnsafeActions)
+        for key in group
+    },
+    "enter": keys.MiscAction.MORE,
+    "cancel": keys.Command.ESC,
+}
+_WIZARD_NAMES = _NAMES | {key.name.lower(): key for key in keys.WizardCommand}
+# These name a key, and not a command.
+_LITERAL = {"more", "enter", "esc", "cancel", *(key.name.lower().removeprefix("num_") for key in keys.TextCharacters)}
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+# Where BALROG and nle-language-wrapper have other names.
+_SYNONYMS = {
+    **{f"far {way}": f"run {way}" for way in _COMPASS.values()},
+    **{word: str(digit) for digit, word in enumerate(_DIGITS)},
+    "turnundead": "turn",
+}
+_COUNTED = re.compile(r"(?P<count>[0-9]+) +(?P<action>\S.*)|(?P<action_first>.*\S) +(?P<count_last>[0-9]+)")
+
+
+def _key_named(name: str, usual_key: int, layout: KeyLayout, actions: Mapping[int, int]) -> int | None:
+    """Of the keys that do it, one that is an action, if any is."""
+    bound = [usual_key] if name in _LITERAL else layout.keys_for(usual_key)
+    return min(bound, key=lambda key: key not in actions, default=None)
+
+
+def names_of(actions: Mapping[int, int], layout: KeyLayout, wizard: bool) -> tuple[str, ...]:
+    """`actions` has the action for each key that has one."""
+    names = _WIZARD_NAMES if wizard else _NAMES
+    return tuple(name for name, key in names.items() if _key_named(name, key, layout, actions) in actions)
+
+
+def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> list[int]:
+    """Raises ValueError if the text is no action in this situation."""
+    if not isinstance(text, str):
+        raise ValueError(f'an action must be a string, such as "north", not {text!r}')
+    pressed = _Reader(actions, situation).keys_for(text)
+    for key in pressed:
+        if key not in actions:
+            raise ValueError(f"{text!r} needs the key {chr(key)!r}, which is not among this env's actions")
+    return [actions[key] for key in pressed]
+
+
+def _is_named(choice: Choice, text: str) -> bool:
+    """By its text, or by its line. One character is always a key, since a choice named "a" must not answer to "A"."""
+    line = re.fullmatch(r"(\S) [-+#] (.+)", text)
+    names = [text, line[2]] if line and ord(line[1]) == choice.key else [text]
+    return any(len(name) > 1 and name.lower() == choice.text.strip().lower() for name in names)
+
+
+def _choices_with(words: str, prompt: Prompt) -> list[Choice]:
+    """Raises ValueError if they differ."""
+    phrase = re.compile(rf"(?<!\w){re.escape(words)}(e?s)?(?!\w)", re.IGNORECASE)
+    found = [one for one in prompt.choices if phrase.search(one.text)]
+    if len({one.text for one in found}) > 1:
+        listed = "; ".join(f"{one.key:c} - {one.text}" for one in found[:10])
+        raise ValueError(f"{words!r} fits {len(found)} choices: {listed}")
+    return found
+
+
+def _choosing(matches: list[Choice], prompt: Prompt) -> bytes:
+    """Turns to the page of the nearest."""
+    choice = min(matches, key=lambda one: abs(one.page - prompt.page))
+    pages, way = abs(choice.page - prompt.page), "next page" if choice.page > prompt.page else "previous page"
+    turn = [one.key for one in prompt.controls if one.text == way]
+    if pages and not turn:
+        raise ValueError(f"{choice.text!r} is on page {choice.page + 1}, and no key turns to it")
+    return bytes([*turn * pages, choice.key])
+
+
+class _Reader:
+    def __init__(self, actions: Mapping[int, int], situation: Situation) -> None:
+        self._actions, self._situation = actions, situation
+        self._names = _WIZARD_NAMES if situation.wizard else _NAMES
+
+    def keys_for(self, text: str) -> bytes:
+        prompt = self._situation.prompt
+        found = None if prompt is None else self._answer(text, prompt)
+        if found := found or self._one_action(text) or self._counted(text.strip()):
+            return found
+        answers = () if prompt is None else (*prompt.choices, *prompt.controls)
+        known = [
+            *names_of(self._actions, self._situation.layout, self._situation.wizard),
+            *(one.text for one in answers),
+        ]
+        close = difflib.get_close_matches(text.strip().lower()[:100], known)
+        raise ValueError(f"unknown action {text[:100]!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+
+    def _answer(self, text: str, prompt: Prompt) -> bytes | None:
+        words = text.strip()
+        if matches := [one for one in (*prompt.choices, *prompt.controls) if _is_named(one, words)]:
+            return _choosing(matches, prompt)
+        if prompt.kind is PromptKind.TEXT_ENTRY and words.lower() not in ("enter", "esc"):
+            if len(text) > _LONGEST_LINE or not (text.isascii() and text.isprintable()):
+                raise ValueError(f"a line is at most {_LONGEST_LINE} printable ASCII characters, not {text[:100]!r}")
+            return f"{text}\r".encode()
+        is_key = len(words) <= 1 or words.isdecimal() or _SYNONYMS.get(words.lower(), words.lower()) in _LITERAL
+        if prompt.kind in (PromptKind.ITEM, PromptKind.MENU) and prompt.max_choices != 0 and not is_key:
+            matches = _choices_with(words, prompt)
+        return _choosing(matches, prompt) if matches else None
+
+    def _one_action(self, text: str) -> bytes | None:
+        situation, name = self._situation, text.strip().lower()
+        name = _SYNONYMS.get(name, name)
+        if name not in self._names:
+            return bytes([ord(key)]) if len(key := text.strip() or text) == 1 and ord(key) < 256 else None
+        usual_key = self._names[name]
+        if situation.prompt is not None and name not in _MOVES:  # BIND changes commands, and not answers
+            return bytes([usual_key])
+        if usual_key == keys.Command.ESC and situation.escape_is_meta:
+            return bytes([usual_key, usual_key])
+        if (bound := _key_named(name, usual_key, situation.layout, self._actions)) is None:
+            raise ValueError(f"the options leave {name!r} with no key")
+        return bytes([bound])
+
+    def _counted(self, text: str) -> bytes | None:
+        """A number alone is typed, and the next action is what it counts."""
+        count, action = text, b""
+        if match := _COUNTED.fullmatch(text[:100]):
+            count = match["count"] or match["count_last"]
+            if not (action := self._one_action(match["action"] or match["action_first"]) or b""):
+                return None
+        if not (count.isascii() and count.isdecimal()):
+            return None
+        if len(count) > len(str(_LARGEST_COUNT)) or not bool(action) <= int(count) <= _LARGEST_COUNT:
+            raise ValueError(f"a count is from 1 to {_LARGEST_COUNT:,}, not {count[:100]}")
+        prompt = self._situation.prompt
+        if prompt is None:
+            return self._situation.layout.before_count + count.encode() + action
+        if action and prompt.kind not in (PromptKind.ITEM, PromptKind.MENU):
+            raise ValueError(f"{text!r} has a count, which the open prompt does not take: answer that first")
+        return count.encode() + action
