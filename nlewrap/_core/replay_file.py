@@ -116,7 +116,8 @@ def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
         start = hashlib.sha256((start + line).encode()).hexdigest()
 
 
-def encode(history: History) -> bytes:
+def encode(history: History, compress_from: int = 0) -> bytes:
+    """A body of fewer than `compress_from` bytes is stored as it is, within the same zlib format."""
     inputs = history.inputs
     sections = {name: getattr(inputs, name) for name in SECTIONS}
     facts = {
@@ -137,7 +138,7 @@ def encode(history: History) -> bytes:
     inflated = json.dumps(facts).encode() + b"\n" + b"".join(sections.values())
     if len(inputs.keypresses) > MAX_KEYS or len(inflated) > MAX_SIZE:
         raise ValueError(f"the episode is over a replay's limit of {MAX_KEYS:,} keys or {MAX_SIZE >> 20} MiB")
-    body = zlib.compress(inflated)
+    body = zlib.compress(inflated, zlib.Z_NO_COMPRESSION if len(inflated) < compress_from else -1)
     return HEADER.pack(MAGIC, VERSION, len(body), hashlib.sha256(body).digest()) + body
 
 

@@ -23,6 +23,7 @@ from nlewrap._util.files import StrPath
 from nlewrap.pickles import _builders, _reduced
 
 REPLAY_SUFFIX, INDEX_SUFFIX = ".replay", ".index.jsonl"
+_FITS_IN_A_BLOCK = 4000  # of a disk, with the header. Compressing less than this would take time and save no space
 
 
 class ReplayFolder:
@@ -69,7 +70,7 @@ class ReplayFolder:
             OSError: If the disk is full, or the like.
             ValueError: If the episode is over a replay's limits.
         """
-        data, stem = replay_file.encode(history), self._own_stem()
+        data, stem = replay_file.encode(history, _FITS_IN_A_BLOCK), self._own_stem()
         target, partial = f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}", f"{stem}.partial"
         line = index_line(os.path.basename(target), len(data), outcome)
         try:
