@@ -11,17 +11,15 @@ import numpy as np
 import ppo
 
 import nlewrap
-from nlewrap import nethack
 from nlewrap.rules import Rules, change, explored, gain, stat, task_reward
 
 GAME = {"character": "val-dwa-law-fem", "actions": tuple(b"hjklyubn>"), "max_episode_steps": 250}
-PLAIN = ppo.Task("nlewrap/NetHackScore-v0", GAME, reward_scale=0.05, steps=1_000_000, num_envs=256)
+PLAIN = ppo.Task("nlewrap/NetHackScore-v0", GAME, reward_scale=0.05, steps=1_500_000, num_envs=256)
 # These run natively, so shaping costs no Python for each game.
-RULES = Rules({"score": task_reward, "exploring": 0.2 * change(explored), "descending": 50 * gain(stat("depth"))})
+RULES = Rules({"score": task_reward, "exploring": 0.5 * change(explored), "descending": 50 * gain(stat("depth"))})
 SHAPED = PLAIN._replace(arguments=GAME | {"rules": RULES})
 
 MOST_STARTS, FIRST_SHARE_OF_STARTS, CURRICULUM_ENDS_AT = 512, 0.5, 0.75
-STAIRS_DOWN = ppo.KINDS[nethack.GLYPH_CMAP_OFF + 24]  # of NetHack's map symbols
 
 
 class Curriculum:
@@ -32,7 +30,7 @@ class Curriculum:
 
     def __call__(self, games: ppo.Games, progress: float) -> None:
         # Only from new games, or the starts would fill up with copies of the first few.
-        found = (games.look() == STAIRS_DOWN).any(1).numpy() & (games.start_index == 0)
+        found = (games.look() == ppo.STAIRS_DOWN).any(1).numpy() & (games.start_index == 0)
         self.starts += games.envs.snapshot(np.flatnonzero(found))
         # Fewer and fewer episodes begin by the stairs, until all are new games.
         share, count = FIRST_SHARE_OF_STARTS * (1 - progress / CURRICULUM_ENDS_AT), len(self.starts)

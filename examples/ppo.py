@@ -48,7 +48,7 @@ UPDATES_PER_CHECKPOINT = 25
 
 SIDE = 9
 VIEW = {
-    "observation_keys": ("glyphs_crop",),
+    "observation_keys": ("glyphs_crop", "internal"),
     "obs_crop_h": SIDE,
     "obs_crop_w": SIDE,
     "obs_crop_pad": nethack.GLYPH_CMAP_OFF,  # solid rock
@@ -59,11 +59,14 @@ KINDS = np.select(
     [nethack.glyph_is_cmap(GLYPHS), nethack.glyph_is_pet(GLYPHS), nethack.glyph_is_monster(GLYPHS)],
     [GLYPHS - nethack.GLYPH_CMAP_OFF + 3, 2, 1],
 )
+STAIRS_DOWN = KINDS[nethack.GLYPH_CMAP_OFF + 24]  # of NetHack's map symbols
+ON_STAIRS_DOWN = 4  # an entry of "internal"
 FIRST_ACTION_TOKEN = int(KINDS.max()) + 1
 
 
 def encode(obs: Mapping[str, NDArray[Any]], last_actions: NDArray[np.int64]) -> Tensor:
     around = KINDS[obs["glyphs_crop"]].reshape(-1, SIDE * SIDE)
+    around[obs["internal"][:, ON_STAIRS_DOWN] != 0, SIDE * SIDE // 2] = STAIRS_DOWN  # which the hero would hide
     return torch.from_numpy(np.column_stack([around, FIRST_ACTION_TOKEN + last_actions]))
 
 

@@ -5,9 +5,11 @@ import re
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import needs
 import numpy as np
 import pytest
+from plain_loop import corridor_for
 
 import nlewrap
 
@@ -93,7 +95,7 @@ def test_the_curriculum_starts_by_the_stairs_and_ends_on_new_games(example):
             if step % 25 == 0:
                 curriculum(games, progress)
             _, terminated, truncated, _ = games.step(torch.from_numpy(rng.integers(9, size=256)))
-            sees_stairs = (games.look() == module.STAIRS_DOWN).any(1).numpy()
+            sees_stairs = (games.look() == module.ppo.STAIRS_DOWN).any(1).numpy()
             yield from zip(*(one[terminated | truncated] for one in (games.start_index > 0, sees_stairs)), strict=True)
 
     drew_a_start, sees_stairs = np.array(list(play(250, 0))).T
@@ -103,3 +105,11 @@ def test_the_curriculum_starts_by_the_stairs_and_ends_on_new_games(example):
     curriculum(games, 0.9)
     assert len(curriculum.starts) - saved < drew_a_start.sum() / 4  # not those that have just begun by the stairs
     assert "start_index" not in games.envs.reset()[1]
+
+
+def test_the_agent_sees_the_stairs_that_it_stands_on(example):
+    ppo = example("ppo")
+    env = gym.make("nlewrap/NetHackScore-v0", level=corridor_for(0), actions=b"l", **ppo.VIEW)
+    frames = [env.reset(seed=0)[0], env.step(0)[0], env.step(0)[0]]
+    tokens = ppo.encode({key: np.stack([one[key] for one in frames]) for key in frames[0]}, np.zeros(3, np.int64))
+    assert ((tokens == ppo.STAIRS_DOWN).nonzero()[:, 1] - ppo.SIDE**2 // 2).tolist() == [2, 1, 0]
