@@ -28,16 +28,17 @@ TASK_HELP = "an id, such as NetHackScore or MiniHack-River-v0, or a .des file"
 
 
 def _short_name(env_id: str) -> str:
-    name = env_id.lower().removeprefix("nlewrap/").removeprefix("nethack").removeprefix("minihack-")
-    return name.removesuffix("-v0").removesuffix("-v1")
+    return env_id.lower().removeprefix("nlewrap/").removesuffix("-v0").removesuffix("-v1")
 
 
 def task(name: str) -> Task:
     if name.lower().endswith(".des"):
         return Task("MiniHack-Navigation-Custom-v0", {"des_file": name})
-    known = {_short_name(env_id): env_id for env_id in IDS}
+    # Without its prefix, "Eat" is NetHack's task and not MiniHack's.
+    prefixes = ("minihack-", "nethack", "")
+    known = {_short_name(env_id).removeprefix(prefix): env_id for prefix in prefixes for env_id in IDS}
     if (env_id := known.get(_short_name(name))) is None:
-        close = [known[one] for one in difflib.get_close_matches(_short_name(name), known)]
+        close = dict.fromkeys(known[one] for one in difflib.get_close_matches(_short_name(name), known))
         raise argparse.ArgumentTypeError(
             f"unknown task {name!r}: " + (f"did you mean {' or '.join(close)}?" if close else f"give {TASK_HELP}")
         )

@@ -27,6 +27,8 @@ from nlewrap._registration import task_of
 from nlewrap._util.checks import integer
 from nlewrap.cli import _common
 from nlewrap.cli._display import ESCAPE, STDIN, Display, ending_signals, is_interactive, open_display, print_plainly
+from nlewrap.env.base import NLE
+from nlewrap.env.tasks import NetHackChallenge
 from nlewrap.game import Game
 from nlewrap.replay import Replay, _engine_error, _engine_errors
 from nlewrap.views._screen import TERMINAL_KEYS
@@ -88,20 +90,24 @@ def run(options: argparse.Namespace) -> None:
 # ---- The game
 
 
+def _make_env(task: _common.Task, settings: dict[str, Any], for_a_person: bool) -> NLE:
+    make, arguments = task_of(task.env_id)
+    arguments.update(task.arguments, observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False)
+    if make is not NetHackChallenge:  # which has the whole keyboard, and refuses other actions
+        if for_a_person:
+            arguments.update(_WHOLE_KEYBOARD)
+        elif "rcfile" in settings:  # as plain numbers, they draw no warning that their meanings have changed
+            arguments["actions"] = list(map(int, make(**arguments).actions))
+    return make(**arguments | settings)
+
+
 def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
     """Returns the game, and the keys that an agent may press."""
     settings: dict[str, Any] = {name: getattr(options, name) for name in _NEW_GAME_OPTIONS}
     seed = settings.pop("seed")
     settings = {name: value for name, value in settings.items() if value is not None}
     if options.agent == "random" or options.task:
-        task = options.task or _common.task("NetHackScore")
-        make: Any
-        make, arguments = task_of(task.env_id)
-        arguments |= task.arguments | settings | (_WHOLE_KEYBOARD if options.agent == "human" else {})
-        arguments.update(observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False)
-        if options.rcfile and "actions" not in arguments:  # as plain numbers, they draw no warning about their meanings
-            arguments["actions"] = list(map(int, make(**dict(arguments, rcfile=None)).actions))
-        env = make(**arguments)
+        env = _make_env(options.task or _common.task("NetHackScore"), settings, options.agent == "human")
         env.reset(seed=seed)
         layout = key_layout(env._core)
         return env._core, [(layout.keys_for(key) or [key])[0] for key in env.actions]

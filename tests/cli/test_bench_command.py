@@ -41,6 +41,11 @@ def test_beside_nle_as_a_module():
     assert done.stderr == ""
 
 
+@pytest.mark.parametrize(("name", "task"), [("eat", "NetHackEat"), ("MiniHack-Eat-v0", "MiniHack-Eat")])
+def test_a_name_that_both_have(capsys, name, task):
+    assert report(capsys, "--steps", "5", "--no-nle", "--task", name)["task"] == task
+
+
 @pytest.mark.parametrize("vector", [(), ("--envs", "2")])
 def test_minihack_ids_and_a_des_file(capsys, tmp_path, vector):
     path = tmp_path / "level.des"

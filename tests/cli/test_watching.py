@@ -237,6 +237,14 @@ def test_the_random_agent_presses_the_keys_that_an_rc_file_gives_its_actions(run
     assert saved_keys("digits") == saved_keys("letters").translate(bytes.maketrans(b"hjklyubn", b"42867913"))
 
 
+@pytest.mark.parametrize("agent", ["human", "random"])
+@pytest.mark.parametrize("task", internals.TASK_CLASSES)
+def test_each_nethack_task_is_played_with_an_rc_file(run, task, agent):
+    Path("rc").write_text("OPTIONS=IBMgraphics\n")
+    assert run(*NEW_GAME, "--task", task, "--agent", agent, "--steps", 2, "--rcfile", "rc", keys=b"i ")[0] == 0
+    assert len(saved_keys()) == 2 and "─" in run("replay", "game.replay", "--start", 0)[1]
+
+
 def test_a_person_plays_a_minihack_task_to_its_end(run):
     status, output, _ = run("play", "--task", "MiniHack-Room-5x5-v0", "-o", "game.replay", keys=b"i nnnnsss")
     assert status == 0 and "task done" in output and saved_keys() == b"i nnnn"
