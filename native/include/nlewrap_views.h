@@ -86,6 +86,8 @@ typedef struct {
 } nw_keys;
 
 nw_status nw_env_keys(nw_env *env, nw_keys *keys);
+/* Writes as many bytes as inv_letters has: those letters, as the next question will take them. */
+nw_status nw_env_item_letters(nw_env *env, uint8_t *letters);
 
 typedef enum { NW_NO_CHARACTER_SET, NW_IBM_CHARACTERS, NW_DEC_CHARACTERS } nw_character_set;
 

@@ -250,6 +250,7 @@ typedef union {
     SIZE(160);
     AT(9, int8_t wizard);
     AT(12, int8_t female);
+    AT(17, int8_t items_keep_letters);
     AT(28, int8_t show_experience);
     AT(29, int8_t show_score);
     AT(35, int8_t show_time);

@@ -1,4 +1,6 @@
-/* The keys and the symbols, as the options have left them. */
+/* The keys, the items' letters and the symbols, as the options have left them. */
+#include "views/layout.h"
+
 #include <ctype.h>
 
 #include "env/env.h"
@@ -51,6 +53,28 @@ nw_status nw_env_keys(nw_env *env, nw_keys *keys) {
         *keys = (nw_keys){0};
     else
         read_keys(env->game, keys);
+    nw_env_release(env);
+    return NW_OK;
+}
+
+/* Without the option fixinv, the engine deals the letters afresh before it lists or asks for items,
+ * and does not tell the frame. */
+void nw_item_letters(const nw_game *game, uint8_t letters[NW_INVENTORY_SIZE]) {
+    memcpy(letters, game->frame.inventory.letters, NW_INVENTORY_SIZE);
+    if (game->flags.items_keep_letters)
+        return;
+    for (int row = 0, dealt = 0; row < NW_INVENTORY_SIZE && letters[row]; row++)
+        if (letters[row] != '$') {
+            letters[row] = dealt < 26 ? 'a' + dealt : dealt < 52 ? 'A' + dealt - 26 : '#';
+            dealt++;
+        }
+}
+
+nw_status nw_env_item_letters(nw_env *env, uint8_t *letters) {
+    nw_status status = nw_env_take_game(env);
+    if (status != NW_OK)
+        return status;
+    nw_item_letters(env->game, letters);
     nw_env_release(env);
     return NW_OK;
 }

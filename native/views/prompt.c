@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "env/env.h"
+#include "views/layout.h"
 
 #include "nlewrap_views.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     nw_prompt *prompt;
     char *records;
     size_t room;
+    uint8_t letters[NW_INVENTORY_SIZE]; /* at a question for an item */
 } reader;
 
 /* Returns where the text went, or NULL. */
@@ -89,10 +91,10 @@ static void read_yes_no(reader *out, const char *question, const char *answers, 
 static void offer_letter(reader *out, char letter) {
     const nw_inventory *inventory = &out->game->frame.inventory;
     const uint8_t *row = out->prompt->kind == NW_PROMPT_ITEM
-                             ? memchr(inventory->letters, letter, NW_INVENTORY_SIZE)
+                             ? memchr(out->letters, letter, NW_INVENTORY_SIZE)
                              : NULL;
     offer(out, NW_CHOICE, letter,
-          row             ? inventory->names[row - inventory->letters]
+          row             ? inventory->names[row - out->letters]
           : letter == '-' ? "nothing"
                           : (char[]){letter, 0});
 }
@@ -117,12 +119,12 @@ static bool offer_listed_letters(reader *out, const char *question) {
 static void read_item(reader *out, const char *question) {
     say(out, NW_PROMPT_ITEM,
         *question ? question : "Which item?"); /* a repeated command asks in silence */
-    const nw_inventory *inventory = &out->game->frame.inventory;
+    nw_item_letters(out->game, out->letters);
     if (offer_listed_letters(out, question))
         offer(out, NW_CONTROL, '?', "list these");
     else /* nothing is suggested, and anything may be tried */
-        for (int row = 0; row < NW_INVENTORY_SIZE && inventory->letters[row]; row++)
-            offer_letter(out, inventory->letters[row]);
+        for (int row = 0; row < NW_INVENTORY_SIZE && out->letters[row]; row++)
+            offer_letter(out, out->letters[row]);
     offer(out, NW_CONTROL, '*', "list everything");
     offer_to_cancel(out);
 }
@@ -276,7 +278,7 @@ static void read_menu(reader *out, const nh_window *window) {
 
 static void read_prompt(const nw_game *game, nw_prompt *prompt, char *records, size_t room) {
     *prompt = (nw_prompt){.page_count = 1, .picks = NH_PICK_ONE};
-    reader *out = &(reader){game, prompt, records, room};
+    reader *out = &(reader){game, prompt, records, room, {0}};
     const nw_question *question = game->question;
     if (game->status != NW_GAME_PLAYING)
         return;

@@ -13,6 +13,7 @@ from nlewrap._core.start import Start
 from nlewrap._core.task import Task
 from nlewrap._gamedata.symbols import Symbols, read_symbols
 from nlewrap._native import check, ffi, lib
+from nlewrap._native.fields import FIELDS
 from nlewrap.prompt import Prompt
 
 _PREFIXES = frozenset(b"FGMgm")
@@ -76,6 +77,13 @@ def situation(core: Core) -> Situation:
 
 def symbols_of(core: Core) -> Symbols:
     return read_symbols(core.handle)
+
+
+def item_letters(core: Core) -> bytes:
+    """The letter that chooses each row of `inv_strs`. Under `!fixinv`, `inv_letters` can be out of date."""
+    letters = ffi.new("uint8_t[]", FIELDS["inv_letters"].shape[0])
+    check(lib.nw_env_item_letters(core.handle, letters))
+    return bytes(ffi.buffer(letters))
 
 
 def underfoot(core: Core) -> bytes:

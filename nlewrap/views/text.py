@@ -111,12 +111,12 @@ class _Describer:
 
     def __init__(self, with_map: bool, with_place: bool = True) -> None:
         self._with_place = with_place
-        self._arrays = allocate(("blstats", "inv_letters", "inv_strs", *("chars", "glyphs") * bool(with_map)))
+        self._arrays = allocate(("blstats", "inv_strs", *("chars", "glyphs") * bool(with_map)))
         self._target = ArraySet(self._arrays)
         self._inventory = b"", b"", ""
 
-    def _inventory_text(self) -> str:
-        letters, names = self._arrays["inv_letters"].tobytes(), self._arrays["inv_strs"].tobytes()
+    def _inventory_text(self, core: Core) -> str:
+        letters, names = reading.item_letters(core), self._arrays["inv_strs"].tobytes()
         if (letters, names) != self._inventory[:2]:
             rows = self._arrays["inv_strs"].view(f"S{c.NLE_INVENTORY_STR_LENGTH}").ravel().tolist()
             lines = [b"%c - %s" % item for item in zip(letters.rstrip(b"\0"), rows, strict=False)]
@@ -141,7 +141,7 @@ class _Describer:
         return TextView(
             _in_ascii("\n".join(messages), core),
             _status(stats) + (_place(stats, core) if self._with_place else ""),
-            self._inventory_text(),
+            self._inventory_text(core),
             self._map_text(),
             _clean(sights),
             _clean(directions),

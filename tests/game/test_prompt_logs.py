@@ -53,7 +53,8 @@ def check_against_terminal(prompt, frame):
             assert all(f"{one.key:c} {'-+'[one.selected]} {one.text}" in prompt.pages[prompt.page] for one in shown)
     elif kind == "more":
         assert "--More--" in screen
-        assert not is_plain(prompt.text) or squeezed(prompt.text) in screen
+        # A message that wraps can leave some of the map between its lines.
+        assert not is_plain(prompt.text) or re.search(".*".join(map(re.escape, prompt.text.split())), screen)
     elif kind == "text_entry":
         assert not is_plain(prompt.typed) or squeezed(prompt.text + prompt.typed).lower() in screen.lower()
     elif asking and is_plain(prompt.text):
@@ -90,10 +91,10 @@ def test_prompts_match_the_terminal_and_need_none(name):
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 5))])
 @pytest.mark.parametrize(
     "options",
-    [
+    [  # NLE's frame is no guide under !menu_overlay, which draws the map over menus, or !fixinv, with its old letters
         "menustyle:traditional,msg_window:full",
-        "menustyle:combination,msg_window:combination,lootabc,!fixinv",
-        "menustyle:partial,msg_window:reversed,extmenu,!menu_overlay",
+        "menustyle:combination,msg_window:combination,lootabc",
+        "menustyle:partial,msg_window:reversed,extmenu",
         "force_invmenu,menu_objsyms,menu_headings:bold,!sortpack,goldX",
         "paranoid_confirmation:all,number_pad:1,whatis_menu,autodescribe,whatis_coord:compass,!verbose,!cmdassist",
     ],

@@ -159,6 +159,18 @@ def test_the_same_names_play_the_same_game(make, rc, seed):
     assert len(kinds) > 3
 
 
+@pytest.mark.parametrize("rc", ["", "OPTIONS=!fixinv"])
+def test_items_have_the_letters_that_the_games_own_list_gives_them(make, rc):
+    env = make(rc, character="tou-hum-neu-fem", wizard=False)
+    for letter in "cb$e":
+        inventory = text_view(play(env, "drop", letter)).inventory
+        asked = play(env, "drop").unwrapped.prompt.choices
+        listed = play(env, "list everything").unwrapped.prompt.choices
+        assert {one[:2] for one in asked} == {one[:2] for one in listed}
+        assert set(inventory.splitlines()) == {f"{one.key:c} - {one.text}" for one in listed}
+        play(env, "esc", "esc")
+
+
 def test_menu_keys_turn_the_pages(make):
     env = play(make(KEYS[-1]), "wizlevelport", "?")
     for action, page in (("next page", 1), ("previous page", 0)):
