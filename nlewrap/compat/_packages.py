@@ -15,7 +15,7 @@ import gymnasium as gym
 from nlewrap import _registration, dataset, env, minihack, nethack
 from nlewrap._gamedata.actions import CompassDirection
 from nlewrap._gamedata.tile_numbers import glyph2tile
-from nlewrap.compat import _minihack, _nethack, _nle
+from nlewrap.compat import _minihack, _nethack, _nle, _old_gym
 from nlewrap.minihack._settings import recorded
 
 # The last tile of the monsters, of the objects and of the rest, in NetHack's tile files.
@@ -49,6 +49,7 @@ def _register(env_id: str, module: str, name: str, **arguments: Any) -> None:
     gym.registry[env_id] = gym.envs.registration.EnvSpec(
         env_id, f"{module}:{name}", order_enforce=False, kwargs=arguments
     )
+    _old_gym.register(env_id, f"{module}:{name}", arguments)
 
 
 def fill_nle() -> None:
