@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import inspect
+import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,6 +43,7 @@ class NLE(base.NLE, _pays_natively=True):
     _always_kept: tuple[str, ...] = ALWAYS_KEPT
     last_observation: Any = ()  # the arrays that every frame is written to
     _uncounted_steps = 0
+    _random = random.SystemRandom()  # subclasses draw seeds from it
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         given = dict(**dict(zip(_ARGUMENTS, args, strict=False)), **kwargs)

@@ -56,7 +56,7 @@ class _OldInterface:
     ) -> Observation | tuple[Observation, Any]:
         """Starts an episode, and returns its first frame."""
         obs, info = super().reset(options={"wizkit_items": wizkit_items, **(options or {})}, **kwargs)  # type: ignore[misc]
-        return (obs, info) if return_info else obs  # type: ignore[no-any-return]
+        return (obs, info) if return_info else obs
 
     def step(self, action: Any) -> tuple[Observation, float, bool, Any]:
         """Returns the frame, the reward, whether the episode is over, and an info."""
@@ -90,4 +90,6 @@ def _make(entry_point: str, /, **arguments: Any) -> Any:
 def register(env_id: str, entry_point: str, arguments: dict[str, Any]) -> None:
     """Does nothing without that Gym."""
     if (gym := _old_gym()) is not None:
-        gym.envs.register(env_id, entry_point=functools.partial(_make, entry_point), kwargs=arguments, order_enforce=False)
+        gym.envs.register(
+            env_id, entry_point=functools.partial(_make, entry_point), kwargs=arguments, order_enforce=False
+        )

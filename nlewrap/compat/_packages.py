@@ -14,6 +14,7 @@ import gymnasium as gym
 
 from nlewrap import _registration, dataset, env, minihack, nethack
 from nlewrap._gamedata.actions import CompassDirection
+from nlewrap._gamedata.constants import TILE_SHAPE
 from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap.compat import _minihack, _nethack, _nle, _old_gym
 from nlewrap.minihack._settings import recorded
@@ -95,9 +96,11 @@ def fill_minihack() -> None:
     _module("minihack", is_package=True, __version__=version, NetHackWiki=_minihack.NetHackWiki, **bases, **tools)
     _module("minihack.version", __version__=version)
     _module("minihack.wiki", NetHackWiki=_minihack.NetHackWiki)
-    _module("minihack.base", minihack.base, MH_NETHACKOPTIONS=tuple(recorded()["options"]), **bases)
-    _module("minihack.navigation", MOVE_ACTIONS=tuple(CompassDirection), **bases)
-    _module("minihack.skills", **bases)
+    shared: dict[str, Any] = bases | tools | {"register": _register_as_minihack_does}
+    base = _module("minihack.base", minihack.base, MH_NETHACKOPTIONS=tuple(recorded()["options"]), **bases)
+    vars(base).update(NLE_SPACE_ITEMS=sys.modules["nle.env.base"].NLE_SPACE_ITEMS, N_TILE_PIXEL=TILE_SHAPE[0])
+    _module("minihack.navigation", MOVE_ACTIONS=tuple(CompassDirection), **shared)
+    _module("minihack.skills", MH_DEFAULT_OBS_KEYS=base.MH_DEFAULT_OBS_KEYS, **shared)
     for name in ("level_generator", "reward_manager"):
         _attach(f"minihack.{name}", getattr(minihack, name))
     tiles: dict[str, Any] = {"glyph2tile": glyph2tile, **_LAST_TILES}
@@ -108,7 +111,7 @@ def fill_minihack() -> None:
     modules = minihack.envs.modules()
     _module("minihack.envs", is_package=True, register=_register_as_minihack_does)
     for module in {module for module in modules.values() if module.startswith("minihack.envs.")}:
-        _module(module, __getattr__=functools.partial(_task_in, module), **bases, **tools)
+        _module(module, __getattr__=functools.partial(_task_in, module), **shared)
     for env_id, (name, _, arguments) in _registration._IDS.items():
         if name in modules:
             _register(env_id, modules[name], name, **arguments)
