@@ -43,6 +43,7 @@ class NLE(base.NLE, _pays_natively=True):
     _always_kept: tuple[str, ...] = ALWAYS_KEPT
     last_observation: Any = ()  # the arrays that every frame is written to
     _uncounted_steps = 0
+    _abort_checks = 2  # in each step: one for `truncated`, and one for the status
     _random = random.SystemRandom()  # subclasses draw seeds from it
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -176,7 +177,7 @@ class NLE(base.NLE, _pays_natively=True):
             core.show_ending()
         vars(self)["_uncounted_steps"] = self._uncounted_steps + 1  # NLE asks this before it counts the step
         try:
-            truncated = self._check_abort(observation)
+            truncated = self._abort_checks > 1 and self._check_abort(observation)
         finally:
             vars(self)["_uncounted_steps"] -= 1
         status = self._get_end_status(observation, has_ended)
@@ -257,9 +258,9 @@ class NetHackChallenge(tasks.NetHackChallenge, twin_of(tasks.NetHackScore, "nle.
         if self._judged_in_python:
             return step
         own, core = self.__dict__, self._core  # which is quicker than our __setattr__
-        turns = core.result.turns
-        count = own["_no_progress_count"] = own["_no_progress_count"] + 2 if turns == own["_turns"] else 1
-        own["_turns"] = turns
+        turns, checks = core.result.turns, self._abort_checks
+        count = own["_no_progress_count"] + checks if turns == own["_turns"] else checks - 1
+        own["_turns"], own["_no_progress_count"] = turns, count
         if count < core.native_limits.no_progress_timeout:
             return step
         truncated = step[3] or count > self.no_progress_timeout

@@ -34,6 +34,7 @@ class _OldInterface:
     """The Challenge can be seeded here, as in the forks of NLE that such programs use."""
 
     _make_engine = _nethack.Engine
+    _abort_checks = 1  # there was no `truncated`, so the Challenge's timeout was not halved
     render_mode: Any
     observation_space: Any
     action_space: Any

@@ -87,11 +87,11 @@ def test_a_command_that_cannot_run_is_named(command, words, capsys, monkeypatch)
     assert words in capsys.readouterr().err
 
 
-def test_the_old_gym_gets_the_old_interface(tmp_path):
-    """With a stand-in, since the real one makes every import of `nle` print a notice."""
+def run_with_old_gym(tmp_path, code):
+    """With a stand-in, since the real one makes every import of `nle` print a notice. It fills `makers`."""
     (tmp_path / "gym-0.23.0.dist-info").mkdir()
     (tmp_path / "gym-0.23.0.dist-info" / "METADATA").write_text("Name: gym\nVersion: 0.23.0\n")
-    child.output_of(f"""
+    prelude = f"""
         import sys, types
         import gymnasium, nlewrap.compat
         sys.path.append({str(tmp_path)!r})
@@ -101,6 +101,12 @@ def test_the_old_gym_gets_the_old_interface(tmp_path):
             Env=type("Env", (), {{}}), spaces=gymnasium.spaces, envs=types.SimpleNamespace(register=register)
         )
         nlewrap.compat.install()
+    """
+    child.output_of(textwrap.dedent(prelude) + textwrap.dedent(code))
+
+
+def test_the_old_gym_gets_the_old_interface(tmp_path):
+    code = """
         import nle.env
 
         for env_id in "NetHackChallenge-v0", "MiniHack-Corridor-R2-v0":
@@ -111,4 +117,20 @@ def test_the_old_gym_gets_the_old_interface(tmp_path):
             assert "@" in env.render("ansi")
             (_, _, early, _), (obs, _, done, info) = env.step(0), env.step(0)
             assert (early, done, info["end_status"], obs["blstats"].any()) == (False, True, -1, False)
-    """)
+    """
+    run_with_old_gym(tmp_path, code)
+
+
+def test_the_old_interface_waits_for_the_whole_of_its_timeout(tmp_path):
+    """NLE 0.9 looks for progress once in a step. BALROG's timeout of 150 counts on that."""
+    code = """
+        for in_python in False, True:
+            env = makers["NetHackChallenge-v0"](no_progress_timeout=6, character="val")
+            if in_python:
+                env._is_episode_end = lambda observation: 0
+            env.seed(1, 2), env.reset()
+            steps = [env.step(env.actions.index(key)) for key in b"s" + bytes([27] * 6)]
+            assert [done for _, _, done, _ in steps] == [False] * 6 + [True]
+            assert steps[-1][3]["end_status"] == -1
+    """
+    run_with_old_gym(tmp_path, code)
