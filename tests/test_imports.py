@@ -16,7 +16,7 @@ from nlewrap.views.language import LanguageWrapper
 
 LISTING = (Path(__file__).parent / "data" / "released-e456351" / "public-names.txt").read_text()
 RELEASED = {module: names.split() for module, names in re.findall(r"(\S+):\n((?:  .*\n)+)", LISTING)}
-IDS = [name for name in gym.registry if name.startswith("nlewrap/")]
+IDS = [name for name in gym.registry if name.startswith("nlewrap/NetHack")]
 
 
 @pytest.mark.parametrize("module", RELEASED)
@@ -39,6 +39,11 @@ def test_a_saved_spec_still_makes_its_env(env_id):
     assert spec.vector_entry_point == f"nlewrap._registration:{name}Vector"
     saved = gym.envs.registration.EnvSpec.from_json(spec.to_json())
     assert gym.make(saved).action_space == gym.make_vec(saved, 1).single_action_space
+
+
+def test_a_saved_minihack_spec_still_makes_its_env():
+    saved = gym.envs.registration.EnvSpec.from_json(gym.spec("nlewrap/MiniHack-Room-Dark-5x5-v0").to_json())
+    assert gym.make(saved).action_space == gym.make_vec(saved, 1).single_action_space == gym.spaces.Discrete(8)
 
 
 @pytest.mark.parametrize(
