@@ -8,6 +8,7 @@
 #include "engine/lane.h"
 
 enum { MAX_EARLIER_HANDLERS = 8, REPEATS_BEFORE_GIVING_UP = 1000 };
+enum { FLAGS = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART };
 
 /* How far this thread has got with a signal that is not ours. */
 typedef struct {
@@ -114,17 +115,19 @@ static void on_signal(int number, siginfo_t *info, void *interrupted) {
     }
 }
 
+/* A library that looks at a handler with signal(), as pygame does, puts it back without its flags.
+ */
 static bool is_ours(int number) {
     struct sigaction current;
     sigaction(number, NULL, &current);
-    return current.sa_sigaction == on_signal;
+    return current.sa_sigaction == on_signal && (current.sa_flags & FLAGS) == FLAGS;
 }
 
 static void install(struct watched_signal *watched) {
-    struct sigaction ours = {.sa_sigaction = on_signal,
-                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    struct sigaction displaced;
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = FLAGS}, displaced;
     sigaction(watched->number, &ours, &displaced);
+    if (displaced.sa_sigaction == on_signal)
+        return;
     int known = 0;
     while (known < watched->earlier_count &&
            watched->earlier[known].sa_handler != displaced.sa_handler)

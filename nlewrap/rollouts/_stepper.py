@@ -210,13 +210,15 @@ class Stepper:
         return self._play(None, lambda: self._envs.recv(math.inf, batch_size=count, warn=False))
 
     def _play(self, ids: Ids | None, get_batch: Callable[[], tuple[Any, ...]]) -> Ids:
-        meter, self._all_recorded = self._envs.throughput, False
-        before = meter.steps, meter.turns
+        envs, self._all_recorded = self._envs, False
+        before = envs.throughput.steps, envs.throughput.turns
+        place, failures = (envs.revision, envs.in_flight), envs.judge_failures
         try:
             batch = get_batch()
         except BaseException:
-            # If the judge raised, the envs have counted no step, and have the same ones to give again.
-            self._all_recorded, self._may_receive = meter.steps == before[0], False
+            # If the judge raised, the envs have the same steps to give again.
+            is_whole = envs.judge_failures > failures or (envs.revision, envs.in_flight) == place
+            self._all_recorded, self._may_receive = is_whole, False
             raise
         finally:
             self._revision = self._envs.revision

@@ -41,6 +41,7 @@ class VectorResults(VectorInspection):
     infos = "full"
     _judge: Judge | None = None
     _folder: ReplayFolder | None = None
+    judge_failures = 0
 
     def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool, columns: Any = None) -> Batch:
         steps, turns, ended, began = self._pool.tally()
@@ -79,7 +80,11 @@ class VectorResults(VectorInspection):
     @exclusive(operator.attrgetter("_judging"), object)
     def _ask_judge(self, obs: Observation, steps: Steps) -> Rulings:
         assert self._judge is not None
-        return ask(self._judge, obs, steps.outcomes, steps.ids)
+        try:
+            return ask(self._judge, obs, steps.outcomes, steps.ids)
+        except BaseException:
+            self.judge_failures += 1
+            raise
 
     @one_call_at_a_time
     def _conclude(self, steps: Steps, obs: Observation, rulings: Rulings, warn: bool) -> Batch:

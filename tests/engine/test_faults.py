@@ -207,7 +207,12 @@ ours = handler()
 """
 ENABLE, DISABLE = "faulthandler.enable()", "faulthandler.disable()"
 WAIT = "while handler() != ours: time.sleep(0.02)"  # for the watchdog to put ours back
+PEEK = """
+swap = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("signal", ctypes.CDLL(None)))
+swap(11, swap(11, None))
+"""
 ORDERS = {
+    "before, and ours is put back without its flags": ([ENABLE, START, PEEK, "game.reset()"], True),
     "never": ([START], False),
     "before": ([ENABLE, START], True),
     "after, in an episode": ([START, NOTE_OURS, ENABLE, WAIT], True),

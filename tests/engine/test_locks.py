@@ -61,10 +61,12 @@ def test_a_fault_inside_libc_goes_to_the_processs_own_handler():
 def test_patterns_that_take_libc_deepest(pattern, verdict, tmp_path):
     (tmp_path / "rc").write_text(f'MSGTYPE=hide "{pattern}"\n')
     script = f"""
+        import warnings
+        warnings.simplefilter("error", nlewrap.SettingWarning)
         try:
             nlewrap.Game(rcfile={str(tmp_path / "rc")!r}).reset()
             print("accepted")
-        except ValueError as error:
+        except (ValueError, nlewrap.SettingWarning) as error:
             print(error)
     """
     said, _, last = child.output_of(START, script, TAKE_THE_LOCKS).rstrip().rpartition(b"\n")
