@@ -107,8 +107,8 @@ def play(match: Match, report: Report, scratch: str, replays: Path) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # NLE warns at each new level
     signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_GAME)
     keys, wizard = VIEWS[match.view], match.player is tourist
-    # As an option, since NLE's wizard mode drops the character that the name carries.
-    character, options = "@", (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")
+    # As an option too, since NLE's wizard mode drops the character that the name carries.
+    character, options = "@" if wizard else match.role, (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")
     ours = nlewrap.Game(keys, character, options, wizard, descriptions="nle")
     theirs = oracle.NleGame(keys, character, options=options, wizard=wizard)
     try:

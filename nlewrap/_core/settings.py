@@ -37,8 +37,12 @@ def make_config(
     defaults: tuple[str, ...] = NETHACKOPTIONS,
     has_levels: bool = False,
     action_keys: Iterable[int] = (),
+    mends_character: bool = False,
 ) -> Config:
-    """Also tries it on the engine. `action_keys` are those that were chosen for their usual meanings."""
+    """Also tries it on the engine. `action_keys` are those that were chosen for their usual meanings.
+
+    Without `mends_character`, an option that cancels the character gives NLE's game, and a warning.
+    """
     rc_text = "" if rcfile is None else rc_files.read(rcfile)
     if not isinstance(data_files, Mapping | None):
         raise TypeError(f"data_files must be a dict from names to bytes or paths, not {type(data_files).__name__}")
@@ -67,7 +71,11 @@ def make_config(
         config, skipped = rc_files.without_bad_lines(config)
         notes += [f"{rcfile}, {note}" for note in (*skipped, *_notes_on_rc_file(config))]
     if options is not None or rc_text:
-        config = _with_its_character(config)
+        if additions := _options_for_its_character(config):
+            if mends_character:
+                config = dataclasses.replace(config, options=(*config.options, *additions))
+            else:
+                notes.append(f"as on NLE, the hero is not the one asked for; add {additions} to options to mend that")
         notes += _notes_on_keys(config, action_keys)
     native_config(config)
     notes += _notes_on_data_files(config)
@@ -85,7 +93,7 @@ def _rc_options(config: Config) -> Iterator[Option]:
     return (option for statement in rc_files.statements(config.rcfile) for option in statement.options)
 
 
-def _with_its_character(config: Config) -> Config:
+def _options_for_its_character(config: Config) -> list[str]:
     """The character goes in the hero's name, as on NLE. So another name would drop it, and so would wizard mode."""
     given, wanted = parse(config.options), characters.parse(config.character)
     name, added = first(given, "name"), []
@@ -97,7 +105,7 @@ def _with_its_character(config: Config) -> Config:
         added, loses_name = ["name:Agent"], True
     if loses_name and not config.wizard:
         added += [f"{CHARACTER_OPTIONS[part]}:{code}" for part, code in _named_parts(config.character).items()]
-    return dataclasses.replace(config, options=(*config.options, *added)) if added else config
+    return [option for option in added if first(given, option.partition(":")[0]) is None]
 
 
 def _note_on(option: Option, config: Config) -> str | None:

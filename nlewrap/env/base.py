@@ -118,6 +118,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
+    _mends_character = True
     _wants_numbers = False
     _make_engine: Any = Engine
     _episode = -1  # from 0 at the first reset
@@ -180,6 +181,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             defaults=self._default_options,
             has_levels=level is not None,
             action_keys=[int(key) for key in self.actions if isinstance(key, enum.Enum)],
+            mends_character=self._mends_character,
         )
         if (rules := checked_rules(rules)) is not None:
             _overrides.check_none_beside_rules(self)

@@ -1,6 +1,8 @@
 """Each setting takes effect, or is named in a warning or an error."""
 
+import ast
 import pickle
+import re
 import warnings
 
 import gymnasium as gym
@@ -52,6 +54,18 @@ def test_the_hero_is_as_asked(make, arguments, hero, name):
         assert "{role}-{race}-{alignment}-{gender}".format(**info).startswith(hero)
         assert name in obs["tty_chars"].tobytes()
     assert_same_frame(env.unwrapped.restore(pickle.loads(pickle.dumps(env.unwrapped.snapshot()))), obs)
+
+
+@pytest.mark.parametrize(("character", "option"), [(HERO, "name:Ada"), ("@", "role:val"), (HERO, "playmode:debug")])
+def test_a_raw_game_keeps_nles_hero_and_says_what_to_add(character, option):
+    def roles(options):
+        game = nlewrap.Game(["tty_chars"], character, options)
+        return {b"Stripling" in game.reset(nlewrap.Seeds(seed, 0))["tty_chars"].tobytes() for seed in range(4)}
+
+    with pytest.warns(nlewrap.SettingWarning, match="not the one asked for") as seen:
+        assert roles([option, *NETHACKOPTIONS]) != {True}
+    advice = ast.literal_eval(re.search(r"add (\[.*\])", str(seen[0].message))[1])
+    assert roles([option, *NETHACKOPTIONS, *advice]) == {True}
 
 
 @pytest.mark.parametrize(
