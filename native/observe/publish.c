@@ -85,10 +85,28 @@ void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) 
         nw_descriptions_write_all(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
 }
 
-static inline void write_bytes(uint8_t *to, const void *from, const nw_cells *cells) {
+static void write_cells(const nw_frame *frame, const nw_cells *cells, const nw_arrays *arrays,
+                        size_t row) {
+    int16_t *glyphs = row_of(arrays, NW_FIELD_glyphs, row);
+    uint8_t *chars = row_of(arrays, NW_FIELD_chars, row);
+    uint8_t *colors = row_of(arrays, NW_FIELD_colors, row);
+    uint8_t *specials = row_of(arrays, NW_FIELD_specials, row);
+    NW_EACH_CELL (cell, cells) {
+        if (glyphs)
+            glyphs[cell] = frame->glyphs[cell];
+        if (chars)
+            chars[cell] = frame->chars[cell];
+        if (colors)
+            colors[cell] = frame->colors[cell];
+        if (specials)
+            specials[cell] = frame->specials[cell];
+    }
+}
+
+static inline void write_lines(char *to, const void *from, uint64_t lines, size_t size) {
     if (to)
-        NW_EACH_CELL (cell, cells)
-            to[cell] = ((const uint8_t *)from)[cell];
+        NW_EACH_BIT (line, lines)
+            memcpy(to + line * size, (const char *)from + line * size, size);
 }
 
 void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row) {
@@ -104,33 +122,20 @@ void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row
     }
     NW_EACH_BIT (field, changes->fields | CHANGE_EVERY_STEP)
         write_field(frame, arrays, field, row);
-    if (changes->map.words_in_use) {
-        int16_t *glyphs = row_of(arrays, NW_FIELD_glyphs, row);
-        if (glyphs)
-            NW_EACH_CELL (cell, &changes->map)
-                glyphs[cell] = frame->glyphs[cell];
-        write_bytes(row_of(arrays, NW_FIELD_chars, row), frame->chars, &changes->map);
-        write_bytes(row_of(arrays, NW_FIELD_colors, row), frame->colors, &changes->map);
-        write_bytes(row_of(arrays, NW_FIELD_specials, row), frame->specials, &changes->map);
-    }
-    if (game->terminal_on) {
-        write_bytes(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars,
-                    &changes->terminal);
-        write_bytes(row_of(arrays, NW_FIELD_tty_colors, row), frame->terminal.colors,
-                    &changes->terminal);
-    }
-    char (*names)[NW_TEXT_SIZE] = row_of(arrays, NW_FIELD_inv_strs, row);
-    if (names)
-        NW_EACH_BIT (item, changes->inventory_rows)
-            memcpy(names[item], frame->inventory.names[item], NW_TEXT_SIZE);
+    if (changes->map.words_in_use)
+        write_cells(frame, &changes->map, arrays, row);
+    write_lines(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars,
+                changes->terminal_rows, NW_TERMINAL_COLS);
+    write_lines(row_of(arrays, NW_FIELD_tty_colors, row), frame->terminal.colors,
+                changes->terminal_rows, NW_TERMINAL_COLS);
+    write_lines(row_of(arrays, NW_FIELD_inv_strs, row), frame->inventory.names,
+                changes->inventory_rows, NW_TEXT_SIZE);
 }
 
 void nw_forget_changes(nw_game *game) {
     nw_changes *changes = &game->host.changes;
     changes->everything = false;
-    changes->fields = 0;
+    changes->fields = changes->terminal_rows = 0;
     changes->inventory_rows = 0;
     nw_cells_clear(&changes->map);
-    if (game->terminal_on)
-        nw_cells_clear(&changes->terminal);
 }

@@ -19,55 +19,51 @@ void nw_terminal_start(nw_game *game) {
     memset(game->frame.terminal.chars, ' ', NW_TERMINAL_CELLS);
 }
 
-static inline void set_cell(nw_game *game, int cell, uint8_t symbol, int8_t color) {
-    nw_terminal *terminal = &game->frame.terminal;
-    if (terminal->chars[cell] != symbol || terminal->colors[cell] != color) {
-        terminal->chars[cell] = symbol;
-        terminal->colors[cell] = color;
-        nw_cells_add(&game->host.changes.terminal, cell);
-    }
-}
-
 static void erase(nw_game *game, int from, int to) {
-    static const char blanks[] = "        ", black[8] = {0};
-    const nw_terminal *terminal = &game->frame.terminal;
-    while (from < to)
-        if (from + 8 <= NW_TERMINAL_CELLS && !memcmp(terminal->chars + from, blanks, 8) &&
-            !memcmp(terminal->colors + from, black, 8))
-            from += 8;
-        else
-            for (int end = NW_MIN(from + 8, to); from < end; from++)
-                set_cell(game, from, ' ', NH_BLACK);
+    memset(game->frame.terminal.chars + from, ' ', to - from);
+    memset(game->frame.terminal.colors + from, NH_BLACK, to - from);
+    game->host.changes.terminal_rows |=
+        (2u << (to - 1) / NW_TERMINAL_COLS) - (1u << from / NW_TERMINAL_COLS);
 }
 
 static void line_feed(nw_game *game) {
+    enum { KEPT = LAST_ROW * NW_TERMINAL_COLS };
     nw_terminal *terminal = &game->frame.terminal;
     if (terminal->cursor[ROW] < LAST_ROW) {
         terminal->cursor[ROW]++;
         return;
     }
-    for (int cell = 0; cell < LAST_ROW * NW_TERMINAL_COLS; cell++)
-        set_cell(game, cell, terminal->chars[cell + NW_TERMINAL_COLS],
-                 terminal->colors[cell + NW_TERMINAL_COLS]);
-    erase(game, LAST_ROW * NW_TERMINAL_COLS, NW_TERMINAL_CELLS);
+    memmove(terminal->chars, terminal->chars + NW_TERMINAL_COLS, KEPT);
+    memmove(terminal->colors, terminal->colors + NW_TERMINAL_COLS, KEPT);
+    game->host.changes.terminal_rows |= (1u << LAST_ROW) - 1;
+    erase(game, KEPT, NW_TERMINAL_CELLS);
 }
 
 static inline int cursor_cell(const nw_terminal *terminal) {
     return terminal->cursor[ROW] * NW_TERMINAL_COLS + terminal->cursor[COLUMN];
 }
 
-static inline void print(nw_game *game, uint8_t symbol) {
+/* Prints the first byte, and goes on up to a control character or the margin. Returns how many. */
+static inline int print_run(nw_game *game, const uint8_t *text) {
     nw_terminal *terminal = &game->frame.terminal;
-    int color = terminal->foreground != DEFAULT_COLOR
-                    ? terminal->foreground | (terminal->bold ? NH_BRIGHT : 0)
-                : symbol == ' ' ? NH_BLACK
-                                : NH_GRAY;
-    set_cell(game, cursor_cell(terminal), symbol, color + (terminal->inverse ? INVERSE : 0));
-    if (terminal->cursor[COLUMN]++ == LAST_COLUMN) {
+    int color = NH_GRAY, blank_color = NH_BLACK, inverse = terminal->inverse ? INVERSE : 0;
+    if (terminal->foreground != DEFAULT_COLOR)
+        color = blank_color = terminal->foreground | (terminal->bold ? NH_BRIGHT : 0);
+    int cell = cursor_cell(terminal), room = NW_TERMINAL_COLS - terminal->cursor[COLUMN], count = 0;
+    do {
+        uint8_t symbol = terminal->chars[cell + count] = text[count];
+        terminal->colors[cell + count] = (symbol == ' ' ? blank_color : color) + inverse;
+    } while (++count < room && text[count] >= ' ');
+    game->host.changes.terminal_rows |= 1u << terminal->cursor[ROW];
+    terminal->cursor[COLUMN] += count;
+    if (count == room) {
         terminal->cursor[COLUMN] = 0;
         line_feed(game);
     }
+    return count;
 }
+
+static inline void print(nw_game *game, uint8_t symbol) { print_run(game, (uint8_t[]){symbol, 0}); }
 
 static void set_style(nw_terminal *terminal) {
     for (int i = 0; i <= terminal->argument_count; i++) {
@@ -167,8 +163,11 @@ void nw_terminal_put(nw_game *game, const char *text) {
         return;
     if (NW_UNLIKELY(game->host.ttyrec))
         nw_ttyrec_add_output(game, text, strlen(text));
-    for (; *text; text++)
-        put_byte(game, *text);
+    while (*text)
+        if (game->frame.terminal.state == TEXT && (uint8_t)*text >= ' ')
+            text += print_run(game, (const uint8_t *)text);
+        else
+            put_byte(game, *text++);
 }
 
 static int on_byte(int byte) {

@@ -6,7 +6,7 @@
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
  * the queue is longer, or has been stuck for several times as long. */
 enum { LONG_QUEUE = 4 };
-#define STUCK_SECONDS 200e-6
+#define STUCK_SECONDS 60e-6
 #define IDLE_SECONDS 3600.0
 
 uint32_t nw_finished_in_all(const nw_pool *pool) {

@@ -82,10 +82,10 @@ enum {
     NW_STAT_COUNT
 };
 
-/* A set of cells of the map or the terminal, numbered row by row. */
+/* A set of cells of the map, numbered row by row. */
 typedef struct {
     uint64_t words_in_use;
-    uint64_t words[NW_TERMINAL_CELLS / 64];
+    uint64_t words[(NW_MAP_CELLS + 63) / 64];
 } nw_cells;
 
 #define NW_EACH_CELL(cell, cells)                                                               \
@@ -167,6 +167,7 @@ typedef struct {
 typedef struct {
     bool everything;
     uint32_t fields; /* bits for the small ones, which are written whole */
+    uint32_t terminal_rows;
     uint64_t inventory_rows;
-    nw_cells map, terminal;
+    nw_cells map;
 } nw_changes;
