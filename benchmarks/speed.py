@@ -239,12 +239,16 @@ def snapshots(scale: float) -> Iterator[list[str]]:
         game.reset(log.seeds)
         play(log.keys)
 
+    def load() -> None:
+        internals.checkpoints._kept.clear()  # or only the first load would play the game
+        nlewrap.Snapshot.load(path)
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.replay")
         play_whole_game()
         game.snapshot().save(path)
         yield [f"The file of a game of {len(log.keys):,} keys", f"{path.stat().st_size / 1e3:.0f} KB"]
-        playing, loading = interleave([timed(play_whole_game), timed(lambda: nlewrap.Snapshot.load(path))], 1, 5)
+        playing, loading = interleave([timed(play_whole_game), timed(load)], 1, 5)
         seconds = 1 / rates(loading)["steps_per_second"]
         yield ["Loading it", f"{seconds:.2f} s, or {ratio_cell(playing, loading)} playing it with `Game.step`"]
 
