@@ -205,21 +205,29 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     pool->state.in_flight++;
 }
 
-static void stage_batch(nw_pool *pool, const nw_batch *batch) {
-    for (int32_t i = 0; i < batch->count; i++) {
-        int64_t id = id_at(batch, i);
-        nw_job job = {.env = id, .row = batch->packed ? i : id, .command = batch->command};
-        if (batch->command == NW_STEP) {
-            job.key = pool->keys[batch->actions[i]];
-            job.autoreset = batch->autoreset;
-        } else if (batch->command == NW_START) {
-            nw_pool_release(pool, id);
-            nw_keep_start(&pool->extras[id].start, &batch->starts[i]);
-            pool->begun_count += !pool->env_states[id].begun;
-            pool->env_states[id].begun = true;
-        }
-        stage(pool, job, i);
+static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
+    int64_t id = id_at(batch, position);
+    nw_job job = {.env = id, .row = batch->packed ? position : id, .command = batch->command};
+    if (batch->command == NW_STEP) {
+        job.key = pool->keys[batch->actions[position]];
+        job.autoreset = batch->autoreset;
+    } else if (batch->command == NW_START) {
+        nw_pool_release(pool, id);
+        nw_keep_start(&pool->extras[id].start, &batch->starts[position]);
+        pool->begun_count += !pool->env_states[id].begun;
+        pool->env_states[id].begun = true;
     }
+    stage(pool, job, position);
+}
+
+static void stage_batch(nw_pool *pool, const nw_batch *batch) {
+    /* A reset takes as long as twenty steps. Doing it first leaves steps for others to take. */
+    for (int32_t i = 0; batch->joining && i < batch->count; i++)
+        if (NW_UNLIKELY(pool->env_states[id_at(batch, i)].was_over))
+            stage_job(pool, batch, i);
+    for (int32_t i = 0; i < batch->count; i++)
+        if (pool->env_states[id_at(batch, i)].state == NW_ENV_CHECKED)
+            stage_job(pool, batch, i);
     uint64_t serial = batch->arrays->serial;
     for (int32_t id = 0; batch->show_others && id < pool->env_count; id++)
         if (pool->env_states[id].state == NW_ENV_IDLE &&
@@ -292,6 +300,7 @@ static void collect(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outc
         nw_tally(state, outcome);
         state->held += env->held = pool->judged && (ids || env->job.command == NW_STEP);
         env->state = NW_ENV_IDLE;
+        env->was_over = outcome->result.over && !outcome->has_final;
         env->queue = worker->queue - pool->queues;
         if (ids)
             ids[got] = id;

@@ -61,7 +61,7 @@ typedef struct {
 /* What the caller knows of an env. */
 typedef struct {
     enum { NW_ENV_IDLE, NW_ENV_CHECKED, NW_ENV_SENT } state : 8;
-    bool begun, held, has_old_origins;
+    bool begun, held, has_old_origins, was_over;
     uint8_t queue;
     int32_t position; /* in its batch, or -1 if it is only being published */
     nw_job job;       /* its latest */

@@ -12,6 +12,7 @@ uint32_t nw_finished_in_all(const nw_pool *pool);
 bool nw_has_queued_jobs(const nw_pool *pool);
 
 /* How long an idle thread spins before it sleeps, and how often a sleeper looks for a stuck queue.
+ * The spin outlasts the caller's work on an episode's end, since a wake costs it several steps.
  */
-#define NW_SPIN_SECONDS 300e-6
+#define NW_SPIN_SECONDS 1000e-6
 #define NW_RECHECK_SECONDS 500e-6
