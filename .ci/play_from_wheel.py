@@ -13,7 +13,7 @@ GEOMETRY: center, center
 MAP
 ....
 ENDMAP
-BRANCH: (0,0,0,0), (1,1,1,1)
+BRANCH: (0,0,0,0), (1,0,1,0)
 STAIR: (3,0), down
 """
 EAST = 1

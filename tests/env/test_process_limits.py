@@ -112,7 +112,7 @@ def ways_to_step():
     yield lambda action: nlewrap.Collector(vector(), lambda obs, ids: [action]).collect(1).next_obs
 
 
-@pytest.mark.parametrize("step", ways_to_step())
+@pytest.mark.parametrize("step", list(ways_to_step()))
 def test_actions_of_other_types_are_treated_alike(step):
     for whole in (1.0, np.float32(1), True, np.array(1.0)):
         assert_same_frame(step(1), step(whole))

@@ -24,7 +24,7 @@ def test_a_level_stays_until_it_is_changed(tmp_path):
     (tmp_path / "six.des").write_text(corridor(6))
     env = make(corridor(3))
     for level, length in [(None, 3), (Level.compile(corridor(4)), 4), (None, 4), (tmp_path / "six.des", 6)]:
-        assert length_in(env.reset(options={"level": level})[0]["chars"]) == length
+        assert length_in(env.reset(seed=0, options={"level": level})[0]["chars"]) == length
         assert env.level.source == corridor(length)
         assert [env.step(east(env))[2] for _ in range(length - 1)] == [False] * (length - 2) + [True]
 

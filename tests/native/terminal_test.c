@@ -64,13 +64,13 @@ static void any_bytes_stay_on_the_screen_and_are_marked(nw_game *game) {
         char text[40] = {0};
         for (size_t i = 0; i + 1 < sizeof text; i++)
             text[i] = below(4) ? likely[below(sizeof likely - 1)] : (char)(1 + below(255));
-        nw_cells_clear(&game->host.changes.terminal);
+        game->host.changes.terminal_rows = 0;
         nw_terminal_put(game, text);
         CHECK(terminal->cursor[0] <= LAST_ROW && terminal->cursor[1] < WIDTH);
         for (int cell = 0; cell < NW_TERMINAL_CELLS; cell++) {
             bool is_same = before.chars[cell] == terminal->chars[cell] &&
                            before.colors[cell] == terminal->colors[cell];
-            CHECK(is_same || nw_cells_have(&game->host.changes.terminal, cell));
+            CHECK(is_same || game->host.changes.terminal_rows >> cell / WIDTH & 1);
             CHECK(terminal->colors[cell] >= 0 && terminal->colors[cell] < 32);
         }
     }

@@ -3,6 +3,7 @@
 import gzip
 import json
 import platform
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,9 @@ class Log(NamedTuple):
 
     def start(self, observation_keys=nlewrap.OBSERVATION_KEYS, **more):
         """Returns a Game and its first frame."""
-        game = nlewrap.Game(observation_keys, **self.settings, **more)
+        with warnings.catch_warnings():  # some were played with a role that NLE ignores
+            warnings.filterwarnings("ignore", "(?s).*not the one asked for")
+            game = nlewrap.Game(observation_keys, **self.settings, **more)
         return game, game.reset(self.seeds)
 
 
