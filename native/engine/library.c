@@ -272,7 +272,7 @@ static void sort_relocation(const Elf64_Rela *relocation, const location *target
                holder->offset_in_game + place - holder->address, target.offset);
     } else if (target.space == IN_LANE) {
         append(&lane_to_lane, place, target.offset);
-    } else if (table_length < NW_POINTER_TABLE_LENGTH &&
+    } else if (NW_STATICS_IN_GAME && table_length != NW_POINTER_TABLE_LENGTH &&
                place - section(".got")->sh_addr < section(".got")->sh_size) {
         table_sources[table_length] = place;
         nw_library.table_targets[table_length++] = target.offset;
