@@ -44,9 +44,10 @@ test-tsan: $(VENV)/installed
 		env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \
 		$(PYTEST) --capture=sys $(ARGS) tests/native/test_threads.py
 
+# qemu ignores a process's limits on memory, so their tests are left out.
 test-aarch64: $(VENV)/installed
 	tests/native/emulated $(abspath $(BIN))/python --numprocesses=$(JOBS) --dist=worksteal --timeout=1200 \
-		--ignore=tests/integrations -m "not slow and not long" $(ARGS)
+		--ignore=tests/integrations --ignore=tests/engine/test_host_limits.py -m "not slow and not long" $(ARGS)
 
 # It is built from the sdist, so nothing of an earlier build gets in. auditwheel names the oldest glibc that it runs on.
 wheel:

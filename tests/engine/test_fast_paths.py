@@ -61,6 +61,7 @@ def test_each_path(compare, path, keys, name):
     compare(path, log.keys[:3000], log.seeds, keys, **log.settings)
 
 
+@key_logs.as_recorded
 @pytest.mark.parametrize("plain", ["", "all"])
 def test_every_path_does_work_unless_it_is_switched_off(monkeypatch, plain):
     monkeypatch.setenv("NLEWRAP_PLAIN", plain)

@@ -7,6 +7,7 @@ import itertools
 import random
 
 import gymnasium as gym
+import key_logs
 import numpy as np
 import pytest
 from internals import TASK_CLASSES as CLASSES
@@ -70,7 +71,9 @@ def play_side_by_side(task, policy, episodes, **arguments):
     return outcomes
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "task", [pytest.param(task, marks=[key_logs.as_recorded] * (task == "NetHackChallenge")) for task in TASKS]
+)
 def test_random_play_to_the_death(task):
     outcomes = play_side_by_side(task, at_random(10_000), range(3), character="tou-hum-neu-fem")
     assert "DEATH" in dict(map(reversed, outcomes))
