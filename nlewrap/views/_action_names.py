@@ -69,7 +69,9 @@ def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> 
 
 def _is_named(choice: Choice, text: str) -> bool:
     """By its text, or by its line. One character is always a key, since a choice named "a" must not answer to "A"."""
-    line = len(text) > 1 and re.fullmatch(r"(\S) [-+#] (.+)", text)
+    if len(text) < 2:
+        return False
+    line = re.fullmatch(r"(\S) [-+#] (.+)", text)
     names = [text, line[2]] if line and ord(line[1]) == choice.key else [text]
     return any(len(name) > 1 and name.lower() == choice.text.strip().lower() for name in names)
 
