@@ -3,6 +3,10 @@
 import signal
 
 import needs
+import pytest
+
+# So that a failure in one of these shows its values. Those that compare whole frames have messages of their own.
+pytest.register_assert_rewrite("collecting", "interrupts", "vector_reference")
 
 
 def pytest_addoption(parser):

@@ -285,10 +285,10 @@ def test_one_snapshot_into_many_envs(fresh):
     envs.reset(seed=0)
     reference.reset_all(0)
     for actions in np.random.default_rng(0).integers(23, size=(3, 20, 4)):
-        (snapshot,) = envs.snapshot([1])
+        (snapshot,), saved = envs.snapshot([1]), reference.snapshot(1)
         seeds = [None, Seeds(5, 5), Seeds(6, 6)]
         for env_id, own in zip([3, 0, 1], seeds, strict=True):
-            reference.reset(env_id, options={"snapshot": snapshot, "seeds": own})
+            reference.restore(env_id, saved, seeds=own)
         reference.check_frames(envs.restore(snapshot, [3, 0, 1], seeds))
         for batch in actions:
             reference.step_all(batch)

@@ -63,6 +63,20 @@ class Reference:
         self.over[env_id], self.returns[env_id] = False, []
         self.expected[env_id] = obs, 0.0, False, False, info
 
+    def snapshot(self, env_id):
+        return self.envs[env_id].unwrapped.snapshot(), list(self.returns[env_id]), self.expected[env_id]
+
+    def restore(self, env_id, saved, seed=None, **options):
+        """The episode goes on from its totals so far. One that was over is reported as over."""
+        snapshot, rewards, (_, _, terminated, truncated, last_info) = saved
+        self.reset(env_id, seed, {"snapshot": snapshot, **options})
+        self.returns[env_id] = list(rewards)
+        if terminated or truncated:
+            obs, reward, *_, info = self.expected[env_id]
+            totals = {key: last_info[key] for key in ("episode_return", "episode_length")}
+            self.expected[env_id] = obs, reward, terminated, truncated, info | totals
+            self.over[env_id] = True
+
     def reset_all(self, seed):
         for env_id in range(len(self.envs)):
             self.reset(env_id, seed + env_id)

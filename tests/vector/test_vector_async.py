@@ -70,7 +70,7 @@ def test_any_mixture_of_calls(calls, fresh):
         if call == "observe":
             reference.check_frames(envs.observe(keys))
         elif call == "restore":
-            reference.reset(2, options={"snapshot": reference.envs[0].unwrapped.snapshot()})
+            reference.restore(2, reference.snapshot(0))
             reference.check_frames(envs.restore(envs.snapshot(0), 2))
         elif call == "register":
             options = {"buffers": nlewrap.allocate(keys, 3), "reset_mask": np.zeros(3, bool)}
@@ -164,7 +164,7 @@ def test_calls_out_of_order_lose_nothing():
 
 def test_envs_that_are_back_can_be_used_while_others_fly():
     keys = (*FEW_KEYS, "screen_descriptions")
-    envs, reference = started(4, vector={"batch_size": 2}, observation_keys=keys)
+    envs, reference = started(4, vector={"batch_size": 2}, observation_keys=keys, max_episode_steps=6)
     rng = np.random.default_rng(0)
     for _ in range(10):
         exchange(envs, reference, 5, rng)
@@ -174,9 +174,10 @@ def test_envs_that_are_back_can_be_used_while_others_fly():
             assert_same_frame(reference.envs[env_id].unwrapped.observe(*seen), row(seen, index))
         (snapshot,) = envs.snapshot(source)
         envs.async_reset(seed=20, options={"snapshot": snapshot, "reset_mask": np.arange(4) == target})
-        reference.reset(target, 20 + target, {"snapshot": snapshot})
+        reference.restore(target, reference.snapshot(source), 20 + target)
         envs.send([2], [source])
         reference.step(source, 2)
+    assert reference.episodes >= 4
 
 
 def test_reset_drops_what_is_in_flight():
