@@ -153,6 +153,8 @@ def compiler_flags(processor: str) -> list[str]:
 
 
 def ffi_builder() -> FFI:
+    import numpy  # only now, so that a platform that lacks it is told what else is wrong
+
     added = shlex.split(os.environ.get("NLEWRAP_CFLAGS", ""))
     builder = FFI()
     headers = [INCLUDE / "nlewrap.h", *sorted(INCLUDE.glob("nlewrap_*.h"))]
@@ -162,7 +164,7 @@ def ffi_builder() -> FFI:
         "#include <stdbool.h>\n#include <stdint.h>\n" + "".join(f'#include "{header.name}"\n' for header in headers),
         sources=sorted(map(str, NATIVE.rglob("*.c"))),
         depends=sorted(map(str, NATIVE.rglob("*.h"))),
-        include_dirs=[str(NATIVE), str(INCLUDE)],
+        include_dirs=[str(NATIVE), str(INCLUDE), numpy.get_include()],
         define_macros=[("_GNU_SOURCE", "1"), ("Py_LIMITED_API", "0x030A0000")],
         py_limited_api=True,
         libraries=["m", "pthread"],

@@ -7,6 +7,7 @@
 #include <Python.h>
 
 #include "pool/queue.h"
+#include "python/arrays.h"
 
 #define NAMES(X) \
     X(view)      \
@@ -18,7 +19,7 @@ static struct {
     NAMES(X)
 #undef X
 } names;
-static PyObject *claim_key, *info_template;
+static PyObject *claim_key;
 
 /* Takes over `value`, which may be NULL after an error. */
 static bool set_item(PyObject *dict, PyObject *key, PyObject *value) {
@@ -27,43 +28,15 @@ static bool set_item(PyObject *dict, PyObject *key, PyObject *value) {
     return done;
 }
 
-/* ---- Arrays. A set is the tuple that FreshArrays keeps. ---- */
-
-enum { OWNERS, REFERENCES_WHEN_FREE, TARGET, ADDRESS };
-
-/* Returns a borrowed reference, or NULL if the caller still has some array of each. */
-static PyObject *free_set(PyObject *sets) {
-    for (Py_ssize_t i = 0, count = PyList_Size(sets); i < count; i++) {
-        PyObject *set = PyList_GetItem(sets, i), *owners = PyTuple_GetItem(set, OWNERS);
-        Py_ssize_t references = PyTuple_Size(owners); /* sys.getrefcount counts its argument */
-        for (Py_ssize_t k = references; k--;)
-            references += Py_REFCNT(PyTuple_GetItem(owners, k));
-        if (references == PyLong_AsSsize_t(PyTuple_GetItem(set, REFERENCES_WHEN_FREE)))
-            return set;
-    }
-    return NULL;
-}
-
-/* `template` is a dict with the same keys, which is quicker to copy than to build. */
-static PyObject *views_of(PyObject *set, PyObject *template) {
-    PyObject *views = PyDict_Copy(template), *owners = PyTuple_GetItem(set, OWNERS), *key;
-    for (Py_ssize_t at = 0, k = 0; views && PyDict_Next(template, &at, &key, NULL); k++)
-        if (!set_item(views, key,
-                      PyObject_CallMethodObjArgs(PyTuple_GetItem(owners, k), names.view, NULL)))
-            Py_CLEAR(views);
-    return views;
-}
-
-/* take(sets, template): FreshArrays.take, or None if no set is free. */
-static PyObject *take(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module, (void)count;
-    PyObject *set = free_set(arguments[0]);
+/* take(sets): FreshArrays.take, or None if no set is free. */
+static PyObject *take(PyObject *module, PyObject *sets) {
+    (void)module;
+    PyObject *set = nw_free_array_set(sets);
     if (!set)
         Py_RETURN_NONE;
     Py_INCREF(set);
-    PyObject *views = views_of(set, arguments[1]);
-    PyObject *taken = views ? PyTuple_Pack(2, views, PyTuple_GetItem(set, TARGET)) : NULL;
-    Py_XDECREF(views);
+    PyObject *taken = Py_BuildValue("NO", PyDict_Copy(PyTuple_GetItem(set, NW_SET_VIEWS)),
+                                    PyTuple_GetItem(set, NW_SET_TARGET));
     Py_DECREF(set);
     return taken;
 }
@@ -77,18 +50,17 @@ static int claim(PyObject *holder) {
 
 /* The start of the tuple that a Core or a Pool keeps ready. Holding the tuple keeps the native
  * object and its reused arrays alive. */
-enum { NATIVE, CLAIM, TEMPLATE, FRESH_SETS, REUSED_SET, COMMON_COUNT };
+enum { NATIVE, CLAIM, FRESH_SETS, REUSED_SET, COMMON_COUNT };
 
 /* A new reference to the set to write to and, in `obs`, the arrays for the caller. It is None if no
  * set is free, and NULL after an error. */
 static PyObject *output_of(PyObject *ready, PyObject **obs) {
-    PyObject *sets = PyTuple_GetItem(ready, FRESH_SETS),
-             *template = PyTuple_GetItem(ready, TEMPLATE);
-    PyObject *set = sets == Py_None ? PyTuple_GetItem(ready, REUSED_SET) : free_set(sets);
+    PyObject *sets = PyTuple_GetItem(ready, FRESH_SETS);
+    PyObject *set = sets == Py_None ? PyTuple_GetItem(ready, REUSED_SET) : nw_free_array_set(sets);
     if (!set)
         Py_RETURN_NONE;
     Py_INCREF(set);
-    if (!(*obs = sets == Py_None ? PyDict_Copy(template) : views_of(set, template)))
+    if (!(*obs = PyDict_Copy(PyTuple_GetItem(set, NW_SET_VIEWS))))
         Py_CLEAR(set);
     return set;
 }
@@ -97,15 +69,36 @@ static void *address_in(PyObject *tuple, int index) {
     return PyLong_AsVoidPtr(PyTuple_GetItem(tuple, index));
 }
 
-static PyObject *gymnasium_result(PyObject *obs, const nw_result *result, PyObject *statuses) {
-    PyObject *info = PyDict_Copy(info_template), *reward = PyFloat_FromDouble(result->reward);
-    PyObject *running = PyDict_GetItem(statuses, claim_key), *step = NULL;
+/* Most steps change few of its values, and copying a dict is quicker than setting them. */
+static struct {
+    PyObject *dict, *status;
+    int64_t score, depth, turns;
+} last_info;
+
+static bool show_number(PyObject *key, int64_t *shown, int64_t number) {
+    if (*shown != number && !set_item(last_info.dict, key, PyLong_FromLongLong(number)))
+        return false;
+    *shown = number;
+    return true;
+}
+
+static PyObject *running_info(const nw_result *result, PyObject *statuses) {
     _Static_assert(NW_RUNNING == 0, "the key of a claim is also that status");
-    if (info && reward && !PyDict_SetItem(info, names.end_status, running ? running : claim_key) &&
-        set_item(info, names.score, PyLong_FromLongLong(result->score)) &&
-        set_item(info, names.depth, PyLong_FromLong(result->depth)) &&
-        set_item(info, names.turns, PyLong_FromLongLong(result->turns)))
-        step = PyTuple_Pack(5, obs, reward, Py_False, Py_False, info);
+    PyObject *status = PyDict_GetItem(statuses, claim_key);
+    status = status ? status : claim_key;
+    if (last_info.status != status && PyDict_SetItem(last_info.dict, names.end_status, status))
+        return NULL;
+    last_info.status = status;
+    return show_number(names.score, &last_info.score, result->score) &&
+                   show_number(names.depth, &last_info.depth, result->depth) &&
+                   show_number(names.turns, &last_info.turns, result->turns)
+               ? PyDict_Copy(last_info.dict)
+               : NULL;
+}
+
+static PyObject *gymnasium_result(PyObject *obs, const nw_result *result, PyObject *statuses) {
+    PyObject *info = running_info(result, statuses), *reward = PyFloat_FromDouble(result->reward);
+    PyObject *step = info && reward ? PyTuple_Pack(5, obs, reward, Py_False, Py_False, info) : NULL;
     Py_XDECREF(info);
     Py_XDECREF(reward);
     return step;
@@ -117,7 +110,7 @@ static PyObject *claimed_step(PyObject *ready, int key, PyObject *statuses, PyOb
     if (!set || set == Py_None)
         return set;
     nw_env *env = address_in(ready, NATIVE);
-    const nw_arrays *arrays = address_in(set, ADDRESS);
+    const nw_arrays *arrays = address_in(set, NW_SET_ADDRESS);
     const nw_result *result = &env->episode.result;
     PyThreadState *thread = PyEval_SaveThread();
     nw_status status = nw_env_step(env, key, arrays, NULL);
@@ -187,21 +180,20 @@ static void fill_columns(const nw_columns *columns, const nw_outcome *outcomes, 
     }
 }
 
-static PyObject *view_in(PyObject *tuple, Py_ssize_t index) {
-    return PyObject_CallMethodObjArgs(PyTuple_GetItem(tuple, index), names.view, NULL);
-}
-
 /* INFO_KEYS has each key and then its mask's, in the order of the columns after the first three. */
 static PyObject *batch_result(PyObject *ready, PyObject *obs, PyObject *columns) {
-    enum { FLAG_COUNT = 3 };
-    PyObject *keys = PyTuple_GetItem(ready, INFO_KEYS), *key;
-    PyObject *info = PyDict_Copy(keys), *mask = view_in(ready, MASK);
+    PyObject *keys = PyTuple_GetItem(ready, INFO_KEYS), *key, *first[3], *column;
+    PyObject *info = PyDict_Copy(keys);
+    PyObject *mask = PyObject_CallMethodObjArgs(PyTuple_GetItem(ready, MASK), names.view, NULL);
+    Py_ssize_t next_column = 0;
+    for (size_t i = 0; i < NW_COUNT(first); i++)
+        PyDict_Next(columns, &next_column, NULL, &first[i]);
     bool done = info && mask;
     for (Py_ssize_t at = 0, k = 0; done && PyDict_Next(keys, &at, &key, NULL); k++)
-        done = set_item(info, key, k % 2 ? Py_NewRef(mask) : view_in(columns, FLAG_COUNT + k / 2));
-    PyObject *batch = done ? Py_BuildValue("ONNNO", obs, view_in(columns, 0), view_in(columns, 1),
-                                           view_in(columns, 2), info)
-                           : NULL;
+        done = k % 2 ? !PyDict_SetItem(info, key, mask)
+                     : PyDict_Next(columns, &next_column, NULL, &column) &&
+                           !PyDict_SetItem(info, key, column);
+    PyObject *batch = done ? PyTuple_Pack(5, obs, first[0], first[1], first[2], info) : NULL;
     Py_XDECREF(info);
     Py_XDECREF(mask);
     return batch;
@@ -223,9 +215,9 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
     if (!set || set == Py_None)
         return set;
     PyObject *in_use = PyTuple_GetItem(ready, IN_USE);
-    PyList_SetItem(in_use, PyList_Size(in_use) - 1, Py_NewRef(PyTuple_GetItem(set, TARGET)));
+    PyList_SetItem(in_use, PyList_Size(in_use) - 1, Py_NewRef(PyTuple_GetItem(set, NW_SET_TARGET)));
     nw_pool *pool = address_in(ready, NATIVE);
-    const nw_arrays *arrays = address_in(set, ADDRESS);
+    const nw_arrays *arrays = address_in(set, NW_SET_ADDRESS);
     nw_outcome *outcomes = address_in(ready, OUTCOMES);
     nw_autoreset autoreset = PyLong_AsLong(PyTuple_GetItem(ready, AUTORESET));
     PyThreadState *thread = PyEval_SaveThread();
@@ -234,11 +226,11 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
     if (status != NW_OK && status != NW_TIMED_OUT) {
         batch = Py_NewRef(Py_None);
     } else if (status == NW_TIMED_OUT || pool->state.ended || pool->state.began ||
-               !(columns = free_set(PyTuple_GetItem(ready, COLUMN_SETS)))) {
+               !(columns = nw_free_array_set(PyTuple_GetItem(ready, COLUMN_SETS)))) {
         batch = PyObject_CallFunctionObjArgs(arguments[3], arguments[4], obs, arguments[5], NULL);
     } else {
-        fill_columns(address_in(columns, ADDRESS), outcomes, pool->env_count);
-        batch = batch_result(ready, obs, PyTuple_GetItem(columns, OWNERS));
+        fill_columns(address_in(columns, NW_SET_ADDRESS), outcomes, pool->env_count);
+        batch = batch_result(ready, obs, PyTuple_GetItem(columns, NW_SET_VIEWS));
         if (batch && !count_steps(arguments[2], &pool->state))
             Py_CLEAR(batch);
     }
@@ -269,7 +261,7 @@ static PyObject *batch(PyObject *module, PyObject *const *arguments, Py_ssize_t 
 
 PyMODINIT_FUNC PyInit__steps(void) {
     static PyMethodDef functions[] = {
-        {"take", (PyCFunction)(void (*)(void))take, METH_FASTCALL, NULL},
+        {"take", take, METH_O, NULL},
         {"step", (PyCFunction)(void (*)(void))step, METH_FASTCALL, NULL},
         {"batch", (PyCFunction)(void (*)(void))batch, METH_FASTCALL, NULL},
         {0},
@@ -282,8 +274,8 @@ PyMODINIT_FUNC PyInit__steps(void) {
     NAMES(X)
 #undef X
     claim_key = PyLong_FromLong(0);
-    info_template = Py_BuildValue("{OOOOOOOOOOOO}", names.end_status, Py_None, names.is_ascended,
-                                  Py_False, names.killer, Py_None, names.score, Py_None,
-                                  names.depth, Py_None, names.turns, Py_None);
-    return claim_key && info_template ? PyModule_Create(&definition) : NULL;
+    last_info.dict =
+        Py_BuildValue("{OOOOOOOiOiOi}", names.end_status, Py_None, names.is_ascended, Py_False,
+                      names.killer, Py_None, names.score, 0, names.depth, 0, names.turns, 0);
+    return claim_key && last_info.dict ? PyModule_Create(&definition) : NULL;
 }

@@ -61,39 +61,38 @@ class ReusedArrays(ArraySet):
 
     def for_quick_steps(self) -> tuple[Any, ...]:
         """What native/python/steps.c needs to do the same."""
-        return self.arrays, None, ((), 0, self, address_of(self.pointers))
+        return None, ((), self.arrays, 0, self, address_of(self.pointers))
 
 
 class FreshArrays:
     """Arrays that are safe for the caller to keep, without new memory at every step.
 
     Most loops drop each frame a step or two later. Its memory then comes round again, which costs less than
-    allocating and much less than copying. The caller gets new views of it, and so is free to change their shapes and
-    flags. A view counts as a reference to the array that owns the memory, and so does whatever is made from one.
+    allocating and much less than copying. The caller gets views of it, and is free to change their shapes and flags,
+    since such a view is made again.
     """
 
     def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> None:
-        self.template, self._crop, self._batch = dict.fromkeys(keys), crop, batch
-        # Each set's arrays, their references when it is free, the set and its address. steps.c reads these.
-        self.sets: list[tuple[tuple[Any, ...], int, ArraySet, int]] = []
+        self._keys, self._crop, self._batch = keys, crop, batch
+        self.sets: list[tuple[Any, ...]] = []  # as native/python/arrays.h lays them out
 
     def take(self) -> tuple[Observation, ArraySet]:
         """Returns arrays that nothing else refers to, and the set for native code to write whole."""
-        return steps.take(self.sets, self.template) or self._take_new()
+        return steps.take(self.sets) or self._take_new()
 
     def for_quick_steps(self) -> tuple[Any, ...]:
         """What native/python/steps.c needs to do the same."""
-        return self.template, self.sets, None
+        return self.sets, None
 
     def _take_new(self) -> tuple[Observation, ArraySet]:
         target = self._new_set()
-        owners = tuple(target.arrays.values())
+        owners, views = tuple(target.arrays.values()), {key: array.view() for key, array in target.arrays.items()}
         references = sum(map(sys.getrefcount, owners))
-        self.sets[_MOST_FRESH_SETS - 1 :] = [(owners, references, target, address_of(target.pointers))]
-        return {key: array.view() for key, array in target.arrays.items()}, target
+        self.sets[_MOST_FRESH_SETS - 1 :] = [(owners, views, references, target, address_of(target.pointers))]
+        return views.copy(), target
 
     def _new_set(self) -> ArraySet:
-        return ArraySet(empty_arrays(tuple(self.template), self._crop, self._batch), self._crop)
+        return ArraySet(empty_arrays(self._keys, self._crop, self._batch), self._crop)
 
 
 class FreshColumns(FreshArrays):

@@ -42,10 +42,6 @@ def step_arrays(keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...]) -> Ar
 class FreshSteps(FreshArrays):
     """`FreshArrays` with the `STEP_COLUMNS`."""
 
-    def __init__(self, keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...]) -> None:
-        super().__init__((*keys, *STEP_COLUMNS), crop, shape)
-        self._keys = keys
-
     def _new_set(self) -> ArraySet:
         return step_arrays(self._keys, self._crop, self._batch)
 

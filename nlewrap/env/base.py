@@ -119,7 +119,6 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
     _mends_character = True
-    _wants_numbers = False
     _make_engine: Any = Engine
     _episode = -1  # from 0 at the first reset
 
@@ -274,6 +273,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        vars(self).setdefault("_wants_numbers", False)  # for older pickles. A default on the class would slow `step`
         vars(self)["nethack"] = self._make_engine(self._core, self._observation_keys)
 
     # ---- Episodes
@@ -370,9 +370,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             ResetNeededError: If no episode has begun, or it has ended.
         """
         ready = None if self._judged_in_python else self._core.ready
-        step: Step = quick_step(ready, self._action_keys, action, self._statuses, NLE._result, self) or self._step(
-            action
-        )
+        step: Step = quick_step(ready, self._action_keys, action, self._statuses, _result, self) or self._step(action)
         return (*step[:4], numeric_info(step[4], self._core.program.part_names)) if self._wants_numbers else step
 
     @one_thread_at_a_time
@@ -449,3 +447,6 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
+
+
+_result = NLE._result  # a global is quicker for `step` to find

@@ -1,7 +1,9 @@
 """Forks, containers' quotas, recycled arrays and actions of other types."""
 
+import functools
 import multiprocessing
 import os
+import weakref
 
 import gymnasium as gym
 import internals
@@ -10,9 +12,11 @@ import pytest
 from oracle import assert_same_frame
 
 import nlewrap
+from nlewrap.nethack import NLE_BL_TIME
 
 SCORE = "nlewrap/NetHackScore-v0"
 KEYS = ("glyphs", "blstats")
+SEARCH = 22
 
 
 def in_children(function, count=3):
@@ -80,18 +84,46 @@ def test_a_rollout_must_fit_in_the_cgroups_memory(cgroup):
         collector.collect(1000)
 
 
+CHANGES = {
+    "shape": lambda array: setattr(array, "shape", (1, *array.shape)),
+    "sides": lambda array: setattr(array, "shape", array.shape[::-1]),
+    "dtype": lambda array: setattr(array, "dtype", np.uint16),
+    "flags": lambda array: array.setflags(write=False),
+    "memory": lambda array: array.__setstate__(np.zeros_like(array).__reduce__()[2]),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 @pytest.mark.parametrize("num_envs", [None, 2])
-def test_what_a_caller_does_to_its_arrays_stays_with_them(num_envs):
-    env = gym.make_vec(SCORE, num_envs, observation_keys=KEYS) if num_envs else gym.make(SCORE, observation_keys=KEYS)
-    env.reset(seed=0)
+def test_what_a_caller_does_to_its_arrays_stays_with_them(num_envs, change):
+    make = functools.partial(gym.make_vec, num_envs=num_envs) if num_envs else gym.make
+    env, untouched = make(SCORE, observation_keys=KEYS), make(SCORE, observation_keys=KEYS)
+    env.reset(seed=0), untouched.reset(seed=0)
     for _ in range(6):
-        obs, *_, info = env.step([0, 0] if num_envs else 0)
-        assert obs in env.observation_space
-        assert obs["blstats"].flags.writeable
-        obs["glyphs"].shape, obs["blstats"].dtype, obs["blstats"].flags.writeable = (-1,), np.uint8, False
+        (obs, *_, info), (expected, *_) = (one.step([0, 0] if num_envs else 0) for one in (env, untouched))
+        np.testing.assert_array_equal(obs["glyphs"], expected["glyphs"], strict=True)
+        assert obs["glyphs"].flags.writeable
+        change(obs["glyphs"])
         if num_envs:
-            assert info["_score"].shape == (2,)
-            info["_score"].shape = (1, 2)
+            assert info["_score"].shape == info["score"].shape == (2,)
+            info["_score"].shape = info["score"].shape = (1, 2)
+
+
+@pytest.mark.parametrize("hold", [lambda array: array, lambda array: array[:], memoryview, weakref.ref])
+def test_a_frame_that_is_held_in_any_way_never_changes(hold):
+    env = gym.make(SCORE, observation_keys=KEYS)
+    env.reset(seed=0)
+    held = hold(env.step(SEARCH)[0]["blstats"])
+
+    def turn():
+        array = held() if callable(held) else held
+        return None if array is None else array[NLE_BL_TIME]
+
+    first = turn()
+    for _ in range(8):
+        info = env.step(SEARCH)[4]
+        assert turn() in (first, None)
+    assert info["turns"] > first
 
 
 def ways_to_step():
