@@ -7,6 +7,7 @@
  * those it runs unaided. */
 #include "fastpaths/status_line.h"
 
+#include "fastpaths/turn_counter.h"
 #include "observe/status.h"
 #include "observe/window_port.h"
 #include "state/hero.h"
@@ -96,8 +97,12 @@ static void compare_and_flush(nw_game *game) {
         nw_note_path(game, NW_FAST_SILENCE);
         memcpy(game->frame.blstats, stats, sizeof stats);
         nw_port_leave_cursor(game, 0, STATUS_ROW);
+    } else if (more_changed) {
+        NH(game, bot)();
+    } else if (nw_advance_turn_counter(game)) {
+        memcpy(game->frame.blstats, stats, sizeof stats);
     } else {
-        (more_changed ? NH(game, bot) : NH(game, timebot))();
+        NH(game, timebot)();
     }
 }
 
@@ -130,13 +135,15 @@ static void update_time(void) {
     bool shows_time = game->flags.show_time && game->iflags.status_updates;
     if (shows_time)
         game->status_memo.shown.stats[NW_STAT_TIME] = game->moves;
-    if (shows_time && game->silent && is_replaced(game)) {
-        nw_status_read(game, game->frame.blstats);
+    bool is_ours = shows_time && is_replaced(game);
+    if (is_ours && game->silent) {
         nw_port_leave_cursor(game, 0, STATUS_ROW);
-        game->iflags.time_changed = false;
-    } else {
+    } else if (!is_ours || game->status_memo.outdated || !nw_advance_turn_counter(game)) {
         NH(game, timebot)();
+        return;
     }
+    nw_status_read(game, game->frame.blstats);
+    game->iflags.time_changed = false;
 }
 
 void nw_status_line_catch_up(nw_game *game) {

@@ -99,7 +99,8 @@ enum {
     NW_FAST_NAMES = 2048,
     NW_FAST_MONSTERS = 4096,
     NW_FAST_CELLS = 8192,
-    NW_FAST_ALL = 16383
+    NW_FAST_TURN_COUNTER = 16384,
+    NW_FAST_ALL = 32767
 };
 
 typedef struct {

@@ -60,7 +60,8 @@ static void describe(nw_game *game, cache *known, int cell, nw_undo *undo) {
         show(known, cell, NO_TEXT, 0);
         return;
     }
-    nw_look_key key = nw_look_key_of(game, known->context, cell);
+    nw_look_key key;
+    nw_find_look_key(game, known->context, cell, &key);
     if (!(game->fast_paths & NW_FAST_DESCRIPTIONS))
         key = (nw_look_key){.uncacheable = true};
     if (key.steady)

@@ -79,10 +79,7 @@ typedef struct {
 } price_inputs;
 
 typedef struct {
-    int8_t type;
-    uint8_t flags;
-    bool seen, adjacent;
-    uint8_t unused[4];
+    uint64_t type : 8, flags : 8, seen : 1, adjacent : 1, unused : 46; /* so built in a register */
 } terrain_inputs;
 
 /* The seed of the random numbers that a look is given. */
@@ -334,7 +331,7 @@ static void add_terrain(const nw_game *game, int glyph, int x, int y, nw_look_ke
     terrain_inputs inputs = {
         .type = ground->type,
         .flags = ground->flags & NH_CELL_FLAG_BITS,
-        .seen = ground->seen_from,
+        .seen = ground->seen_from != 0,
         .adjacent = glyph == NH_GLYPH_ALTAR && nh_is_next_to(game, x, y),
     };
     ADD(key, inputs);
@@ -357,25 +354,24 @@ static void add_hero(const nw_game *game, nw_look_key *key) {
         add_monster(game, game->u.steed, game->u.x, game->u.y, key);
 }
 
-nw_look_key nw_look_key_of(nw_game *game, uint64_t context, int cell) {
+void nw_find_look_key(nw_game *game, uint64_t context, int cell, nw_look_key *key) {
     int x = nw_cell_x(cell), y = nw_cell_y(cell);
     int glyph = game->frame.drawn_as[cell] & NW_DRAWN_GLYPH;
-    nw_look_key key = {.hash = nw_hash(context, glyph)};
+    *key = (nw_look_key){.hash = nw_hash(context, glyph)};
     if (nh_is_object_glyph(glyph))
-        add_object_cell(game, cell, &key);
+        add_object_cell(game, cell, key);
     else if (glyph >= NH_GLYPH_TERRAIN)
-        add_terrain(game, glyph, x, y, &key);
+        add_terrain(game, glyph, x, y, key);
     else if (game->level.monsters[x][y])
-        add_monster(game, game->level.monsters[x][y], x, y, &key);
+        add_monster(game, game->level.monsters[x][y], x, y, key);
     if (nh_is_hero_at(game, x, y))
-        add_hero(game, &key);
+        add_hero(game, key);
     if (NW_UNLIKELY(nh_is_cut_off(game))) {
-        key.steady = false;
-        key.uncacheable = true;
+        key->steady = false;
+        key->uncacheable = true;
     }
-    if (NW_UNLIKELY(nh_is_hallucinating(game)) && !key.steady) {
+    if (NW_UNLIKELY(nh_is_hallucinating(game)) && !key->steady) {
         chance_inputs chance = {game->moves, cell};
-        ADD(&key, chance);
+        ADD(key, chance);
     }
-    return key;
 }

@@ -13,5 +13,5 @@ typedef struct {
 
 /* The part of every key that is the same for all cells. */
 uint64_t nw_look_context(const nw_game *game);
-/* Runs on the game's stack. */
-nw_look_key nw_look_key_of(nw_game *game, uint64_t context, int cell);
+/* Runs on the game's stack. Returning the key would stall, since its flags are written singly. */
+void nw_find_look_key(nw_game *game, uint64_t context, int cell, nw_look_key *key);

@@ -111,7 +111,13 @@ enum { NH_FLIES = 0x1, NH_WALKS_THROUGH_WALLS = 0x8, NH_TUNNELS = 0x20, NH_EYELE
 /* In its `flags3`. */
 enum { NH_DISPLACES = 0x400 };
 enum { NH_DISGUISE_KIND = 7, NH_DISGUISED_AS_FURNITURE = 1 };
-enum { NH_STATUS_RESET = -2, NH_STATUS_FLUSH = -1, NH_STATUS_LEVEL = 13, NH_STATUS_CONDITION = 22 };
+enum {
+    NH_STATUS_RESET = -2,
+    NH_STATUS_FLUSH = -1,
+    NH_STATUS_LEVEL = 13,
+    NH_STATUS_TIME = 16,
+    NH_STATUS_CONDITION = 22
+};
 /* The bits of the status line's conditions. */
 enum {
     NH_SHOWS_STONED,

@@ -323,6 +323,7 @@ typedef union {
 } nh_role;
 typedef union {
     SIZE(80);
+    AT(32, long number);
     AT(72, void *highlight_rules);
 } nh_status_field;
 typedef union {

@@ -28,6 +28,7 @@
     X(int8_t *, viz_rmax, )                           \
     X(int32_t, WIN_MESSAGE, )                         \
     X(int32_t, WIN_MAP, )                             \
+    X(int32_t, WIN_STATUS, )                          \
     X(int32_t, n_dgns, )                              \
     X(int32_t, currentgraphics, )                     \
     X(nh_stairs, dnstair, )                           \
@@ -56,6 +57,7 @@
     X(nh_monster_kind, mons, [NH_MONSTER_KINDS + 1])  \
     X(nh_object_kind, objects, [NH_OBJECT_KINDS + 1]) \
     X(nh_status_field, blstats, [2][23])              \
+    X(char *, status_vals, [23])                      \
     X(nh_key_bindings, Cmd, )                         \
     X(nh_window_procs, tty_procs, )
 

@@ -43,12 +43,13 @@ def compare(monkeypatch):
 
 
 NO_MATTER_FOR_THE_TERMINAL = ("steps", "vision", "names", "monsters", "monster_paths", "cells")
-# A game with a terminal is never silent, so there that path has nothing to be compared with.
+# A game with a terminal is never silent, and one without draws no turn.
+IDLE = (("tty", "silence"), ("no-tty", "turn_counter"))
 PATHS_AND_KEYS = [
     pytest.param(path, keys, id=f"{label}-{path}")
     for label, keys in (("tty", WITHOUT_DESCRIPTIONS), ("no-tty", WITHOUT_TERMINAL))
     for path in internals.FAST_PATHS
-    if (label, path) != ("tty", "silence") and (label == "no-tty" or path not in NO_MATTER_FOR_THE_TERMINAL)
+    if (label, path) not in IDLE and (label == "no-tty" or path not in NO_MATTER_FOR_THE_TERMINAL)
 ]
 
 
@@ -66,10 +67,24 @@ def test_each_path(compare, path, keys, name):
 def test_every_path_does_work_unless_it_is_switched_off(monkeypatch, plain):
     monkeypatch.setenv("NLEWRAP_PLAIN", plain)
     log = key_logs.load("games/bot-22")
-    game, _ = log.start(("glyphs", "screen_descriptions"))
-    press(game, log.keys[: 100 if plain else 1000])
+    taken = set()
+    for key in ("screen_descriptions", "tty_chars"):
+        game, _ = log.start(("glyphs", key))
+        press(game, log.keys[: 100 if plain else 1000])
+        taken |= internals.paths_taken(game)
     # "steps" replaces Python, and test_native_steps.py sees it run.
-    assert internals.paths_taken(game) == (set() if plain else internals.FAST_PATHS.keys() - {"all", "steps"})
+    assert taken == (set() if plain else internals.FAST_PATHS.keys() - {"all", "steps"})
+
+
+@pytest.mark.parametrize("troubles", [b"", b"fg", b"fghij"])  # with more of them, the line is shortened and then cut
+@pytest.mark.parametrize("option", ["showscore", "statuslines:3", "hitpointbar", "hilite_status:time/>12/red"])
+def test_the_turn_on_the_status_line(compare, option, troubles):
+    settings = {"character": "val-dwa-law-fem", "wizard": True, "options": [*nlewrap.nethack.NETHACKOPTIONS, option]}
+    script = TO_FIRST_TURN + b"#levelchange\r30\r" + ESCAPE * 40 + wish("4000 gold pieces") + wish("2 loadstones")
+    script += b"#wizintrinsic\r" + troubles + b"\r" + ESCAPE * 12
+    script += random_keys(0, 300, b"sssss.hjkli\x12\x1b ")  # the inventory covers the line, and ^R draws it again
+    screens = compare("turn_counter", script, nlewrap.Seeds(1, 1), WITHOUT_DESCRIPTIONS, **settings)
+    assert b"HP:258" in screens
 
 
 @pytest.mark.slow
