@@ -10,6 +10,7 @@
 #include "base/lock.h"
 #include "base/vectors.h"
 #include "engine/heap.h"
+#include "engine/patches.h"
 
 /* The code ends and the data begins on a huge page's edge, so that all of the code is in huge
  * pages. */
@@ -45,6 +46,8 @@ static void unload(nw_lane *lane) {
     nw_release(lane->patterns);
     lane->pristine = NULL;
     lane->patterns = NULL;
+    lane->regular = NULL;
+    lane->is_dedicated = false;
 }
 
 static bool is_loaded(const nw_lane *lane) { return lane->pristine; }
@@ -148,6 +151,7 @@ void nw_lanes_after_fork(void) {
                          "another thread was running it when the process forked");
             }
             lane->resident = NULL;
+            lane->regular = NULL;  /* its code may be half rewritten */
             lane->patterns = NULL; /* libc may have one locked, so they can't even be freed */
             memset(lane->written, 0xff, sizeof lane->written);
             lane->runs = 0;
@@ -157,6 +161,52 @@ void nw_lanes_after_fork(void) {
         }
     }
 }
+
+/* ---- A lane with one game ----
+ *
+ * The detours to the statics take a twentieth of a step. A single env usually has its lane to
+ * itself, so after a long streak the code is rewritten for that game, until another comes. */
+
+#if NW_STATICS_IN_GAME
+
+enum { LONG_STREAK = 4096 }; /* rewriting takes as long as some fifty steps */
+
+/* It stays executable meanwhile, since a host may since have forbidden making it so again. */
+static bool rewrite_code(nw_lane *lane, const nw_game *only_game) {
+    if (mprotect(base_of(lane), DATA_START, PROT_READ | PROT_WRITE | PROT_EXEC))
+        return false;
+    lane->is_dedicated = true;
+    if (only_game)
+        nw_bypass_detours(lane->code, only_game);
+    else
+        nw_restore_detours(lane->code);
+    mprotect(base_of(lane), DATA_START, PROT_READ | PROT_EXEC);
+    lane->is_dedicated = only_game;
+    return true;
+}
+
+bool nw_lane_fit_code(nw_game *game) {
+    nw_lane *lane = game->host.lane;
+    if (lane->regular != game) {
+        if (NW_UNLIKELY(lane->is_dedicated) && !rewrite_code(lane, NULL))
+            return false;
+        lane->regular = game;
+        lane->streak = 0;
+    } else if (NW_UNLIKELY(++lane->streak == LONG_STREAK) && game->fast_paths & NW_FAST_OWN_CODE &&
+               nw_can_bypass_detours(lane->code, game) && rewrite_code(lane, game)) {
+        nw_note_path(game, NW_FAST_OWN_CODE);
+    }
+    return true;
+}
+
+#else
+
+bool nw_lane_fit_code(nw_game *game) {
+    (void)game;
+    return true;
+}
+
+#endif
 
 /* ---- Switching games ----
  *

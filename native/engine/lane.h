@@ -20,6 +20,9 @@ typedef struct nw_lane {
     nw_shared *patterns; /* the rc files' patterns as compiled for this lane, or NULL */
     int users;           /* threads and queues, under the process lock */
     atomic_int games;
+    const nw_game *regular; /* the game that ran last, which may be gone, and how often in a row */
+    uint64_t streak;
+    bool is_dedicated; /* its code may be fit for `regular` alone */
 
     /* For the watchdog. */
     _Atomic uint64_t runs; /* odd while the engine runs */
@@ -52,6 +55,9 @@ void nw_prefetch_rest(const nw_game *game);
 void nw_lane_start_statics(nw_game *game);
 /* Makes the lane ready to run the game. */
 void nw_lane_admit(nw_game *game);
+/* Comes before each run of the engine's code. Returns false if that can't be made fit for the game.
+ */
+bool nw_lane_fit_code(nw_game *game);
 /* Brings the game's copy of those statics up to date. */
 void nw_lane_save(nw_game *game);
 /* Takes the game out of the lane without saving its statics. */

@@ -75,6 +75,31 @@ static bool overwrites_its_register(nw_x86_instruction instruction) {
     }
 }
 
+static void jump_to_detour(char *image, intptr_t at, size_t length, uint8_t opcode, intptr_t to) {
+    memset(image + at, NOP, length);
+    put_branch(&(writer){image, at}, opcode, to);
+}
+
+/* An instruction that became a jump, as it was. The engine's code is known, and has fewer. */
+static struct replaced {
+    int32_t at, detour, offset;
+    uint8_t length, distance_at, bytes[15];
+} replaced[4608];
+static size_t replaced_count;
+
+void nw_bypass_detours(char *code, const nw_game *game) {
+    for (const struct replaced *one = replaced; one < replaced + replaced_count; one++) {
+        memcpy(code + one->at, one->bytes, one->length);
+        set_target(code, one->at + one->distance_at, one->at + one->length,
+                   (intptr_t)game - (intptr_t)code + one->offset);
+    }
+}
+
+void nw_restore_detours(char *code) {
+    for (const struct replaced *one = replaced; one < replaced + replaced_count; one++)
+        jump_to_detour(code, one->at, one->length, JUMP, one->detour);
+}
+
 static void add_detour(const nw_patches *patches, writer *detours, intptr_t at,
                        nw_x86_instruction instruction, int32_t offset) {
     const uint8_t *code = (const uint8_t *)patches->image + at;
@@ -97,8 +122,14 @@ static void add_detour(const nw_patches *patches, writer *detours, intptr_t at,
         put_move(detours, LOAD, borrowed, patches->spare_word);
         put_branch(detours, JUMP, at + instruction.length);
     }
-    memset(patches->image + at, NOP, instruction.length);
-    put_branch(&(writer){patches->image, at}, is_call ? CALL : JUMP, start);
+    /* A call keeps its detour for good, since games' stacks hold the address after it. */
+    if (!is_call && replaced_count < NW_COUNT(replaced)) {
+        struct replaced *one = &replaced[replaced_count++];
+        *one =
+            (struct replaced){at, start, offset, instruction.length, instruction.modrm_at + 1, {0}};
+        memcpy(one->bytes, code, instruction.length);
+    }
+    jump_to_detour(patches->image, at, instruction.length, is_call ? CALL : JUMP, start);
 }
 
 void nw_patch_code(const nw_patches *patches) {

@@ -1,6 +1,8 @@
 /* Rewriting the engine's code as it is loaded. Addresses are offsets from the library's start. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "state/game.h"
 
 /* The code that patches jump to lies just below the library. */
@@ -23,3 +25,13 @@ typedef struct {
 } nw_patches;
 
 void nw_patch_code(const nw_patches *patches);
+
+/* These two rewrite a writable copy of the patched library, and need NW_STATICS_IN_GAME. */
+
+/* Makes it reach this game's statics with no detour. It can then run no other game. */
+void nw_bypass_detours(char *code, const nw_game *game);
+void nw_restore_detours(char *code);
+/* Whether the game is near enough for that. */
+static inline bool nw_can_bypass_detours(const char *code, const nw_game *game) {
+    return labs((intptr_t)game - (intptr_t)code) < INT32_MAX - NW_REGION_SIZE;
+}

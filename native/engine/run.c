@@ -75,6 +75,12 @@ static inline void run(nw_game *game, void *context) {
     nw_lane *lane = game->host.lane;
     if (NW_UNLIKELY(!thread->id))
         prepare_thread(thread);
+    if (NW_UNLIKELY(!nw_lane_fit_code(game))) {
+        game->status = NW_GAME_FAULTED;
+        strcpy(game->fault,
+               "this process may no longer make memory executable, or is at `ulimit -d`");
+        return;
+    }
     nw_lane_admit(game);
     atomic_store_explicit(&lane->thread, thread->id, memory_order_release);
     atomic_store_explicit(&lane->thread_clock, thread->clock, memory_order_release);

@@ -100,7 +100,8 @@ enum {
     NW_FAST_MONSTERS = 4096,
     NW_FAST_CELLS = 8192,
     NW_FAST_TURN_COUNTER = 16384,
-    NW_FAST_ALL = 32767
+    NW_FAST_OWN_CODE = 32768,
+    NW_FAST_ALL = 65535
 };
 
 typedef struct {

@@ -67,10 +67,8 @@ def original(sections):
     return parse(objdump("-d", "-j", ".text", "--no-show-raw-insn", LIBRARY), sections[".text"].stop)
 
 
-@pytest.fixture(scope="module")
-def loaded():
-    """What lies before the library and the library itself, as a game runs them, found by the file's header."""
-    nlewrap.Game(["message"]).reset()
+def first_lane():
+    """What lies before the library, and the library itself, found by the file's header."""
     header = LIBRARY.read_bytes()[:1024]
     spans = re.findall(r"^(\w+)-(\w+) r-xp 0+ 00:00 0\s*$", Path("/proc/self/maps").read_text(), re.MULTILINE)
     for low, high in ((int(low, 16), int(high, 16)) for low, high in spans):
@@ -78,6 +76,17 @@ def loaded():
         if found:
             return before.lstrip(b"\0"), found + rest
     raise AssertionError("the engine's code is not mapped")
+
+
+@pytest.fixture(scope="module")
+def loaded():
+    """As games that share a lane run it."""
+    games = [nlewrap.Game(["message"]) for _ in range(2)]
+    for game in games:
+        game.reset(nlewrap.Seeds(1, 1))
+        internals.move_to_lane(game, 0)
+        game.step(ord("s"))
+    return first_lane()
 
 
 def target_of(code, distance_at, end):

@@ -49,7 +49,9 @@ PATHS_AND_KEYS = [
     pytest.param(path, keys, id=f"{label}-{path}")
     for label, keys in (("tty", WITHOUT_DESCRIPTIONS), ("no-tty", WITHOUT_TERMINAL))
     for path in internals.FAST_PATHS
-    if (label, path) not in IDLE and (label == "no-tty" or path not in NO_MATTER_FOR_THE_TERMINAL)
+    if path != "own_code"  # two games that take turns never get it, so test_own_code.py compares it
+    and (label, path) not in IDLE
+    and (label == "no-tty" or path not in NO_MATTER_FOR_THE_TERMINAL)
 ]
 
 
@@ -71,9 +73,9 @@ def test_every_path_does_work_unless_it_is_switched_off(monkeypatch, plain):
     for key in ("screen_descriptions", "tty_chars"):
         game, _ = log.start(("glyphs", key))
         press(game, log.keys[: 100 if plain else 1000])
-        taken |= internals.paths_taken(game)
-    # "steps" replaces Python, and test_native_steps.py sees it run.
-    assert taken == (set() if plain else internals.FAST_PATHS.keys() - {"all", "steps"})
+        taken |= internals.paths_taken(game) - {"own_code"}
+    # test_native_steps.py and test_own_code.py see the other two run.
+    assert taken == (set() if plain else internals.FAST_PATHS.keys() - {"all", "steps", "own_code"})
 
 
 @pytest.mark.parametrize("troubles", [b"", b"fg", b"fghij"])  # with more of them, the line is shortened and then cut
