@@ -12,8 +12,8 @@ static bool is_rock(int type) { return type < NH_POOL; }
 /* ---- The squares that a monster can step to ----
  *
  * The engine puts each of the eight through some twenty tests. With nothing notable on or under any
- * of them, only rock, other monsters, the rules for diagonals and the hero are left. One pass shows
- * that and a second lists them. A set of squares is nine bits, column by column. */
+ * of them, only rock, doors, other monsters, the rules for diagonals and the hero are left. One
+ * pass shows that and a second lists them. A set of squares is nine bits, column by column. */
 
 enum { MIDDLE = 4, CENTRE = 1 << MIDDLE, CORNERS = 1 << 0 | 1 << 2 | 1 << 6 | 1 << 8 };
 
@@ -56,6 +56,13 @@ static bool is_hero_notable(nw_game *game, nh_monster *monster) {
         return is_near(monster->at, guess.x, guess.y);
     return guess.x != game->u.x || guess.y != game->u.y ||
            NH(game, onscary)(guess.x, guess.y, monster);
+}
+
+/* Whether the door keeps the monster out, unless it can break it or flow under it. */
+static bool is_shut_to(int door, long allowed) {
+    long needed = (door & NH_DOOR_CLOSED ? NH_MAY_OPEN_DOORS : 0) |
+                  (door & NH_DOOR_LOCKED ? NH_MAY_UNLOCK_DOORS : 0);
+    return needed & ~allowed;
 }
 
 /* The neighbours that have a pointer in one of the level's grids, given from the first square. */
@@ -103,8 +110,12 @@ static int open_neighbours(nw_game *game, nh_monster *monster, long allowed) {
         unusual |= has_deterrent(game->level.objects[column_of(at, i)][row_of(at, i)]);
     NW_EACH_BIT (i, doors) {
         int flags = game->level.cells[column_of(at, i)][row_of(at, i)].flags;
-        unusual |=
-            flags & NH_DOOR_SHUT || nh_same_level(game->u.where, game->dungeon_topology.rogue);
+        unusual |= nh_same_level(game->u.where, game->dungeon_topology.rogue);
+        if (is_shut_to(flags, allowed)) {
+            unusual |= allowed & NH_MAY_BREAK_DOORS || monster->kind->flags1 & NH_FLOWS ||
+                       NH(game, can_fog)(monster);
+            open &= ~(1u << i);
+        }
         if (flags & NH_DOOR_FRAMED) /* no way in or out on a diagonal */
             open &= ~(1u << i == CENTRE ? CORNERS : CORNERS & 1u << i);
     }

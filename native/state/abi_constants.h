@@ -78,7 +78,7 @@ enum { NH_CELL_TYPE_BITS = 0x3f };
 enum { NH_CELL_FLAG_BITS = 0x1f };
 enum { NH_CELL_LIT = 1 << 6, NH_CELL_WAS_LIT = 1 << 7 };
 /* A door's flags: closed or locked; any but broken. */
-enum { NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };
+enum { NH_DOOR_CLOSED = 4, NH_DOOR_LOCKED = 8, NH_DOOR_SHUT = 4 | 8, NH_DOOR_FRAMED = 30 };
 /* A level's features. */
 enum { NH_HAS_TEMPLE = 1 << 7, NH_IS_SOKOBAN = 1 << 15 };
 enum {
@@ -95,6 +95,9 @@ enum {
     NH_MAY_ATTACK_HERO = 0x40000,
     NH_MAY_ATTACK_MONSTERS = 0x80000,
     NH_AVOIDS_HEROS_LINE = 0x200000,
+    NH_MAY_OPEN_DOORS = 0x400000,
+    NH_MAY_UNLOCK_DOORS = 0x800000,
+    NH_MAY_BREAK_DOORS = 0x1000000,
     NH_MAY_PASS_WALLS = 0x4000000,
     NH_MAY_DIG = 0x8000000,
 };
@@ -107,7 +110,13 @@ enum { NH_TRAPPED_IN_PIT = 1 };
 /* How a game ended. */
 enum { NH_ASCENDED = 15 };
 /* A monster kind's flags. */
-enum { NH_FLIES = 0x1, NH_WALKS_THROUGH_WALLS = 0x8, NH_TUNNELS = 0x20, NH_EYELESS = 0x1000 };
+enum {
+    NH_FLIES = 0x1,
+    NH_FLOWS = 0x4,
+    NH_WALKS_THROUGH_WALLS = 0x8,
+    NH_TUNNELS = 0x20,
+    NH_EYELESS = 0x1000
+};
 /* In its `flags3`. */
 enum { NH_DISPLACES = 0x400 };
 enum { NH_DISGUISE_KIND = 7, NH_DISGUISED_AS_FURNITURE = 1 };

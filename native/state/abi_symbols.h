@@ -131,6 +131,7 @@
     X(int8_t, onscary, (int, int, nh_monster *))                                       \
     X(int8_t, bad_rock, (const nh_monster_kind *, int, int))                           \
     X(int, cant_squeeze_thru, (nh_monster *))                                          \
+    X(int8_t, can_fog, (nh_monster *))                                                 \
     X(void *, create_region, (void *, int))                                            \
     X(void, alter_cost, (nh_object *, long))                                           \
     X(int8_t, tended_shop, (nh_room *))                                                \

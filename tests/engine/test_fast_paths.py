@@ -124,6 +124,10 @@ CROWDS = {
     "scrolls": (["jackal"] * 6, "9 scrolls of scare monster", SCATTER),
     "engraving": (["jackal"] * 6, "wand of fire", b"E*  Elbereth\r"),
     "fish on land": (["giant eel"] * 3 + ["gremlin"] * 2, "apple", b""),
+    "oozing under doors": (["peaceful gray ooze", "peaceful fog cloud"] * 6, "apple", b""),
+    "opening doors": (["peaceful gnome", "peaceful jackal"] * 6, "apple", b""),
+    "breaking doors": (["peaceful hill giant"] * 16, "apple", b""),
+    "turning to fog": (["peaceful vampire"] * 12, "apple", b""),
     "false image": (["jackal"] * 6, "cloak of displacement", b"W*"),
 }
 
