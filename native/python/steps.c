@@ -201,10 +201,13 @@ static PyObject *batch_result(PyObject *ready, PyObject *obs, PyObject *columns)
 
 static bool count_steps(PyObject *meter, const nw_pool_state *state) {
     PyObject *steps = PyLong_FromLongLong(state->steps), *turns = PyLong_FromLongLong(state->turns);
-    PyObject *none =
-        steps && turns ? PyObject_CallMethodObjArgs(meter, names.update, steps, turns, NULL) : NULL;
+    PyObject *ended = PyLong_FromLong(state->ended);
+    PyObject *none = steps && turns && ended ? PyObject_CallMethodObjArgs(meter, names.update,
+                                                                          steps, turns, ended, NULL)
+                                             : NULL;
     Py_XDECREF(steps);
     Py_XDECREF(turns);
+    Py_XDECREF(ended);
     Py_XDECREF(none);
     return none;
 }
@@ -225,7 +228,7 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
     PyEval_RestoreThread(thread);
     if (status != NW_OK && status != NW_TIMED_OUT) {
         batch = Py_NewRef(Py_None);
-    } else if (status == NW_TIMED_OUT || pool->state.ended || pool->state.began ||
+    } else if (status == NW_TIMED_OUT ||
                !(columns = nw_free_array_set(PyTuple_GetItem(ready, COLUMN_SETS)))) {
         batch = PyObject_CallFunctionObjArgs(arguments[3], arguments[4], obs, arguments[5], NULL);
     } else {
@@ -233,6 +236,8 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
         batch = batch_result(ready, obs, PyTuple_GetItem(columns, NW_SET_VIEWS));
         if (batch && !count_steps(arguments[2], &pool->state))
             Py_CLEAR(batch);
+        if (batch && (pool->state.ended || pool->state.began)) /* "N" takes the batch over */
+            batch = PyObject_CallMethod(arguments[4], "_with_events", "NO", batch, arguments[5]);
     }
     Py_DECREF(obs);
     Py_DECREF(set);
@@ -241,8 +246,9 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
 
 /* batch(ready, actions, meter, finish, owner, warn)
  *
- * Steps every env, and returns what Gymnasium's step does. If an episode ends or begins, or the
- * steps take long, it returns `finish(owner, obs, warn)`. */
+ * Steps every env, and returns what Gymnasium's step does. If the steps take long, it returns
+ * `finish(owner, obs, warn)`, and if an episode ends or begins, `owner._with_events(batch, warn)`.
+ */
 static PyObject *batch(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module, (void)count;
     PyObject *ready = arguments[0];

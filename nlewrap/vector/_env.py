@@ -351,6 +351,12 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             column[...] = outcomes[member]
         return self._batch(obs, outcomes, self._all_ids, warn, columns)
 
+    def _with_events(self, batch: Batch, warn: bool) -> Batch:
+        """native/python/steps.c calls this."""
+        self._pool.check_open()
+        self._add_events(batch[4], self._pool.all_outcomes, self._all_ids, warn)
+        return batch
+
     # ---- First ready, first served
 
     def _lasting_arrays(self) -> ReusedArrays:

@@ -52,13 +52,16 @@ class VectorResults(VectorInspection):
             columns |= {member: outcomes[member].copy() for member in flags}
         info = ordinary_infos(columns, self._pool.all_true[: len(ids)])
         if ended or began:
-            for message in add_events(info, self._pool, outcomes, ids, self._unsaved):
-                if warn:
-                    warn_from_outside(message, EngineWarning)
-            if self._unsaved:
-                with contextlib.suppress(OSError):  # the caller gets this batch, and the error from the next step
-                    self._save_episodes()
+            self._add_events(info, outcomes, ids, warn)
         return obs, columns["reward"], columns["terminated"], columns["truncated"], self._as_asked(info, len(ids))
+
+    def _add_events(self, info: Info, outcomes: Outcomes, ids: Ids, warn: bool) -> None:
+        for message in add_events(info, self._pool, outcomes, ids, self._unsaved):
+            if warn:
+                warn_from_outside(message, EngineWarning)
+        if self._unsaved:
+            with contextlib.suppress(OSError):  # the caller gets this batch, and the error from the next step
+                self._save_episodes()
 
     def _as_asked(self, info: Info, size: int) -> Info:
         if self.infos == "full":
