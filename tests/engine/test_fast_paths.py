@@ -132,7 +132,7 @@ CROWDS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 2, 8, 11])  # the last two bring giants to a locked door
 @pytest.mark.parametrize("crowd", CROWDS)
 def test_monsters_steps_in_a_crowd(compare, crowd, seed):
     monsters, item, use = CROWDS[crowd]
