@@ -33,6 +33,7 @@ class Costs(NamedTuple):
     """All in µs."""
 
     steps: np.ndarray  # a row for each game
+    is_reset: np.ndarray  # likewise
     move: float
     lockstep_call: float
     async_call: float  # a `recv` and a `send`
@@ -61,6 +62,7 @@ def record(steps: int) -> Costs:
     envs = [gym.make(ENV_ID, observation_keys=SMALL).unwrapped for _ in range(RECORDED_GAMES)]
     actions = np.random.default_rng(0).integers(envs[0].action_space.n, size=(steps, RECORDED_GAMES)).tolist()
     times, over = np.zeros((RECORDED_GAMES, steps)), [False] * RECORDED_GAMES
+    is_reset = np.zeros(times.shape, bool)
     for seed, env in enumerate(envs):
         env.reset(seed=seed)
 
@@ -68,6 +70,7 @@ def record(steps: int) -> Costs:
         over[game] = envs[game].reset() is None if over[game] else any(envs[game].step(action)[2:4])
 
     for step, game in itertools.product(range(steps), range(RECORDED_GAMES)):
+        is_reset[game, step] = over[game]
         times[game, step] = cpu_time(play, game, actions[step][game])
     moves = [cpu_time(internals.move_to_lane, env, lane) for lane in (1, 0, 1, 0) for env in envs]
 
@@ -82,7 +85,7 @@ def record(steps: int) -> Costs:
         one.reset(seed=0)
         nothing = np.zeros(1, np.int64)  # the first action passes no turn
         call = statistics.median(cpu_time(one.step, nothing) for _ in range(500))
-    return Costs(times, statistics.median(moves), call, small, max(large - small, 0) / 32)
+    return Costs(times, is_reset, statistics.median(moves), call, small, max(large - small, 0) / 32)
 
 
 class Model:
@@ -91,8 +94,8 @@ class Model:
 
     def __init__(self, costs: Costs, policy: Policy, games: int, threads: int) -> None:
         self.costs, self.policy = costs, policy
-        rows, starts = costs.steps.tolist(), np.random.default_rng(0).integers(costs.steps.shape[1], size=games)
-        self.times = [self.looped(rows[game % len(rows)], start) for game, start in enumerate(starts)]
+        self.times, self.is_reset = costs.steps.ravel().tolist(), costs.is_reset.ravel().tolist()
+        self.positions = np.random.default_rng(0).integers(costs.steps.size, size=games).tolist()
         self.owners = [game * threads // games for game in range(games)]
         self.queues: list[deque[int]] = [deque() for _ in range(threads)]
         self.last_taken = [0.0] * threads
@@ -101,13 +104,10 @@ class Model:
         self.finished: deque[int] = deque()
         self.now = self.work = 0.0
 
-    @staticmethod
-    def looped(times: list[float], start: int) -> Iterator[float]:
-        return (times[at % len(times)] for at in itertools.count(start))
-
     def start(self, thread: int, queue: int) -> None:
         game = self.queues[queue].popleft()
-        cost = next(self.times[game])
+        cost = self.times[self.positions[game]]
+        self.positions[game] = (self.positions[game] + 1) % len(self.times)
         self.work += cost
         heapq.heappush(self.running, (self.now + cost + self.costs.move * (queue != thread), thread, game))
         self.owners[game], self.last_taken[queue] = thread, self.now
@@ -151,6 +151,8 @@ class Model:
         call = lockstep_call if batch == games else costs.async_call + costs.async_row * batch
         received = list(range(games))
         for _ in range(max(steps // batch, 20)):
+            if batch == games:  # the pool does these first
+                received.sort(key=lambda game: not self.is_reset[self.positions[game]])
             for game in received:
                 if not self.queues[self.owners[game]]:
                     self.last_taken[self.owners[game]] = self.now
