@@ -180,7 +180,7 @@ class Core(Looking):
             raise ValueError(
                 f"the snapshot is of a different configuration: rules ({there!r:.200} there, {here!r:.200} here)"
             )
-        if saved.setup.config == self.setup.config and their_task == our_task:
+        if (saved.setup.config, their_task) == (self.setup.config, our_task):  # a tuple first tries `is`
             return
         differences = [
             f"observation_keys (tty_* keys or ttyrecs: {there} there, {here} here)"
@@ -206,6 +206,10 @@ class Core(Looking):
         obs, target = output.take()
         if self.series is not None:
             files = self.series.next_files()
+        is_plain = self.ready is not None and files is None and then is None and self.series is None
+        if is_plain and output is self._output and supply is self.supply:  # so nothing changes in Python
+            self.check(lib.nw_env_start(handle, [fields], target.pointers, _NULL))
+            return obs
         recorder, new = self._recorder_for(files), None if files is None else Recording(files)
         old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
         if recorder is not None:

@@ -317,7 +317,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     def _start(self, start: Start, buffers: Any = None) -> Any:
         self._follow_overrides()  # a class may have been patched
-        obs = self._core.start(start, buffers, then=lambda: super(NLE, self).reset(seed=start.stream_seed))
+        seed_gymnasium = None if start.stream_seed is None else lambda: super(NLE, self).reset(seed=start.stream_seed)
+        obs = self._core.start(start, buffers, then=seed_gymnasium)
         if not self._judged_in_python:
             return obs
         self._frame_before_step()
