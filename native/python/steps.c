@@ -149,7 +149,7 @@ static PyObject *step(PyObject *module, PyObject *const *arguments, Py_ssize_t c
 /* ---- Batches ---- */
 
 /* The rest of a Pool's tuple. A set of columns has an array for each member of nw_columns. */
-enum { IN_USE = COMMON_COUNT, OUTCOMES, AUTORESET, COLUMN_SETS, INFO_KEYS, MASK, INT64 };
+enum { IN_USE = COMMON_COUNT, OUTCOMES, COLUMN_SETS, INFO_KEYS, MASK, INT64 };
 
 /* The bytes of `actions`, or NULL unless they are a row of `count` int64. It leaves no error. */
 static PyObject *action_bytes(PyObject *ready, PyObject *actions, int32_t count) {
@@ -222,7 +222,7 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
     nw_pool *pool = address_in(ready, NATIVE);
     const nw_arrays *arrays = address_in(set, NW_SET_ADDRESS);
     nw_outcome *outcomes = address_in(ready, OUTCOMES);
-    nw_autoreset autoreset = PyLong_AsLong(PyTuple_GetItem(ready, AUTORESET));
+    nw_autoreset autoreset = PyLong_AsLong(arguments[6]);
     PyThreadState *thread = PyEval_SaveThread();
     nw_status status = nw_pool_step(pool, actions, arrays, autoreset, outcomes, slice_seconds);
     PyEval_RestoreThread(thread);
@@ -244,7 +244,7 @@ static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *action
     return batch;
 }
 
-/* batch(ready, actions, meter, finish, owner, warn)
+/* batch(ready, actions, meter, finish, owner, warn, autoreset)
  *
  * Steps every env, and returns what Gymnasium's step does. If the steps take long, it returns
  * `finish(owner, obs, warn)`, and if an episode ends or begins, `owner._with_events(batch, warn)`.

@@ -39,7 +39,7 @@ _CLOSED = "this vector env has been closed"
 _OUTCOME = dtype_of("nw_outcome")
 _read_tally = reader_of("nw_pool_state", "steps", "turns", "ended", "began")
 _from_buffer = ffi.from_buffer
-# quick_batch(pool.ready, actions, meter, finish, owner, warn), in native/python/steps.c.
+# quick_batch(pool.ready, actions, meter, finish, owner, warn, autoreset), in native/python/steps.c.
 quick_batch = steps.batch
 _INTEGERS, _OUTCOMES = ffi.typeof("int64_t[]"), ffi.typeof("nw_outcome[]")
 
@@ -116,12 +116,12 @@ class Pool:
 
         finish_if_interrupted(change)
 
-    def make_ready(self, output: FreshArrays | ReusedArrays, autoreset: int) -> None:
+    def make_ready(self, output: FreshArrays | ReusedArrays) -> None:
         handle = self._handle
         if handle is not None and not self.judged and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
             self.ready = (
                 *(address_of(handle), self.claim, *output.for_quick_steps()),
-                *(self._in_use, address_of(self._all_outcomes_pointer), autoreset, self.columns.sets),
+                *(self._in_use, address_of(self._all_outcomes_pointer), self.columns.sets),
                 *(dict.fromkeys(STEP_KEYS_AND_MASKS), self.all_true, np.dtype(np.int64), handle, self.all_outcomes),
             )
 

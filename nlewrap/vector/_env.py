@@ -136,7 +136,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._read_only, self._judging = Claim(), Claim()
         self._unsaved = []  # a copy would save them twice
         self._all_ids = np.arange(count)
-        self._pool.make_ready(self._output, self._native_mode)
+        self._pool.make_ready(self._output)
 
     @one_call_at_a_time
     def __getstate__(self) -> dict[str, Any]:
@@ -188,7 +188,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
         def follow() -> None:
             self._output = starts.buffers or self._output
-            self._pool.make_ready(self._output, self._native_mode)
+            self._pool.make_ready(self._output)
             super(NetHackVectorEnv, self).reset(seed=starts.first_seed)
             self.throughput.start()
 
@@ -296,12 +296,21 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             ResetNeededError: Before every env has been reset, or if an episode is over and autoreset is disabled.
             CallOrderError: If envs are in flight.
         """
+        mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
         if self._judge is not None:
-            return self._step_and_judge(actions, env_ids, self._mode(autoreset_mode), warn)
-        is_usual = env_ids is None and autoreset_mode is None and self.infos == "full"
+            return self._step_and_judge(actions, env_ids, mode, warn)
+        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and self.infos == "full"
         ready = self._pool.ready if is_usual and not self._read_only and not self._unsaved else None
-        batch: Batch | None = quick_batch(ready, actions, self.throughput, NetHackVectorEnv._finish_step, self, warn)
-        return batch or self._step(actions, env_ids, self._mode(autoreset_mode), warn)
+        batch: Batch | None = quick_batch(
+            ready, actions, self.throughput, NetHackVectorEnv._finish_step, self, warn, mode
+        )
+        return batch or self._step(actions, env_ids, mode, warn)
+
+    def _is_same_as_all(self, env_ids: Any) -> bool:
+        """The collector and the adapters always name their envs, and usually name them all."""
+        ids = self._all_ids
+        is_alike = type(env_ids) is np.ndarray and env_ids.dtype == ids.dtype and env_ids.shape == ids.shape
+        return is_alike and self._output is self._fresh and env_ids.tobytes() == ids.tobytes()
 
     @one_call_at_a_time
     def _step(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:

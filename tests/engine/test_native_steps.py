@@ -115,6 +115,19 @@ def test_a_vector_env(both, mode, copy, threads):
         envs.close()
 
 
+@pytest.mark.parametrize("copy", [True, False])
+@pytest.mark.parametrize("ids", [[0, 1, 2], [2, 1, 0], [0, 1]], ids=str)
+def test_a_vector_env_that_is_told_its_envs_and_its_mode(both, ids, copy):
+    pair, kept = both(gym.make_vec, SCORE, 3, observation_keys=KEYS, max_episode_steps=9, copy=copy), []
+    for envs in pair:
+        envs.reset(seed=1)
+    for actions in np.random.default_rng(0).integers(23, size=(30, len(ids))):
+        fast, plain = (envs.step(actions, np.array(ids), autoreset_mode="SameStep") for envs in pair)
+        kept.append((fast, described(plain)))
+    assert all(described(fast) == plain for fast, plain in kept)
+    assert any("final_obs" in fast[4] for fast, _ in kept)
+
+
 @pytest.mark.parametrize("action", [-1, 23, 1.0, 1.5, True, "1", None, [1], np.array([1]), np.float32(2)], ids=repr)
 def test_an_odd_action_has_the_same_outcome(both, action):
     def outcome(env):
