@@ -19,6 +19,7 @@ PLAYS = """
         from nle.env import NLE
         env = gym.make(env_id).unwrapped
         env._max_episode_steps = 3
+        env.seed(1, 1)  # in some games the stairs are a step away
         env.reset()
         env = pickle.loads(pickle.dumps(env))
         flags = [env.step(0)[2:4] for _ in range(3)]

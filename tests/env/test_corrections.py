@@ -38,6 +38,7 @@ def test_a_seed_fixes_this_episode_and_all_later_ones(task):
     assert len({frame[1] for frame in first if len(frame) == 2}) == 3
 
 
+@pytest.mark.unseeded
 def test_without_a_seed_games_differ():
     assert len({gym.make("nlewrap/NetHack-v0").reset()[1]["seeds"] for _ in range(5)}) == 5
 

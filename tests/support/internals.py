@@ -8,7 +8,7 @@ import dataclasses
 from unittest import mock
 
 from nlewrap import _native, _registration, prompt
-from nlewrap._core import checkpoints, config, player, replay_file, task
+from nlewrap._core import checkpoints, config, core, player, replay_file, task
 from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
@@ -36,6 +36,18 @@ strength_text = status.strength
 def _core(game, env_id=None):
     game = getattr(game, "unwrapped", game)
     return game._core if env_id is None else game._pool.cores[env_id]
+
+
+def draw_streams_with(draw):
+    """From now on `draw()` gives each new game its stream of seeds, unless it returns None."""
+    make = core.Core.__init__
+
+    def make_and_draw(self, *args, **kwargs):
+        make(self, *args, **kwargs)
+        if (stream := draw()) is not None:
+            self.carry_over(stream=stream)
+
+    core.Core.__init__ = make_and_draw
 
 
 def inject(game, kind, env_id=None):
