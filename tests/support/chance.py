@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import sys
 
 import internals
 import numpy as np
@@ -24,6 +25,9 @@ def fix(name):
     _source = random.Random(name)
     random.seed(_draw(64))
     np.random.seed(_draw(32))
+    seed = _draw(63)  # drawn in any case, so that later draws don't depend on what other tests have imported
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 def release():
