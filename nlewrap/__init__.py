@@ -1,22 +1,23 @@
 """Real NetHack for reinforcement learning. Importing this registers the Gymnasium ids."""
 
-from nlewrap import _old_pickles, _registration
+from nlewrap import _migrations as _migrations
+from nlewrap import _registration
 from nlewrap import env as env
 from nlewrap import nethack as nethack
+from nlewrap import pickles as pickles
 from nlewrap import rules as rules
 from nlewrap.errors import CallOrderError, EngineError, EngineWarning, ResetNeededError, SettingWarning
 from nlewrap.game import Game
 from nlewrap.levels import Level
 from nlewrap.observations import OBSERVATION_KEYS, allocate
 from nlewrap.prompt import Choice, Prompt, PromptKind
-from nlewrap.replay import Frame, Replay
+from nlewrap.replay import Frame, Replay, Snapshot
 from nlewrap.rollouts.collector import Collector
 from nlewrap.rollouts.evaluation import evaluate
 from nlewrap.rollouts.results import Episode, Outcome, Rollout
 from nlewrap.rollouts.summary import Summary, summarize
 from nlewrap.rollouts.trajectories import flatten_trajectories, split_trajectories
 from nlewrap.seeds import Seeds
-from nlewrap.snapshot import Snapshot
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
 
@@ -51,5 +52,4 @@ __all__ = [
 ]
 __version__ = "0.1.0"
 
-_old_pickles.install()
 _registration.register()

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, Crop, fields_with
-from nlewrap._util.checks import integer, strings
+from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, fields_with
+from nlewrap._native.keys import checked_keys
+from nlewrap._util.checks import integer
 
 __all__ = ["OBSERVATION_KEYS", "Observation", "allocate"]
 
@@ -18,8 +18,6 @@ Observation = dict[str, NDArray[Any]]
 
 
 OBSERVATION_KEYS = tuple(FIELDS)
-
-_LARGEST_SIDE = 255
 
 
 def allocate(keys: Iterable[str], batch: int | Iterable[int] = ()) -> Observation:
@@ -31,29 +29,8 @@ def allocate(keys: Iterable[str], batch: int | Iterable[int] = ()) -> Observatio
     """
     leading = tuple(integer("batch", size, 0) for size in (batch if isinstance(batch, Iterable) else (batch,)))
     arrays = {}
-    for key in _checked_keys(keys):
+    for key in checked_keys(keys):
         field = fields_with(USUAL_CROP)[key]
         like = keys[key] if key in WINDOW_KEYS and isinstance(keys, Mapping) else field
         arrays[key] = np.zeros(leading + getattr(like, "shape", field.shape)[-len(field.shape) :], field.dtype)
     return arrays
-
-
-def _checked_keys(keys: Iterable[str]) -> tuple[str, ...]:
-    names, known = strings("the observation keys", keys), fields_with(USUAL_CROP)
-    for key in names:
-        if key not in known:
-            raise ValueError(f"unknown observation key {key!r}; the keys are {', '.join(known)}")
-    return tuple(dict.fromkeys(names))
-
-
-def _checked_crop(height: Any, width: Any, pad: Any) -> Crop:
-    return Crop(
-        integer("obs_crop_h", height, 1, _LARGEST_SIDE),
-        integer("obs_crop_w", width, 1, _LARGEST_SIDE),
-        integer("obs_crop_pad", pad, -(2**15), 2**15 - 1),
-    )
-
-
-def _space(keys: Iterable[str], crop: Crop = USUAL_CROP) -> gym.spaces.Dict:
-    fields = {key: fields_with(crop)[key] for key in keys}
-    return gym.spaces.Dict({key: gym.spaces.Box(f.low, f.high, f.shape, f.dtype.type) for key, f in fields.items()})

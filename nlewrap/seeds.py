@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import array
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 
 from nlewrap._native import lib
 from nlewrap._util.checks import integer
-from nlewrap.pickles import _Versioned
+from nlewrap._util.pickling import Versioned
 
 __all__ = ["Seeds"]
 
-_LARGEST_SEED = 2**64 - 1
+LARGEST_SEED = 2**64 - 1
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
 @dataclass(frozen=True)
-class Seeds(_Versioned):
+class Seeds(Versioned):
     """The same seeds, configuration and keys give the same game.
 
     Attributes:
@@ -42,12 +40,12 @@ class Seeds(_Versioned):
     reseed: bool = False
 
     def __post_init__(self) -> None:
-        core = integer("the core seed", self.core, 0, _LARGEST_SEED)
+        core = integer("the core seed", self.core, 0, LARGEST_SEED)
         clock = lib.nw_clock_for(core) if self.clock is None else self.clock
         vars(self).update(
             core=core,
-            disp=integer("the disp seed", self.disp, 0, _LARGEST_SEED),
-            lgen=None if self.lgen is None else integer("the lgen seed", self.lgen, 0, _LARGEST_SEED),
+            disp=integer("the disp seed", self.disp, 0, LARGEST_SEED),
+            lgen=None if self.lgen is None else integer("the lgen seed", self.lgen, 0, LARGEST_SEED),
             clock=integer("the clock", clock, 0, _LAST_SECOND),
             reseed=bool(self.reseed),
         )
@@ -62,26 +60,3 @@ class Seeds(_Versioned):
         lgen = seeds.lgen if seeds.has_lgen else None
         vars(made).update(core=seeds.core, disp=seeds.disp, lgen=lgen, clock=seeds.clock, reseed=seeds.reseed)
         return made
-
-
-def _checked(seeds: Any) -> Seeds | None:
-    if seeds is not None and not isinstance(seeds, Seeds):
-        raise TypeError(f"seeds must be an nlewrap.Seeds, not {seeds!r}")
-    return seeds
-
-
-def _stream_seed(seed: Any) -> int:
-    """Fits a Gymnasium seed, which can be of any size, into 64 bits."""
-    number = integer("seed", seed, 0)
-    if number <= _LARGEST_SEED:
-        return number
-    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little")
-
-
-def _checked_pool(pool: Any) -> bytes:
-    if pool is None:
-        return b""
-    if not hasattr(pool, "__len__"):
-        raise TypeError(f"seed_pool must be a sequence of core seeds, not {pool!r}")
-    integer("the length of seed_pool", len(pool), 1, 10_000_000)
-    return array.array("Q", (integer("each seed in seed_pool", seed, 0, _LARGEST_SEED) for seed in pool)).tobytes()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap.pickles import _Versioned
+from nlewrap._util.pickling import Versioned
 
 __all__ = ["ThroughputMeter"]
 
@@ -16,7 +16,7 @@ _MARKS_PER_WINDOW = 64
 _TIME, _STEPS, _TURNS = range(3)
 
 
-class ThroughputMeter(_Versioned):
+class ThroughputMeter(Versioned):
     """Counts steps, game turns and episodes, and gives rates for the whole run and the last `window` seconds.
 
     Every figure is as of the latest `update`, so figures agree with each other and hold still once a run is

@@ -8,20 +8,21 @@ import nlewrap
 
 PACKAGE = Path(nlewrap.__file__).parent
 LAYERS = [
-    {"errors", "pickles"},
+    {"errors"},
     {"_util"},
+    {"pickles"},
     {"_native", "_cffi"},
     {"_gamedata"},
     {"observations", "seeds", "prompt", "throughput", "rules", "levels"},
     {"_core"},
     {"replay"},
-    {"snapshot", "game"},
+    {"game"},
     {"views"},
     {"env"},
     {"vector"},
     {"rollouts", "nethack", "minihack", "dataset"},
     {"integrations"},
-    {"_registration", "_old_pickles"},
+    {"_registration", "_migrations"},
     {""},  # the package's own __init__
     {"compat"},
     {"cli"},

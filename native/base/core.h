@@ -11,9 +11,9 @@
 #include "nlewrap.h"
 #include "nlewrap_env.h"
 #include "nlewrap_levels.h"
-#include "nlewrap_origins.h"
 #include "nlewrap_pool.h"
 #include "nlewrap_rules.h"
+#include "nlewrap_starts.h"
 #include "nlewrap_testing.h"
 
 #define NW_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -41,7 +41,7 @@ void nw_env_free(nw_env *env) {
     nw_episode_clear(&env->episode);
     nw_string_free(env->wizkit);
     nw_levels_free(env->levels);
-    nw_origins_free(env->origins);
+    nw_starts_free(env->starts);
     free(env);
 }
 
@@ -112,23 +112,23 @@ nw_status nw_env_set_levels(nw_env *env, nw_levels *levels) {
     return released(env, NW_OK);
 }
 
-nw_status nw_env_set_origins(nw_env *env, nw_origins *origins) {
+nw_status nw_env_set_starts(nw_env *env, nw_starts *starts) {
     TAKE(nw_env_take, env);
-    nw_origins_assign(&env->origins, origins);
+    nw_starts_assign(&env->starts, starts);
     return released(env, NW_OK);
 }
 
-nw_status nw_env_foresee(nw_env *env, const nw_start *start, uint64_t *core_seeds, size_t count) {
+nw_status nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count) {
     TAKE(nw_env_take, env);
-    nw_env_next_core_seeds(env, start, core_seeds, count);
+    nw_env_next_core_seeds(env, reset, core_seeds, count);
     return released(env, NW_OK);
 }
 
 /* ---- Playing ---- */
 
-nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arrays,
+nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arrays,
                        const nw_ttyrec_switch *recording) {
-    if (start->snapshot && !start->snapshot->image)
+    if (reset->snapshot && !reset->snapshot->image)
         return NW_EPISODE_OVER;
     TAKE(nw_env_take, env);
     nw_game *game = env->game;
@@ -139,11 +139,11 @@ nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arra
         nw_game_leave(game);
     }
     nw_lane *lane = nw_thread_lane();
-    if (start->snapshot)
+    if (reset->snapshot)
         nw_game_enter_any(game);
     else
         nw_game_enter_to_replace(game, lane ? lane : game->host.lane);
-    nw_status status = nw_env_begin(env, start);
+    nw_status status = nw_env_begin(env, reset);
     nw_env_publish(env, arrays, 0);
     return closed(env, status);
 }
@@ -254,8 +254,8 @@ const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.cou
 const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
 const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
-int32_t nw_env_origin_drawn(const nw_env *env) { return env->episode.first.origin_drawn; }
-bool nw_env_has_origin(const nw_env *env) { return env->episode.first.lineage; }
+int32_t nw_env_start_drawn(const nw_env *env) { return env->episode.first.start_drawn; }
+bool nw_env_has_start(const nw_env *env) { return env->episode.first.lineage; }
 nw_record nw_env_record(const nw_env *env) { return nw_record_of(env->game); }
 const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }

@@ -131,9 +131,9 @@ static void show_inputs_to_game(nw_env *env) {
     env->game->host.level = env->episode.first.level;
 }
 
-static void seed_stream(nw_env *env, const nw_start *start) {
-    if (start->has_stream_seed) {
-        env->episode.stream = nw_stream_for(start->stream_seed);
+static void seed_stream(nw_env *env, const nw_reset *reset) {
+    if (reset->has_stream_seed) {
+        env->episode.stream = nw_stream_for(reset->stream_seed);
         env->unseeded_in = 0;
     }
 }
@@ -146,34 +146,34 @@ static void redraw_stream_after_fork(nw_env *env) {
     }
 }
 
-static nw_seeds seeds_for(const nw_env *env, const nw_start *start, uint64_t *stream) {
-    return start->has_seeds      ? start->seeds
+static nw_seeds seeds_for(const nw_env *env, const nw_reset *reset, uint64_t *stream) {
+    return reset->has_seeds      ? reset->seeds
            : env->has_next_seeds ? env->next_seeds
                                  : nw_draw_seeds(stream, env->seed_pool, env->seed_pool_size);
 }
 
-static nw_seeds next_seeds(nw_env *env, const nw_start *start) {
+static nw_seeds next_seeds(nw_env *env, const nw_reset *reset) {
     redraw_stream_after_fork(env);
-    nw_seeds seeds = seeds_for(env, start, &env->episode.stream);
+    nw_seeds seeds = seeds_for(env, reset, &env->episode.stream);
     env->has_next_seeds = false;
     return seeds;
 }
 
-void nw_env_next_core_seeds(nw_env *env, const nw_start *start, uint64_t *core_seeds,
+void nw_env_next_core_seeds(nw_env *env, const nw_reset *reset, uint64_t *core_seeds,
                             size_t count) {
     redraw_stream_after_fork(env);
     uint64_t stream =
-        start->has_stream_seed ? nw_stream_for(start->stream_seed) : env->episode.stream;
+        reset->has_stream_seed ? nw_stream_for(reset->stream_seed) : env->episode.stream;
     for (size_t i = 0; i < count; i++)
         core_seeds[i] = i ? nw_draw_seeds(&stream, env->seed_pool, env->seed_pool_size).core
-                          : seeds_for(env, start, &stream).core;
+                          : seeds_for(env, reset, &stream).core;
 }
 
 bool nw_env_lacks_level(nw_env *env) {
     if (!nw_levels_depend_on_seed(env->levels))
         return false;
     uint64_t core_seed;
-    nw_env_next_core_seeds(env, &(nw_start){0}, &core_seed, 1);
+    nw_env_next_core_seeds(env, &(nw_reset){0}, &core_seed, 1);
     return !nw_level_for(env->levels, core_seed);
 }
 
@@ -188,37 +188,37 @@ static void start_game(nw_env *env) {
         nw_game_fail(game, "its level had not been made");
 }
 
-static void take_over_game(nw_env *env, const nw_origin *origin) {
+static void take_over_game(nw_env *env, const nw_start *start) {
     nw_episode *episode = &env->episode;
-    nw_string_assign(&episode->first.wizkit, origin->snapshot->episode.first.wizkit);
-    nw_level_assign(&episode->first.level, origin->snapshot->episode.first.level);
-    nw_string_assign(&episode->first.lineage, origin->lineage);
+    nw_string_assign(&episode->first.wizkit, start->snapshot->episode.first.wizkit);
+    nw_level_assign(&episode->first.level, start->snapshot->episode.first.level);
+    nw_string_assign(&episode->first.lineage, start->lineage);
     show_inputs_to_game(env);
-    nw_game_take_over(env->game, origin->snapshot->image, &episode->first.seeds);
+    nw_game_take_over(env->game, start->snapshot->image, &episode->first.seeds);
     episode->first.seeds.clock = env->game->clock;
     episode->counters.frozen_steps = 0;
     nw_task_take_over(&env->task, env->game);
 }
 
-static void begin_episode(nw_env *env, const nw_start *start) {
+static void begin_episode(nw_env *env, const nw_reset *reset) {
     nw_episode *episode = &env->episode;
     nw_game *game = env->game;
-    seed_stream(env, start);
-    if (start->has_stream_seed) /* otherwise a run of frozen steps carries over, as in NLE */
+    seed_stream(env, reset);
+    if (reset->has_stream_seed) /* otherwise a run of frozen steps carries over, as in NLE */
         episode->counters.frozen_steps = 0;
-    if (start->wizkit)
-        nw_string_assign(&env->wizkit, start->wizkit);
-    if (start->levels)
-        nw_levels_assign(&env->levels, start->levels);
+    if (reset->wizkit)
+        nw_string_assign(&env->wizkit, reset->wizkit);
+    if (reset->levels)
+        nw_levels_assign(&env->levels, reset->levels);
     nw_episode_clear(episode);
     episode->first.task = episode->task = env->task;
-    episode->first.seeds = next_seeds(env, start);
+    episode->first.seeds = next_seeds(env, reset);
 
-    const nw_origins *origins = start->origins ? start->origins : env->origins;
-    int32_t drawn = origins ? nw_origins_draw(origins, episode->first.seeds.core) : -1;
-    episode->first.origin_drawn = start->origins ? -1 : drawn;
-    if (origins && nw_origin_at(origins, drawn)->snapshot)
-        take_over_game(env, nw_origin_at(origins, drawn));
+    const nw_starts *starts = reset->starts ? reset->starts : env->starts;
+    int32_t drawn = starts ? nw_starts_draw(starts, episode->first.seeds.core) : -1;
+    episode->first.start_drawn = reset->starts ? -1 : drawn;
+    if (starts && nw_start_at(starts, drawn)->snapshot)
+        take_over_game(env, nw_start_at(starts, drawn));
     else
         start_game(env);
     episode->latest_seeds = episode->first.seeds;
@@ -253,29 +253,29 @@ static void judge_restored(nw_env *env) {
         apply_limits(env);
 }
 
-static void restore(nw_env *env, const nw_start *start) {
+static void restore(nw_env *env, const nw_reset *reset) {
     nw_game *game = env->game;
-    nw_image_restore(game, start->snapshot->image);
+    nw_image_restore(game, reset->snapshot->image);
     nw_episode_clear(&env->episode);
-    nw_episode_copy(&env->episode, &start->snapshot->episode);
+    nw_episode_copy(&env->episode, &reset->snapshot->episode);
     show_inputs_to_game(env);
     game->host.bad_option = false;
     if (env->unseeded_in) /* the snapshot's stream holds in this process */
         env->unseeded_in = nw_process_number;
-    seed_stream(env, start);
+    seed_stream(env, reset);
     if (!nw_env_note_task(env, &env->task) ||
-        (start->has_seeds && !nw_env_note_reseed(env, &start->seeds)))
+        (reset->has_seeds && !nw_env_note_reseed(env, &reset->seeds)))
         nw_game_fail(game, "there is no memory to record its inputs");
     judge_restored(env);
 }
 
-nw_status nw_env_begin(nw_env *env, const nw_start *start) {
+nw_status nw_env_begin(nw_env *env, const nw_reset *reset) {
     env->revision++;
     env->shown_serial = 0; /* the caller may have written to the arrays */
-    if (start->snapshot)
-        restore(env, start);
+    if (reset->snapshot)
+        restore(env, reset);
     else
-        begin_episode(env, start);
+        begin_episode(env, reset);
     env->game->host.changes.everything = true;
     return !env->episode.result.faulted ? NW_OK
            : env->game->host.bad_option ? NW_BAD_OPTION

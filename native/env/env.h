@@ -3,8 +3,8 @@
  * These are the parts from which the public calls and the pool's jobs are made. */
 #pragma once
 
-#include "env/origins.h"
 #include "env/snapshot.h"
+#include "env/starts.h"
 #include "tasks/task.h"
 
 struct nw_env {
@@ -23,7 +23,7 @@ struct nw_env {
     nw_seeds next_seeds;
     nw_string *wizkit;
     nw_levels *levels;
-    nw_origins *origins;
+    nw_starts *starts;
     unsigned unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;
@@ -43,13 +43,13 @@ nw_status nw_env_open_game(nw_env *env);
 void nw_env_close(nw_env *env);
 
 /* nw_env_foresee, for an env that is taken. */
-void nw_env_next_core_seeds(nw_env *env, const nw_start *start, uint64_t *core_seeds, size_t count);
+void nw_env_next_core_seeds(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count);
 /* Whether a new game with the next seeds would find no level. */
 bool nw_env_lacks_level(nw_env *env);
 
 /* ---- The rest need the game entered. ---- */
 
-nw_status nw_env_begin(nw_env *env, const nw_start *start);
+nw_status nw_env_begin(nw_env *env, const nw_reset *reset);
 /* Leaves a game that ends on NLE's empty frame, so nw_env_finish_step must follow, which judges the
  * step. It does not ask whether the task or a limit has ended the episode. */
 void nw_env_press(nw_env *env, int key);

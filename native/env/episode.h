@@ -20,8 +20,8 @@ typedef struct {
         nw_task task;
         nw_string *wizkit;
         nw_level *level;
-        nw_string *lineage; /* of its origin, or NULL */
-        int32_t origin_drawn;
+        nw_string *lineage; /* of its start, or NULL */
+        int32_t start_drawn;
         nw_seeds seeds;
         int64_t frozen_steps;
     } first;

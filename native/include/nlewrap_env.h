@@ -8,7 +8,7 @@ typedef struct nw_snapshot nw_snapshot;
 typedef struct nw_rules nw_rules;
 typedef struct nw_level nw_level;
 typedef struct nw_levels nw_levels;
-typedef struct nw_origins nw_origins;
+typedef struct nw_starts nw_starts;
 
 /* ---- Tasks and limits ---- */
 
@@ -134,14 +134,14 @@ typedef struct {
     nw_snapshot *snapshot; /* to resume, which must have the env's configuration and rules */
     nw_string *wizkit;     /* for this new game and later ones */
     nw_levels *levels;     /* the same */
-    nw_origins *origins;   /* for this episode alone, in place of the env's */
+    nw_starts *starts;     /* for this episode alone, in place of the env's */
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */
     bool has_seeds, has_stream_seed;
-} nw_start;
+} nw_reset;
 
 /* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
-nw_status nw_env_start(nw_env *env, const nw_start *start, const nw_arrays *arrays,
+nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arrays,
                        const nw_ttyrec_switch *recording);
 /* Presses a key and answers what the task answers. A game that ends goes back to its last frame of
  * play, but `as_nle_ends` is written before that. */
@@ -209,7 +209,7 @@ typedef struct {
     nw_task task;
     const char *wizkit;
     const nw_level *level; /* or NULL */
-    const char *lineage;   /* of its origin, or empty */
+    const char *lineage;   /* of its start, or empty */
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
     uint64_t stream;

@@ -49,14 +49,14 @@ const nw_pool_state *nw_pool_state_of(const nw_pool *pool);
 /* ---- Sending and receiving ---- */
 
 typedef enum { NW_AUTORESET_NEXT_STEP, NW_AUTORESET_SAME_STEP, NW_AUTORESET_DISABLED } nw_autoreset;
-typedef enum { NW_STEP, NW_START, NW_OBSERVE } nw_command;
+typedef enum { NW_STEP, NW_RESET, NW_OBSERVE } nw_command;
 
 typedef struct {
     nw_command command;
     int32_t count;
     const int64_t *ids; /* NULL is every env in order */
     const int64_t *actions;
-    const nw_start *starts;
+    const nw_reset *resets;
     nw_autoreset autoreset;
     const nw_arrays *arrays; /* the same as those of any jobs in flight */
     bool packed;             /* rows are in the order of `ids`, and not each env's own */
@@ -110,8 +110,8 @@ void nw_pool_release(nw_pool *pool, int32_t id);
 
 nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
                              bool must_have_begun);
-/* nw_env_set_origins for every env, from the next job that each is sent. Some may be in flight. */
-void nw_pool_set_origins(nw_pool *pool, nw_origins *origins);
+/* nw_env_set_starts for every env, from the next job that each is sent. Some may be in flight. */
+void nw_pool_set_starts(nw_pool *pool, nw_starts *starts);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
 /* Of an env's latest episode that ended: the killer or the fault, the record and the hero. */
 const char *nw_pool_cause(const nw_pool *pool, int32_t id);

@@ -3,21 +3,21 @@
 /* After so many, the env is left failed, and its next step reports that. */
 enum { MAX_FAILED_STARTS = 8 };
 
-static const nw_start new_game;
+static const nw_reset new_game;
 
-void nw_keep_start(nw_start *kept, const nw_start *start) {
-    *kept = *start;
-    nw_retain((nw_shared *)start->snapshot);
-    nw_retain((nw_shared *)start->wizkit);
-    nw_retain((nw_shared *)start->levels);
-    nw_retain((nw_shared *)start->origins);
+void nw_keep_reset(nw_reset *kept, const nw_reset *reset) {
+    *kept = *reset;
+    nw_retain((nw_shared *)reset->snapshot);
+    nw_retain((nw_shared *)reset->wizkit);
+    nw_retain((nw_shared *)reset->levels);
+    nw_retain((nw_shared *)reset->starts);
 }
 
-void nw_drop_start(nw_start *kept) {
+void nw_drop_reset(nw_reset *kept) {
     nw_snapshot_free(kept->snapshot);
     nw_string_free(kept->wizkit);
     nw_levels_free(kept->levels);
-    nw_origins_free(kept->origins);
+    nw_starts_free(kept->starts);
     *kept = new_game;
 }
 
@@ -52,7 +52,7 @@ static bool is_same_step(nw_job job) {
 
 /* One that began over is not replaced in the same-step mode, since its step reports that. */
 static bool is_due_to_begin(const nw_env *env, nw_job job) {
-    return job.command == NW_START ||
+    return job.command == NW_RESET ||
            (nw_needs_reset(env) && !(is_same_step(job) && nw_env_has_game(env)));
 }
 
@@ -66,9 +66,9 @@ static void report(const nw_env *env, nw_outcome *outcome) {
 static void settle(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     nw_env *env = pool->envs[job.env];
     if (NW_UNLIKELY(outcome->began)) {
-        nw_start *start = &pool->extras[job.env].start;
-        nw_env_begin(env, start);
-        nw_drop_start(start);
+        nw_reset *reset = &pool->extras[job.env].reset;
+        nw_env_begin(env, reset);
+        nw_drop_reset(reset);
     }
     report(env, outcome);
     if (NW_UNLIKELY(outcome->result.over)) {
@@ -78,7 +78,7 @@ static void settle(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     }
 }
 
-static nw_outcome step_or_start(nw_pool *pool, nw_job job, nw_lane *lane) {
+static nw_outcome step_or_reset(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
     bool is_held = pool->judged && job.command == NW_STEP;
     nw_outcome outcome = {.began = !is_held && is_due_to_begin(env, job)};
@@ -101,8 +101,8 @@ static nw_outcome step_or_start(nw_pool *pool, nw_job job, nw_lane *lane) {
 void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
     nw_outcome outcome = {0};
-    if (job.command == NW_STEP || job.command == NW_START)
-        outcome = step_or_start(pool, job, lane);
+    if (job.command == NW_STEP || job.command == NW_RESET)
+        outcome = step_or_reset(pool, job, lane);
     else
         nw_game_enter(env->game, lane);
     if (job.command == NW_OBSERVE)

@@ -23,5 +23,5 @@ void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane);
 void nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate);
 
 /* Copies a start for a later job, with references to what it points to. */
-void nw_keep_start(nw_start *kept, const nw_start *start);
-void nw_drop_start(nw_start *kept);
+void nw_keep_reset(nw_reset *kept, const nw_reset *reset);
+void nw_drop_reset(nw_reset *kept);

@@ -105,9 +105,9 @@ void nw_pool_free(nw_pool *pool) {
          i++) {
         nw_snapshot_free(pool->extras[i].ended_episode);
         if (pool->env_states[i].state == NW_ENV_SENT)
-            nw_drop_start(&pool->extras[i].start);
+            nw_drop_reset(&pool->extras[i].reset);
     }
-    nw_origins_free(pool->origins);
+    nw_starts_free(pool->starts);
     void *blocks[] = {pool->envs,   pool->keys,   pool->env_states, pool->outcomes,
                       pool->extras, pool->queues, pool->workers,    pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
@@ -198,9 +198,9 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     env->state = NW_ENV_SENT;
     env->position = position;
     env->job = job;
-    if (NW_UNLIKELY(env->has_old_origins)) {
-        nw_origins_assign(&pool->envs[job.env]->origins, pool->origins);
-        env->has_old_origins = false;
+    if (NW_UNLIKELY(env->has_old_starts)) {
+        nw_starts_assign(&pool->envs[job.env]->starts, pool->starts);
+        env->has_old_starts = false;
     }
     pool->state.in_flight++;
 }
@@ -211,9 +211,9 @@ static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
     if (batch->command == NW_STEP) {
         job.key = pool->keys[batch->actions[position]];
         job.autoreset = batch->autoreset;
-    } else if (batch->command == NW_START) {
+    } else if (batch->command == NW_RESET) {
         nw_pool_release(pool, id);
-        nw_keep_start(&pool->extras[id].start, &batch->starts[position]);
+        nw_keep_reset(&pool->extras[id].reset, &batch->resets[position]);
         pool->begun_count += !pool->env_states[id].begun;
         pool->env_states[id].begun = true;
     }
@@ -240,8 +240,8 @@ static nw_pool_phase phase_after(const nw_pool *pool, const nw_batch *batch) {
         return NW_POOL_IDLE;
     if (batch->joining)
         return NW_POOL_JOINING;
-    bool starts_all = batch->command == NW_START && batch->count == pool->env_count;
-    return starts_all ? NW_POOL_SENT_RESET : NW_POOL_SENT;
+    bool resets_all = batch->command == NW_RESET && batch->count == pool->env_count;
+    return resets_all ? NW_POOL_SENT_RESET : NW_POOL_SENT;
 }
 
 nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
@@ -375,10 +375,10 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome
     return NW_OK;
 }
 
-void nw_pool_set_origins(nw_pool *pool, nw_origins *origins) {
-    nw_origins_assign(&pool->origins, origins);
+void nw_pool_set_starts(nw_pool *pool, nw_starts *starts) {
+    nw_starts_assign(&pool->starts, starts);
     for (int32_t id = 0; id < pool->env_count; id++)
-        pool->env_states[id].has_old_origins = true;
+        pool->env_states[id].has_old_starts = true;
 }
 
 const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state; }

@@ -50,7 +50,7 @@ typedef struct {
 
 /* What only some jobs need, in pages that cost nothing until one does. */
 typedef struct {
-    nw_start start; /* it holds references until the job has run */
+    nw_reset reset; /* it holds references until the job has run */
     nw_snapshot *ended_episode;
     nw_record record;
     nw_character character;
@@ -61,7 +61,7 @@ typedef struct {
 /* What the caller knows of an env. */
 typedef struct {
     enum { NW_ENV_IDLE, NW_ENV_CHECKED, NW_ENV_SENT } state : 8;
-    bool begun, held, has_old_origins, was_over;
+    bool begun, held, has_old_starts, was_over;
     uint8_t queue;
     int32_t position; /* in its batch, or -1 if it is only being published */
     nw_job job;       /* its latest */
@@ -90,7 +90,7 @@ struct nw_pool {
     nw_env_state *env_states;
     int32_t begun_count, next_to_ask;
     bool has_levels;
-    nw_origins *origins;
+    nw_starts *starts;
     uint32_t received;
     unsigned process;
     nw_pool_state state;

@@ -15,8 +15,9 @@ from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import address_of, ffi, steps
 from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, Crop, fields_with
+from nlewrap._native.keys import checked_keys
 from nlewrap._native.structs import dtype_of
-from nlewrap.observations import Observation, _checked_keys
+from nlewrap.observations import Observation
 
 _MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
 _COLUMNS = {name: dtype_of("nw_result")[name] for name, _ in ffi.typeof("nw_columns").fields}
@@ -169,7 +170,7 @@ def arrays_to_observe(
     """Interprets the arguments of `observe`: keys one by one or as a sequence, and `out` as a dict or an array."""
     if len(keys) == 1 and not isinstance(keys[0], str):
         keys = keys[0]
-    names = _checked_keys(out if not keys and isinstance(out, Mapping) else keys)
+    names = checked_keys(out if not keys and isinstance(out, Mapping) else keys)
     for key in names:
         if fields_with(crop)[key].needs_terminal and not has_terminal:
             raise ValueError(

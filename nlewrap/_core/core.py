@@ -12,25 +12,25 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from nlewrap._core import replay_file
 from nlewrap._core.arrays import FreshArrays, ReusedArrays, checked_arrays, zeroed_arrays
-from nlewrap._core.config import native_config
-from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.levels import Supply, supplies_for
 from nlewrap._core.looking import CLOSED, Looking
-from nlewrap._core.origins import Origins, native_origins
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
+from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string
-from nlewrap._core.start import Start
-from nlewrap._core.task import Limits, Task
-from nlewrap._core.ttyrec import Files, Recorder, Recording, Series, new_piece
+from nlewrap._core.settings.config import native_config
+from nlewrap._core.settings.task import Limits, Task
+from nlewrap._core.starts import Starts, native_starts
+from nlewrap._core.ttyrecs.writer import Files, Recorder, Recording, Series, new_piece
 from nlewrap._native import address_of, check, ffi, lib, steps, text
 from nlewrap._native.fields import Crop
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
 from nlewrap._util.checks import strings
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, LevelMaker
 from nlewrap.observations import Observation
-from nlewrap.pickles import _builders, _reduced
 from nlewrap.rules import Rules
 from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
@@ -88,7 +88,7 @@ class Core(Looking):
         self._recorder: Recorder | None = None
         self.ready: tuple[Any, ...] | None = None
         self.supply: Supply | None = None
-        self.origins: Origins | None = None
+        self.starts: Starts | None = None
         if level is not None:
             self.set_supply(Supply(level))
 
@@ -132,10 +132,10 @@ class Core(Looking):
 
         finish_if_interrupted(change)
 
-    def set_origins(self, origins: Origins | None) -> None:
+    def set_starts(self, starts: Starts | None) -> None:
         def change() -> None:
-            check(lib.nw_env_set_origins(self.handle, native_origins(origins)))
-            self.origins = origins
+            check(lib.nw_env_set_starts(self.handle, native_starts(starts)))
+            self.starts = starts
 
         finish_if_interrupted(change)
 
@@ -156,7 +156,7 @@ class Core(Looking):
     # ---- Starting an episode
 
     def checked_wizkit(self, items: Any) -> Any:
-        """For a `Start`. Only a game can tell a bad wish, so a spare one does, and this one loses nothing."""
+        """For a `Reset`. Only a game can tell a bad wish, so a spare one does, and this one loses nothing."""
         if items is None:
             return None
         if not self.setup.config.wizard:
@@ -166,7 +166,7 @@ class Core(Looking):
             raise ValueError(f"wizkit_items must be text of at most {MAX_WIZKIT_LENGTH:,} characters in all")
         wizkit = native_string(wishes)
         if wishes and wishes != self._next_wishes():
-            Core(self.setup, self.task, level=self.level_source).start(Start(0, wizkit=wizkit))
+            Core(self.setup, self.task, level=self.level_source).reset(Reset(0, wizkit=wizkit))
         return wizkit
 
     def _next_wishes(self) -> str:
@@ -193,22 +193,22 @@ class Core(Looking):
         if differences:
             raise ValueError(f"the snapshot is of a different configuration: {'; '.join(differences)}")
 
-    def start(
-        self, start: Start, buffers: Any = None, files: Files | None = None, then: Callable[[], object] | None = None
+    def reset(
+        self, reset: Reset, buffers: Any = None, files: Files | None = None, then: Callable[[], object] | None = None
     ) -> Observation:
         """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
         handle, crop = self.handle, self.setup.crop
         output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys, crop), crop)
-        fields, supply = start.to_native(), self.supply
-        if start.level is not None or (supply is not None and supply.has_maker):
-            for supply in supplies_for([(handle, self.supply)], [start]).values():
+        fields, supply = reset.to_native(), self.supply
+        if reset.level is not None or (supply is not None and supply.has_maker):
+            for supply in supplies_for([(handle, self.supply)], [reset]).values():
                 fields["levels"] = supply.to_native()
         obs, target = output.take()
         if self.series is not None:
             files = self.series.next_files()
         is_plain = self.ready is not None and files is None and then is None and self.series is None
         if is_plain and output is self._output and supply is self.supply:  # so nothing changes in Python
-            self.check(lib.nw_env_start(handle, [fields], target.pointers, _NULL))
+            self.check(lib.nw_env_reset(handle, [fields], target.pointers, _NULL))
             return obs
         recorder, new = self._recorder_for(files), None if files is None else Recording(files)
         old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
@@ -225,7 +225,7 @@ class Core(Looking):
 
         def change() -> None:
             nonlocal status
-            status = lib.nw_env_start(handle, [fields], target.pointers, switch)
+            status = lib.nw_env_reset(handle, [fields], target.pointers, switch)
             if status not in (lib.NW_FAULT, lib.NW_BAD_OPTION):  # after those, the old episode is gone
                 check(status)
 
@@ -242,7 +242,7 @@ class Core(Looking):
 
         change_and_follow(change, lambda: lib.nw_env_revision(handle), follow)
         self.check(status)
-        if new is not None and (start.saved is not None or lib.nw_env_has_origin(handle)):
+        if new is not None and (reset.saved is not None or lib.nw_env_has_start(handle)):
             new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
         return obs
 
@@ -361,7 +361,7 @@ class Core(Looking):
         }
         if has_game:  # copies of an env that has drawn no seeds yet each get a stream of their own
             carryover |= {name: getattr(carried, name) for name in ("stream", "seeded", "frozen_steps")}
-        return _reduced(
+        return reduced(
             "core",
             game=_game_facts(self.setup.config),
             task=replay_file.task_facts(self.task),
@@ -378,13 +378,13 @@ class Core(Looking):
             verdict=Verdict.of(result)._asdict(),
             series=self.series,
             level=self.level_source,
-            origins=self.origins,
+            starts=self.starts,
         )
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
         """Takes up an episode, with its task's settings, and writes no frame."""
         check(lib.nw_env_set_task(self.handle, saved.task.to_native()))
-        self.check(lib.nw_env_start(self.handle, [Start(saved=saved).to_native()], _NULL, _NULL))
+        self.check(lib.nw_env_reset(self.handle, [Reset(saved=saved).to_native()], _NULL, _NULL))
         self.ready = self._readied(self._output)
         if any(verdict):
             self.conclude(verdict)
@@ -406,16 +406,16 @@ def _rebuilt(
     verdict: dict[str, Any],
     series: Series | None,
     level: Level | LevelMaker | None,
-    origins: Origins | None = None,
+    starts: Starts | None = None,
 ) -> Core:
     setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules, Crop(*crop))
     core = Core(setup, replay_file.task_from(task), Limits(**limits), copy, level)
     if saved is not None:
         core.resume(saved, Verdict(**verdict))
     core.carry_over(**carryover)
-    core.set_origins(origins)
+    core.set_starts(starts)
     core._assigned, core.series = frozenset(assigned), series
     return core
 
 
-_builders["core"] = _rebuilt
+builders["core"] = _rebuilt

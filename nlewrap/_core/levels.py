@@ -43,13 +43,13 @@ class Order(NamedTuple):
 
     handle: Any  # of the env
     supply: Supply
-    start: dict[str, Any]  # the fields of the `nw_start` that comes next
+    reset: dict[str, Any]  # the fields of the `nw_reset` that comes next
     is_needed: bool  # whether a failure of the first must be raised. Others wait until they are the first
 
 
-def next_core_seeds(handle: Any, start: dict[str, Any], count: int) -> list[int]:
+def next_core_seeds(handle: Any, reset: dict[str, Any], count: int) -> list[int]:
     seeds = ffi.new("uint64_t[]", count)
-    check(lib.nw_env_foresee(handle, [start], seeds, count))
+    check(lib.nw_env_foresee(handle, [reset], seeds, count))
     return list(seeds)
 
 
@@ -67,9 +67,9 @@ def fill(orders: Sequence[Order]) -> list[Supply]:
     """
     most = max(2, min(_MOST_AHEAD, _LARGEST_BATCH // len(orders)))
     wanted, texts = [], {}
-    for handle, supply, start, is_needed in orders:
-        is_seeded = "seeds" in start or "stream_seed" in start
-        seeds = next_core_seeds(handle, start, 1 if is_seeded else min(most, max(2, 2 * supply.ahead)))
+    for handle, supply, reset, is_needed in orders:
+        is_seeded = "seeds" in reset or "stream_seed" in reset
+        seeds = next_core_seeds(handle, reset, 1 if is_seeded else min(most, max(2, 2 * supply.ahead)))
         wanted.append(seeds)
         for position, seed in enumerate(seeds):
             if seed not in supply.made and (id(supply.source), seed) not in texts:
@@ -90,17 +90,17 @@ def fill(orders: Sequence[Order]) -> list[Supply]:
     return supplies
 
 
-def supplies_for(envs: Sequence[tuple[Any, Supply | None]], starts: Sequence[Any]) -> dict[int, Supply]:
-    """The new supplies that some `Start`s need, by position. `envs` has each one's handle and present supply."""
+def supplies_for(envs: Sequence[tuple[Any, Supply | None]], resets: Sequence[Any]) -> dict[int, Supply]:
+    """The new supplies that some `Reset`s need, by position. `envs` has each one's handle and present supply."""
     supplies, orders = {}, {}
-    for position, ((handle, supply), start) in enumerate(zip(envs, starts, strict=True)):
-        if start.level is not None:
+    for position, ((handle, supply), reset) in enumerate(zip(envs, resets, strict=True)):
+        if reset.level is not None:
             if supply is None:
                 raise ValueError("this env plays NetHack's own dungeon: to change its level, make it with level=")
-            if start.level is not supply.source:
-                supply = supplies[position] = Supply(start.level)
-        if supply is not None and supply.has_maker and start.saved is None:
-            fields = start.to_native()
+            if reset.level is not supply.source:
+                supply = supplies[position] = Supply(reset.level)
+        if supply is not None and supply.has_maker and reset.saved is None:
+            fields = reset.to_native()
             if next_core_seeds(handle, fields, 1)[0] not in supply.made:
                 orders[position] = Order(handle, supply, fields, True)
     return supplies | dict(zip(orders, fill(list(orders.values())) if orders else (), strict=True))

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
-from nlewrap._core.inputs import Setup
-from nlewrap._core.record import read_character, read_record
+from nlewrap._core.infos.record import read_character, read_record
+from nlewrap._core.prompts import read_mask, read_messages, read_prompt
+from nlewrap._core.replays.inputs import Setup
 from nlewrap._native import check, ffi, lib, text
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import integer
 from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, level_from, source_in
 from nlewrap.observations import Observation
-from nlewrap.prompt import Prompt, _read_mask, _read_messages, _read_prompt
+from nlewrap.prompt import Prompt
 from nlewrap.rules._program import Program
 from nlewrap.seeds import Seeds
 
@@ -66,13 +67,13 @@ class Looking:
         return sights, directions
 
     def prompt(self) -> Prompt | None:
-        return _read_prompt(self.handle)
+        return read_prompt(self.handle)
 
     def messages(self) -> list[str]:
-        return _read_messages(self.handle)
+        return read_messages(self.handle)
 
     def action_mask(self, keys: bytes) -> NDArray[np.bool_]:
-        return _read_mask(self.handle, keys)
+        return read_mask(self.handle, keys)
 
     def _view(self, of: Callable[[Any], Any]) -> Any:
         """A pointer into the env, which keeps it alive if another thread closes it."""
@@ -139,7 +140,7 @@ class Looking:
         identity = read_character(lib.nw_env_character(handle)) | {
             "seeds": Seeds._from_native(lib.nw_env_seeds(handle))
         }
-        drawn = lib.nw_env_origin_drawn(handle)
+        drawn = lib.nw_env_start_drawn(handle)
         return identity if drawn < 0 else identity | {"start_index": drawn}
 
     def record(self) -> dict[str, Any]:

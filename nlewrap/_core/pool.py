@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays, zeroed_arrays
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.infos import STEP_KEYS_AND_MASKS
+from nlewrap._core.infos.keys import STEP_KEYS_AND_MASKS
+from nlewrap._core.infos.record import read_character, read_record
 from nlewrap._core.levels import Order, fill, supplies_for
-from nlewrap._core.origins import Origins, native_origins
-from nlewrap._core.player import take_back_step
-from nlewrap._core.record import read_character, read_record
+from nlewrap._core.playback.player import take_back_step
+from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame
-from nlewrap._core.start import Start
+from nlewrap._core.starts import Starts, native_starts
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.errors import CallOrderError, ResetNeededError
-from nlewrap.pickles import _builders, _reduced
 
 Ids = NDArray[np.int64]
 Outcomes = NDArray[Any]  # of `nw_outcome`
@@ -72,7 +72,7 @@ class Pool:
         begun: Sequence[bool],
         judged: bool = False,
         keeps_episodes: bool = False,
-        origins: Origins | None = None,
+        starts: Starts | None = None,
     ) -> None:
         """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
         self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
@@ -107,12 +107,12 @@ class Pool:
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
         self.columns = FreshColumns(len(cores))
         self.ready: tuple[Any, ...] | None = None
-        self.set_origins(origins)
+        self.set_starts(starts)
 
-    def set_origins(self, origins: Origins | None) -> None:
+    def set_starts(self, starts: Starts | None) -> None:
         def change() -> None:
-            lib.nw_pool_set_origins(self.handle, native_origins(origins))
-            self.origins = origins
+            lib.nw_pool_set_starts(self.handle, native_starts(starts))
+            self.starts = starts
 
         finish_if_interrupted(change)
 
@@ -130,7 +130,7 @@ class Pool:
         if self.state.in_flight or self.state.held:
             raise CallOrderError("can't copy a vector env while it has steps in flight")
         begun = [lib.nw_pool_has_begun(self.handle, env_id) for env_id in range(len(self.cores))]
-        return _reduced(
+        return reduced(
             "pool",
             cores=self.cores,
             threads=self.threads,
@@ -138,7 +138,7 @@ class Pool:
             begun=begun,
             judged=self.judged,
             keeps_episodes=self.keeps_episodes,
-            origins=self.origins,
+            starts=self.starts,
         )
 
     @property
@@ -192,18 +192,18 @@ class Pool:
         if status:
             raise self._refusal(status, ids, actions)
 
-    def send_starts(self, ids: Ids, starts: Sequence[Start], target: ArraySet, *, joining: bool) -> None:
+    def send_resets(self, ids: Ids, resets: Sequence[Reset], target: ArraySet, *, joining: bool) -> None:
         """The rows of the other idle envs are brought up to date too, if `joining`."""
-        cores, natives, supplies = [self.cores[i] for i in ids.tolist()], [start.to_native() for start in starts], {}
-        if self.cores[0].supply is not None or any(start.level is not None for start in starts):
+        cores, natives, supplies = [self.cores[i] for i in ids.tolist()], [reset.to_native() for reset in resets], {}
+        if self.cores[0].supply is not None or any(reset.level is not None for reset in resets):
             self.check_idle(ids, must_have_begun=False)
-            supplies = supplies_for([(core.handle, core.supply) for core in cores], starts)
+            supplies = supplies_for([(core.handle, core.supply) for core in cores], resets)
         for position, supply in supplies.items():
             natives[position]["levels"] = supply.to_native()
 
         def send() -> None:
-            fields = {"starts": ffi.new("nw_start[]", natives), "show_others": joining}
-            if status := self._send(lib.NW_START, ids, target, joining, fields):
+            fields = {"resets": ffi.new("nw_reset[]", natives), "show_others": joining}
+            if status := self._send(lib.NW_RESET, ids, target, joining, fields):
                 raise self._refusal(status, ids)
 
         def follow() -> None:
@@ -370,4 +370,4 @@ class Pool:
         return Fault(self.cause(env_id), self.take_episode(env_id))
 
 
-_builders["pool"] = Pool
+builders["pool"] = Pool

@@ -6,11 +6,11 @@ import dataclasses
 import functools
 from typing import NamedTuple
 
-from nlewrap._core.config import Config
 from nlewrap._core.core import Core
-from nlewrap._core.inputs import Setup
-from nlewrap._core.start import Start
-from nlewrap._core.task import Task
+from nlewrap._core.replays.inputs import Setup
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.config import Config
+from nlewrap._core.settings.task import Task
 from nlewrap._gamedata.symbols import Symbols, read_symbols
 from nlewrap._native import check, ffi, lib
 from nlewrap._native.fields import FIELDS
@@ -55,7 +55,7 @@ def key_layout(core: Core) -> KeyLayout:
 def first_key_layout(config: Config) -> KeyLayout:
     """That of a new game, for callers that have none yet."""
     core = Core(Setup(dataclasses.replace(config, has_levels=False), "Game", ()), Task("Game"))
-    core.start(Start(0))
+    core.reset(Reset(0))
     return key_layout(core)
 
 

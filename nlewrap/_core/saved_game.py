@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core import replay_file
 from nlewrap._core.arrays import ArraySet
-from nlewrap._core.inputs import EpisodeInputs, History, Setup, Verdict
-from nlewrap._core.task import Task
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.settings.task import Task
 from nlewrap._native import ENGINE, check, ffi, lib, text
 from nlewrap._native.structs import dtype_of
+from nlewrap._util.pickling import reduced
 from nlewrap.levels._level import source_in
 from nlewrap.observations import allocate
-from nlewrap.pickles import _reduced
 from nlewrap.seeds import Seeds
 
 # Part of the file format: the fields that a digest covers, in order.
@@ -56,7 +56,7 @@ class SavedGame:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("saved game", replay=replay_file.encode(self.history()))
+        return reduced("saved game", replay=replay_file.encode(self.history()))
 
     @property
     def task(self) -> Task:

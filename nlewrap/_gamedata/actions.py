@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from nlewrap.pickles import _stored_as
+from nlewrap._util.pickling import stored_as
 
 __all__ = [
     "ACTIONS",
@@ -40,63 +40,63 @@ def C(c: str | int) -> int:
     return _code(c) % 32
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassCardinalDirection(IntEnum):
     """One step along a row or column."""
 
     N, E, S, W = b"kljh"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassIntercardinalDirection(IntEnum):
     """One diagonal step."""
 
     NE, SE, SW, NW = b"unby"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassDirection(IntEnum):
     """One step in any of the eight directions."""
 
     N, E, S, W, NE, SE, SW, NW = b"kljhunby"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassCardinalDirectionLonger(IntEnum):
     """A run along a row or column."""
 
     N, E, S, W = b"KLJH"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassIntercardinalDirectionLonger(IntEnum):
     """A diagonal run."""
 
     NE, SE, SW, NW = b"UNBY"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class CompassDirectionLonger(IntEnum):
     """A run in any of the eight directions."""
 
     N, E, S, W, NE, SE, SW, NW = b"KLJHUNBY"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class MiscDirection(IntEnum):
     """The directions off the compass. At a direction prompt, `WAIT` means the hero."""
 
     UP, DOWN, WAIT = b"<>."
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class MiscAction(IntEnum):
     """Enter, which dismisses `--More--` and confirms menus and text."""
 
     (MORE,) = b"\r"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class TextCharacters(IntEnum):
     """Keys that prompts and menus need. `PLUS`, `QUOTE` and `DOLLAR` are commands too."""
 
@@ -105,14 +105,14 @@ class TextCharacters(IntEnum):
     (DOLLAR,) = b"$"
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class UnsafeActions(IntEnum):
     """Help and message history, which `ACTIONS` leaves out."""
 
     HELP, PREVMSG = ord("?"), C("p")
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class Command(IntEnum):
     """The game's commands, on their default keys."""
 
@@ -203,7 +203,7 @@ class Command(IntEnum):
     ZAP = ord("z")
 
 
-@_stored_as("nlewrap.nethack.actions")
+@stored_as("nlewrap.nethack.actions")
 class WizardCommand(IntEnum):
     """Commands that need `wizard=True`."""
 

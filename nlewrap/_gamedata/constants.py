@@ -2,7 +2,7 @@
 
 import enum as _enum
 
-from nlewrap.pickles import _stored_as
+from nlewrap._util.pickling import stored_as
 
 # The dungeon level, the terminal and one tile.
 ROWNO, COLNO = 21, 80
@@ -139,7 +139,7 @@ GLYPH_STATUE_OFF = 5595
 MAX_GLYPH = NO_GLYPH = 5976
 
 
-@_stored_as("nlewrap.nethack.constants")
+@stored_as("nlewrap.nethack")
 class game_end_types(_enum.IntEnum):
     """How a game ended. Each member is also a name in this module."""
 

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeVar
 
 from nlewrap._gamedata.constants import MAXMCLASSES, MAXOCLASSES, MAXPCHARS, NUM_OBJECTS, NUMMONS
 from nlewrap._native import ffi, lib, text
-from nlewrap.pickles import _stored_as
+from nlewrap._util.pickling import stored_as
 
 __all__ = ["OBJ_DESCR", "OBJ_NAME", "class_sym", "objclass", "objdescr", "permonst", "symdef"]
 
@@ -36,7 +36,7 @@ def _fill(row: _Row, native_row: Any, index: SupportsIndex, count: int) -> _Row:
     return row
 
 
-@_stored_as("nlewrap.nethack.tables")
+@stored_as("nlewrap.nethack")
 @dataclass(frozen=True, init=False)
 class permonst:
     """A kind of monster, by the index that `glyph_to_mon` gives."""
@@ -64,7 +64,7 @@ class permonst:
         _fill(self, lib.nw_monster_kind, index, NUMMONS)
 
 
-@_stored_as("nlewrap.nethack.tables")
+@stored_as("nlewrap.nethack")
 @dataclass(frozen=True, init=False)
 class objclass:
     """A kind of object, by the index that `glyph_to_obj` gives."""
@@ -83,7 +83,7 @@ class objclass:
         _fill(self, lib.nw_object_kind, index, NUM_OBJECTS)
 
 
-@_stored_as("nlewrap.nethack.tables")
+@stored_as("nlewrap.nethack")
 @dataclass(frozen=True, init=False)
 class objdescr:
     """An object's name and appearance."""
@@ -100,7 +100,7 @@ class objdescr:
         return f"<nethack.objdescr oc_name={self.oc_name!r} oc_descr={self.oc_descr!r}>"
 
 
-@_stored_as("nlewrap.nethack.tables")
+@stored_as("nlewrap.nethack")
 @dataclass(frozen=True, init=False)
 class class_sym:
     """A class of monsters or of objects."""
@@ -121,7 +121,7 @@ class class_sym:
         return f"<nethack.class_sym sym='{self.sym}' explain='{self.explain}'>"
 
 
-@_stored_as("nlewrap.nethack.tables")
+@stored_as("nlewrap.nethack")
 @dataclass(frozen=True, init=False)
 class symdef:
     """A symbol of the map, by the index that `glyph_to_cmap` gives."""

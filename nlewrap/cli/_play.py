@@ -19,10 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.player import Player
+from nlewrap._core.playback.player import Player
 from nlewrap._core.reading import key_layout, symbols_of
-from nlewrap._core.replay_file import MAX_KEYS
-from nlewrap._core.start import Start
+from nlewrap._core.replays.replay_file import MAX_KEYS
+from nlewrap._core.reset import Reset
 from nlewrap._registration import task_of
 from nlewrap._util.checks import integer
 from nlewrap.cli import _common
@@ -30,7 +30,8 @@ from nlewrap.cli._display import ESCAPE, STDIN, Display, ending_signals, is_inte
 from nlewrap.env.base import NLE
 from nlewrap.env.tasks import NetHackChallenge
 from nlewrap.game import Game
-from nlewrap.replay import Replay, _engine_error, _engine_errors
+from nlewrap.replay import Replay
+from nlewrap.replay._replay import engine_error, engine_errors
 from nlewrap.views._screen import TERMINAL_KEYS
 
 _SECONDS_BETWEEN_SAVES = 10
@@ -84,7 +85,7 @@ def run(options: argparse.Namespace) -> None:
             with ending_signals(signal.SIG_IGN):
                 session.finish()
     if core.result.faulted:
-        raise _engine_error(core.fault())
+        raise engine_error(core.fault())
 
 
 # ---- The game
@@ -112,8 +113,8 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
         layout = key_layout(env._core)
         return env._core, [(layout.keys_for(key) or [key])[0] for key in env.actions]
     core = Game(TERMINAL_KEYS, **settings)._core
-    with _engine_errors():
-        core.start(Start(None if seed is None else integer("seed", seed, 0)))
+    with engine_errors():
+        core.reset(Reset(None if seed is None else integer("seed", seed, 0)))
     return core, ()
 
 
@@ -124,7 +125,7 @@ def _resume(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
         if getattr(options, name) is not None:
             raise ValueError(f"--{name} is for a new game, so it can't go with --resume")
     replay = Replay.load(options.resume)
-    with _engine_errors():
+    with engine_errors():
         player = Player(replay._history, TERMINAL_KEYS, copy=False)
         player.finish()
     if ending := _common.ending(player.core):
@@ -164,7 +165,7 @@ class _Session:
         try:
             replay = Replay._of(self._core.save().history())
         except Fault as fault:
-            replay = _engine_error(fault).replay
+            replay = engine_error(fault).replay
         replay.save(path)
 
     def finish(self) -> None:

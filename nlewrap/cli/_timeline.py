@@ -6,14 +6,15 @@ import copy
 from collections.abc import Iterable
 
 from nlewrap._core.core import Fault
-from nlewrap._core.inputs import Verdict
-from nlewrap._core.player import Player
+from nlewrap._core.playback.player import Player
 from nlewrap._core.reading import symbols_of
+from nlewrap._core.replays.inputs import Verdict
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._gamedata.symbols import Symbols
 from nlewrap.cli import _common
 from nlewrap.observations import Observation
-from nlewrap.replay import Replay, _engine_errors
+from nlewrap.replay import Replay
+from nlewrap.replay._replay import engine_errors
 
 _MIN_SPACING, _MAX_CHECKPOINTS = 200, 250
 
@@ -23,7 +24,7 @@ class Timeline:
 
     def __init__(self, replay: Replay, observation_keys: Iterable[str]) -> None:
         self.keys, self.length = replay.keys, len(replay.keys)
-        with _engine_errors():
+        with engine_errors():
             self._player = Player(replay._history, observation_keys, copy=False)
         self.core = self._player.core
         self._spacing = max(_MIN_SPACING, -(-self.length // _MAX_CHECKPOINTS))

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nlewrap._core.replay_file import MAGIC
-from nlewrap._core.ttyrec_reader import Frames, TtyrecReader, frame_layout
+from nlewrap._core.replays.replay_file import MAGIC
+from nlewrap._core.ttyrecs.reader import Frames, TtyrecReader, frame_layout
 from nlewrap._gamedata.symbols import DEFAULT, Symbols
 from nlewrap.dataset._ttyrec_file import DatasetWarning, Decompressor, Piece, TtyrecFile
 from nlewrap.observations import Observation

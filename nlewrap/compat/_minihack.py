@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import Info
+from nlewrap._core.infos.keys import Info
 from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.tile_numbers import glyph2tile
+from nlewrap._util.pickling import stored_as
 from nlewrap.compat._nle import NLE, stands_for, twin_of
 from nlewrap.env import tasks
 from nlewrap.env._overrides import ALWAYS_KEPT, ObservationTuple
@@ -19,7 +20,6 @@ from nlewrap.env.base import DEFAULT_KEYS
 from nlewrap.minihack import base, envs
 from nlewrap.minihack._looking import NO_WIKI
 from nlewrap.observations import Observation
-from nlewrap.pickles import _stored_as
 from nlewrap.views import _tiles
 
 
@@ -64,7 +64,7 @@ def task_named(name: str) -> Any:
     return [twin_of(one, modules[one.__name__]) for one in reversed(ours.__mro__) if one.__name__ in modules][-1]
 
 
-@_stored_as("minihack.tiles.glyph_mapper")
+@stored_as("minihack.tiles.glyph_mapper")
 class GlyphMapper:
     """Draws glyphs in NetHack's tiles."""
 

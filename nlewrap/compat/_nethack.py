@@ -12,10 +12,10 @@ from nlewrap._gamedata import characters
 from nlewrap._gamedata.constants import game_end_types
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath
+from nlewrap._util.pickling import stored_as
 from nlewrap.env import _engine
 from nlewrap.env._overrides import ObservationTuple
 from nlewrap.errors import SettingWarning
-from nlewrap.pickles import _stored_as
 from nlewrap.seeds import Seeds
 
 
@@ -81,7 +81,7 @@ class Engine(_AsNle, _engine.Engine):
         return game_end_types.QUIT if has_quit else super().how_done()
 
 
-@_stored_as("nle.nethack.nethack")
+@stored_as("nle.nethack.nethack")
 class Nethack(_AsNle, nethack.Nethack):
     """`nlewrap.nethack.Nethack`, with NLE's descriptions, seeding and last frame."""
 

@@ -13,18 +13,19 @@ from typing import Any
 import gymnasium as gym
 
 from nlewrap._core.core import quick_step
-from nlewrap._core.infos import Info
-from nlewrap._core.inputs import Verdict
+from nlewrap._core.infos.keys import Info
+from nlewrap._core.replays.inputs import Verdict
 from nlewrap._gamedata.constants import NLE_BL_TIME
+from nlewrap._native.keys import checked_keys
 from nlewrap._util.checks import integer, strings
+from nlewrap._util.pickling import stored_as
 from nlewrap.compat._nethack import Engine, character_to_set, prepare_reset
 from nlewrap.env import base, tasks
 from nlewrap.env._hooks import Step
 from nlewrap.env._overrides import ALWAYS_KEPT, ObservationTuple, is_native, native
 from nlewrap.errors import ResetNeededError
 from nlewrap.game._inspection import one_thread_at_a_time
-from nlewrap.observations import Observation, _checked_keys
-from nlewrap.pickles import _stored_as
+from nlewrap.observations import Observation
 
 _ARGUMENTS = [name for name in inspect.signature(base.NLE.__init__).parameters if name != "self"]
 _ASCII_ONLY = ("screen_descriptions", "screen_descriptions_crop")
@@ -35,7 +36,7 @@ def as_nle_has(key: str, space: Any) -> Any:
 
 
 @native
-@_stored_as("nle.env.base")
+@stored_as("nle.env.base")
 class NLE(base.NLE, _pays_natively=True):
     """`nlewrap.env.NLE`, with NLE's flags, last frame, arrays, `info`, seeding and descriptions."""
 
@@ -49,7 +50,7 @@ class NLE(base.NLE, _pays_natively=True):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         given = dict(**dict(zip(_ARGUMENTS, args, strict=False)), **kwargs)
-        shown = _checked_keys(given.get("observation_keys", base.DEFAULT_KEYS))
+        shown = checked_keys(given.get("observation_keys", base.DEFAULT_KEYS))
         character = given.get("character", "mon-hum-neu-mal")
         given["character"] = character_to_set(character, given.get("wizard", False))
         if given["character"] != character and not given.get("wizard"):
@@ -97,8 +98,8 @@ class NLE(base.NLE, _pays_natively=True):
         obs, _ = super().reset(None, options)
         return obs, self._get_information(self._first_status())
 
-    def _start(self, start: Any, buffers: Any = None) -> Any:
-        obs = super()._start(start, buffers)
+    def _start(self, reset: Any, buffers: Any = None) -> Any:
+        obs = super()._start(reset, buffers)
         vars(self)["_uncounted_steps"] = 0
         self._find_arrays()
         return obs if self._judged_in_python else self._shown(obs)
@@ -248,8 +249,8 @@ class NetHackChallenge(tasks.NetHackChallenge, twin_of(tasks.NetHackScore, "nle.
 
     _make_engine = staticmethod(_sealed_engine)
 
-    def _start(self, start: Any, buffers: Any = None) -> Any:
-        obs = super()._start(start, buffers)
+    def _start(self, reset: Any, buffers: Any = None) -> Any:
+        obs = super()._start(reset, buffers)
         self._turns, self._no_progress_count = None if self._judged_in_python else self._core.result.turns, 0
         return obs
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nlewrap._core.arrays import ArraySet
-from nlewrap._core.inputs import History
-from nlewrap._core.step_writer import STEP_COLUMNS, FreshSteps, PlayerFailed, StepWriter, last_flags
+from nlewrap._core.playback.step_writer import STEP_COLUMNS, FreshSteps, PlayerFailed, StepWriter, last_flags
+from nlewrap._core.replays.inputs import History
 from nlewrap._native.fields import Crop
 from nlewrap.dataset._games import GameFile
 from nlewrap.observations import Observation

@@ -15,14 +15,14 @@ import gymnasium as gym
 import numpy as np
 
 from nlewrap._core.arrays import ArraySet
-from nlewrap._core.step_writer import StepWriter, last_flags, step_arrays
-from nlewrap._core.ttyrec import Files
+from nlewrap._core.playback.step_writer import StepWriter, last_flags, step_arrays
+from nlewrap._core.ttyrecs.writer import Files
 from nlewrap._native.fields import Crop
+from nlewrap._native.keys import space_of
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
 from nlewrap.dataset._games import GameFile, play_each
 from nlewrap.dataset._ttyrec_file import DatasetWarning
-from nlewrap.observations import _space
 
 _KEY_COUNT = 256
 
@@ -71,7 +71,7 @@ def write_minari(
     action_keys = range(_KEY_COUNT) if actions is None else [integer("a key", key, 0, 255) for key in actions]
     action_of = np.full(_KEY_COUNT, -1)
     action_of[action_keys[::-1]] = range(len(action_keys))[::-1]  # of two for one key, the first
-    spaces = {"observation_space": _space(keys, crop), "action_space": gym.spaces.Discrete(len(action_keys))}
+    spaces = {"observation_space": space_of(keys, crop), "action_space": gym.spaces.Discrete(len(action_keys))}
 
     def episode(_: GameFile, player: StepWriter) -> Any:
         pressed, length = np.frombuffer(player.history.inputs.keypresses, np.uint8), player.length

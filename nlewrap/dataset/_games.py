@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from tqdm import tqdm
 
-from nlewrap._core.inputs import History
-from nlewrap._core.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, index_line, read_index
-from nlewrap._core.step_writer import StepWriter
+from nlewrap._core.playback.step_writer import StepWriter
+from nlewrap._core.replays.inputs import History
+from nlewrap._core.replays.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, index_line, read_index
 from nlewrap._util.files import StrPath, write_atomically
 from nlewrap._util.host import usable_cpus
 from nlewrap.replay import Replay

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from nlewrap._native.fields import USUAL_CROP, WINDOW_KEYS
+from nlewrap._native.keys import checked_keys
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
 from nlewrap.dataset import _exports
 from nlewrap.dataset._batches import Batches
 from nlewrap.dataset._games import GameFile, Outcome, games_in, outcomes_of
-from nlewrap.observations import Observation, _checked_keys
+from nlewrap.observations import Observation
 
 _MAX_THREADS = 256
 _MAX_ROWS = 4096  # each has a game open
@@ -87,7 +88,7 @@ class ReplayDataset:
         self.shuffle, self.loop_forever, self.verify_first = bool(shuffle), bool(loop_forever), bool(verify_first)
         self.num_threads = None if num_threads is None else integer("num_threads", num_threads, 1, _MAX_THREADS)
         self.epoch = 0
-        keys = None if observation_keys is None else _checked_keys(observation_keys)
+        keys = None if observation_keys is None else checked_keys(observation_keys)
 
         self.folder = Path(folder).expanduser().absolute()
         self._games = games = games_in(self.folder, allow_data_files)

@@ -9,7 +9,7 @@ import weakref
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
-from nlewrap._core.ttyrec_reader import Frames, TtyrecReader
+from nlewrap._core.ttyrecs.reader import Frames, TtyrecReader
 from nlewrap._util.calls import warn_from_outside
 
 _CHUNK = 1 << 14

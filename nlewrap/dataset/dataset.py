@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.ttyrec_reader import MAX_SIDE, Frames, TtyrecReader, frame_layout
+from nlewrap._core.ttyrecs.reader import MAX_SIDE, Frames, TtyrecReader, frame_layout
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap.dataset import db

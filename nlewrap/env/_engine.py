@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.config import _engine_options
 from nlewrap._core.core import Core
-from nlewrap._core.start import Start
-from nlewrap._core.ttyrec import Files
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.config import engine_options_of
+from nlewrap._core.ttyrecs.writer import Files
 from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.constants import TILE_RENDER_SHAPE, TILE_SHAPE
 from nlewrap._gamedata.tile_numbers import glyph2tile
@@ -22,7 +22,7 @@ from nlewrap.env._overrides import ObservationTuple
 from nlewrap.errors import CallOrderError
 from nlewrap.game._inspection import one_thread_at_a_time
 from nlewrap.game._seeding import EngineView
-from nlewrap.replay import _engine_error, _engine_errors
+from nlewrap.replay._replay import engine_error, engine_errors
 from nlewrap.views import _tiles
 
 
@@ -73,7 +73,7 @@ class Engine(EngineView, Drawing):
     @property
     def options(self) -> list[str]:
         """What NetHack was given, apart from an rc file."""
-        before, after = _engine_options(self._core.setup.config)
+        before, after = engine_options_of(self._core.setup.config)
         return [*before, *after]
 
     def _frame(self) -> ObservationTuple:
@@ -95,7 +95,7 @@ class Engine(EngineView, Drawing):
         core = self._core
         core.press_raw(choice("key", action, 256))
         if core.result.faulted:
-            raise _engine_error(core.fault())
+            raise engine_error(core.fault())
         return self._frame(), core.result.terminated
 
     @one_thread_at_a_time
@@ -110,8 +110,8 @@ class Engine(EngineView, Drawing):
         if new_ttyrec is not None and (core.series is not None or not core.setup.config.terminal):
             raise ValueError("new_ttyrec needs a tty_* key in observation_keys, and no save_ttyrec_every")
         files = None if new_ttyrec is None else Files(Path(new_ttyrec).absolute(), None)
-        with _engine_errors():
-            core.start(Start(wizkit=core.checked_wizkit((options or {}).get("wizkit_items"))), files=files)
+        with engine_errors():
+            core.reset(Reset(wizkit=core.checked_wizkit((options or {}).get("wizkit_items"))), files=files)
         return self._frame()
 
     def close(self) -> None:

@@ -9,8 +9,8 @@ from typing import Any, SupportsFloat
 
 from nlewrap._core.arrays import ArraySet, empty_arrays
 from nlewrap._core.core import Core
-from nlewrap._core.infos import Info, read_step
-from nlewrap._core.inputs import Verdict
+from nlewrap._core.infos.keys import Info, read_step
+from nlewrap._core.replays.inputs import Verdict
 from nlewrap._gamedata.constants import NLE_BL_SCORE
 from nlewrap._util.calls import warn_from_outside
 from nlewrap.env._engine import Engine

@@ -7,24 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core.config import Config
-from nlewrap._core.origins import MAX_STARTS, Origins, check_can_begin
-from nlewrap._core.player import with_terminal
+from nlewrap._core.playback.player import with_terminal
 from nlewrap._core.saved_game import SavedGame
-from nlewrap.replay import Snapshot, _saved_game_of
+from nlewrap._core.settings.config import Config
+from nlewrap._core.starts import MAX_STARTS, Starts, check_can_begin
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import saved_game_of
 
 
 def _checked_game(snapshot: Any, config: Config) -> SavedGame:
-    game = _saved_game_of(snapshot)
+    game = saved_game_of(snapshot)
     check_can_begin(game, config)
     return with_terminal(game, config.terminal)
 
 
-def checked_start(snapshot: Any, config: Config) -> Origins | None:
-    return None if snapshot is None else Origins([_checked_game(snapshot, config)])
+def checked_start(snapshot: Any, config: Config) -> Starts | None:
+    return None if snapshot is None else Starts([_checked_game(snapshot, config)])
 
 
-def checked_starts(snapshots: Any, weights: Any, config: Config) -> Origins | None:
+def checked_starts(snapshots: Any, weights: Any, config: Config) -> Starts | None:
     if snapshots is None:
         if weights is not None:
             raise ValueError("weights need snapshots to go with")
@@ -46,4 +47,4 @@ def checked_starts(snapshots: Any, weights: Any, config: Config) -> Origins | No
             games.append(None if snapshot is None else _checked_game(snapshot, config))
         except ValueError as error:
             raise ValueError(f"start {position}: {error}") from None
-    return Origins(games, chances.tolist())
+    return Starts(games, chances.tolist())

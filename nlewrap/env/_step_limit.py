@@ -14,7 +14,7 @@ from typing import Any
 
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from nlewrap.pickles import _stored_as
+from nlewrap._util.pickling import stored_as
 
 _RESET_CODE = TimeLimit.reset.__code__
 _MOST_CALLERS = 12  # far enough up for a subclass's reset and a few wrappers
@@ -30,7 +30,7 @@ class _Delegated:
         return wrapper.env.step(action)
 
 
-@_stored_as("nlewrap.env")
+@stored_as("nlewrap.env")
 class StepLimit(TimeLimit[Any, Any]):
     """What a `TimeLimit` directly around an nlewrap env becomes, once the env has taken over its limit.
 

@@ -11,18 +11,20 @@ from typing import Any, ClassVar
 import gymnasium as gym
 
 from nlewrap._core.core import Core, quick_step
-from nlewrap._core.infos import Info, read_step
-from nlewrap._core.inputs import Setup
+from nlewrap._core.infos.keys import Info, read_step
+from nlewrap._core.infos.numeric import numeric_info, wants_numbers
 from nlewrap._core.levels import Supply
-from nlewrap._core.numeric import numeric_info, wants_numbers
 from nlewrap._core.reading import symbols_of
-from nlewrap._core.settings import make_config
-from nlewrap._core.start import Start
-from nlewrap._core.task import Limits, Task
-from nlewrap._core.ttyrec import Series
+from nlewrap._core.replays.inputs import Setup
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.arguments import make_config
+from nlewrap._core.settings.seeding import checked_pool, checked_seeds
+from nlewrap._core.settings.task import Limits, Task
+from nlewrap._core.ttyrecs.writer import Series
 from nlewrap._gamedata.actions import USEFUL_ACTIONS
 from nlewrap._gamedata.constants import DUNGEON_SHAPE, INV_STRS_SHAPE, MESSAGE_SHAPE
 from nlewrap._gamedata.options import NETHACKOPTIONS
+from nlewrap._native.keys import checked_crop, checked_keys, space_of
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import choice, integer
 from nlewrap._util.files import StrPath
@@ -45,11 +47,12 @@ from nlewrap.env._step_limit import take_over_time_limits
 from nlewrap.errors import EngineError, EngineWarning, SettingWarning
 from nlewrap.game._inspection import one_thread_at_a_time, resuming
 from nlewrap.levels._level import Level, LevelMaker, checked_level
-from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_crop, _checked_keys, _space
-from nlewrap.replay import Snapshot, _engine_error, _engine_errors
+from nlewrap.observations import OBSERVATION_KEYS, Observation
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_error, engine_errors
 from nlewrap.rules import Rules, StepStatus
 from nlewrap.rules._rules import checked_rules
-from nlewrap.seeds import Seeds, _checked, _checked_pool
+from nlewrap.seeds import Seeds
 from nlewrap.views._render import MODES, renderer
 
 __all__ = ["DEFAULT_KEYS", "DUNGEON_SHAPE", "FULL_ACTIONS", "NLE", "NLE_SPACE_ITEMS", "SKIP_EXCEPTIONS"]
@@ -59,7 +62,7 @@ __all__ += ["DEFAULT_INVSTR_PAD", "DEFAULT_INV_PAD", "DEFAULT_MSG_PAD"]
 logger = logging.getLogger(__name__)  # programs set the level of NLE's
 
 (DEFAULT_MSG_PAD,), (DEFAULT_INV_PAD, DEFAULT_INVSTR_PAD) = MESSAGE_SHAPE, INV_STRS_SHAPE
-NLE_SPACE_ITEMS = tuple(_space(OBSERVATION_KEYS).items())
+NLE_SPACE_ITEMS = tuple(space_of(OBSERVATION_KEYS).items())
 FULL_ACTIONS = USEFUL_ACTIONS
 DEFAULT_KEYS = (
     *("glyphs", "chars", "colors", "specials", "blstats", "message"),
@@ -162,7 +165,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
     ) -> None:
         renderer(render_mode)  # refuses an unknown one
         self._wants_numbers = wants_numbers(infos)
-        keys, crop = _checked_keys(observation_keys), _checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
+        keys, crop = checked_keys(observation_keys), checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         if not keys:
             raise ValueError("observation_keys must name at least one key")
         self.actions = FULL_ACTIONS if actions is None else actions
@@ -194,7 +197,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             judged_in_python=self._judged_in_python,
         )
         subclass = None if _overrides.is_native(type(self)) else type(self).__name__
-        setup = Setup(config, self._task, keys, _checked_pool(seed_pool), subclass, rules, crop)
+        setup = Setup(config, self._task, keys, checked_pool(seed_pool), subclass, rules, crop)
         self._core = Core(setup, task, Limits(max_episode_steps), bool(copy), checked_level(level))
         if savedir is not None and not save_ttyrec_every:
             warn_from_outside("savedir does nothing without save_ttyrec_every=1 or more.", SettingWarning)
@@ -204,7 +207,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         self.nethack = self._make_engine(self._core, ())
         self.character = character
         self.render_mode = render_mode
-        self.observation_space = _space(keys, crop)
+        self.observation_space = space_of(keys, crop)
         self.action_space = gym.spaces.Discrete(len(self.actions))
         self._statuses = {int(status): status for status in self.StepStatus}
 
@@ -298,27 +301,27 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         """
         core, given = self._core, checked_reset_options(options)
         seed = None if seed is None else integer("seed", seed, 0)
-        with _engine_errors():
+        with engine_errors():
             if not given:
-                start = Start(seed)
+                reset = Reset(seed)
             elif "snapshot" in given:
-                start = resuming(core, given["snapshot"], given.get("seeds"), seed)
+                reset = resuming(core, given["snapshot"], given.get("seeds"), seed)
             else:
                 wizkit, level = core.checked_wizkit(given.get("wizkit_items")), checked_level(given.get("level"))
-                origins = checked_start(given.get("start"), core.setup.config)
-                start = Start(seed, _checked(given.get("seeds")), wizkit=wizkit, level=level, origins=origins)
+                starts = checked_start(given.get("start"), core.setup.config)
+                reset = Reset(seed, checked_seeds(given.get("seeds")), wizkit=wizkit, level=level, starts=starts)
             if type(self).step is NLE.step:  # another might take several steps for each of the wrapper's
                 take_over_time_limits(self)
-            obs = self._start(start, given.get("buffers"))
+            obs = self._start(reset, given.get("buffers"))
         vars(self)["_episode"] = self._episode + 1
         info = self._info()
         info = (self._get_information(info["end_status"]) if self._judged_in_python else info) | core.identity()
         return obs, numeric_info(info, core.program.part_names) if self._wants_numbers else info
 
-    def _start(self, start: Start, buffers: Any = None) -> Any:
+    def _start(self, reset: Reset, buffers: Any = None) -> Any:
         self._follow_overrides()  # a class may have been patched
-        seed_gymnasium = None if start.stream_seed is None else lambda: super(NLE, self).reset(seed=start.stream_seed)
-        obs = self._core.start(start, buffers, then=seed_gymnasium)
+        seed_gymnasium = None if reset.stream_seed is None else lambda: super(NLE, self).reset(seed=reset.stream_seed)
+        obs = self._core.reset(reset, buffers, then=seed_gymnasium)
         if not self._judged_in_python:
             return obs
         self._frame_before_step()
@@ -338,7 +341,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         Raises:
             ValueError: If the settings differ. It names those that do.
         """
-        with _engine_errors():
+        with engine_errors():
             obs: Observation = self._start(resuming(self._core, snapshot, seeds))
         return obs
 
@@ -353,8 +356,8 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         Raises:
             ValueError: For a snapshot whose settings can't be carried over. It names the setting.
         """
-        with _engine_errors():
-            self._core.set_origins(checked_starts(snapshots, weights, self._core.setup.config))
+        with engine_errors():
+            self._core.set_starts(checked_starts(snapshots, weights, self._core.setup.config))
 
     def step(self, action: Any) -> Step:
         """Presses the action's key, and answers the prompts that the task answers.
@@ -389,7 +392,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         if not core.result.faulted:
             self._warn_of_overrun()
             return obs, reward, terminated, truncated, info
-        error = _engine_error(core.fault())
+        error = engine_error(core.fault())
         warn_from_outside(_fault_warning(str(error)), EngineWarning)
         return self._as_subclass_shows(obs), reward, terminated, truncated, info | _fault_info(error)
 
@@ -403,7 +406,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         If the hero is alive, it is that of quitting now, as NLE does at a limit or a success. The game does not
         change. The arguments and errors are those of `observe`.
         """
-        with _engine_errors():
+        with engine_errors():
             self._core.check_sound()
         return self._core.observe_ending(keys, out)
 

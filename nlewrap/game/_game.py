@@ -7,22 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from nlewrap._core.core import Core, quick_step
-from nlewrap._core.inputs import Setup
-from nlewrap._core.settings import make_config
-from nlewrap._core.start import Start
-from nlewrap._core.task import Task
-from nlewrap._core.ttyrec import Files
+from nlewrap._core.replays.inputs import Setup
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.arguments import make_config
+from nlewrap._core.settings.seeding import checked_seeds
+from nlewrap._core.settings.task import Task
+from nlewrap._core.ttyrecs.writer import Files
+from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import choice
 from nlewrap._util.files import StrPath
+from nlewrap._util.pickling import stored_as
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time, resuming
 from nlewrap.levels._level import Level, LevelMaker, checked_level
-from nlewrap.observations import OBSERVATION_KEYS, Observation, _checked_crop, _checked_keys
-from nlewrap.pickles import _stored_as
-from nlewrap.replay import Snapshot, _engine_error, _engine_errors
-from nlewrap.seeds import Seeds, _checked
+from nlewrap.observations import OBSERVATION_KEYS, Observation
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_error, engine_errors
+from nlewrap.seeds import Seeds
 
 
-@_stored_as("nlewrap.game")
+@stored_as("nlewrap.game")
 class Game(Inspection):
     """One game with no task: it answers no prompt, gives no reward, and reuses its arrays.
 
@@ -64,7 +67,7 @@ class Game(Inspection):
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
     ) -> None:
-        keys, crop = _checked_keys(observation_keys), _checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
+        keys, crop = checked_keys(observation_keys), checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         config = make_config(
             keys,
             character=character,
@@ -112,9 +115,11 @@ class Game(Inspection):
         if ttyrec is not None and not core.setup.config.terminal:
             raise ValueError('a ttyrec needs a tty_* key, such as "tty_cursor", in observation_keys')
         paths = [None if path is None else Path(path).absolute() for path in (ttyrec, xlogfile)]
-        with _engine_errors():
-            start = Start(seeds=_checked(seeds), wizkit=core.checked_wizkit(wizkit_items), level=checked_level(level))
-            return core.start(start, buffers, Files(paths[0], paths[1]) if any(paths) else None)
+        with engine_errors():
+            reset = Reset(
+                seeds=checked_seeds(seeds), wizkit=core.checked_wizkit(wizkit_items), level=checked_level(level)
+            )
+            return core.reset(reset, buffers, Files(paths[0], paths[1]) if any(paths) else None)
 
     def step(self, key: int) -> tuple[Observation, bool]:
         """Presses a key, from 0 to 255.
@@ -136,7 +141,7 @@ class Game(Inspection):
     def _result(self, obs: Observation) -> tuple[Observation, bool]:
         core = self._core
         if core.result.faulted:
-            raise _engine_error(core.fault())
+            raise engine_error(core.fault())
         return obs, core.result.terminated
 
     @one_thread_at_a_time
@@ -153,8 +158,8 @@ class Game(Inspection):
         Raises:
             ValueError: If the settings differ. It names those that do.
         """
-        with _engine_errors():
-            return self._core.start(resuming(self._core, snapshot, seeds))
+        with engine_errors():
+            return self._core.reset(resuming(self._core, snapshot, seeds))
 
     @property
     @one_thread_at_a_time

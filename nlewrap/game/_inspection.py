@@ -11,27 +11,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.start import Start
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.seeding import checked_seeds
 from nlewrap._util.calls import exclusive
+from nlewrap._util.pickling import Versioned
 from nlewrap.levels import Level
 from nlewrap.observations import Observation
-from nlewrap.pickles import _Versioned
 from nlewrap.prompt import Prompt
-from nlewrap.replay import Snapshot, _engine_error, _saved_game_of
-from nlewrap.seeds import _checked
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_error, saved_game_of
 
 # For the methods of anything that has a `_core`. A subclass's hooks may call them in the middle of a step.
 one_thread_at_a_time = exclusive(operator.attrgetter("_core.claim"), threading.get_ident)
 
 
-def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = None) -> Start:
+def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = None) -> Reset:
     """Checks the arguments of a restore."""
-    saved = _saved_game_of(snapshot)
+    saved = saved_game_of(snapshot)
     core.check_restorable(saved)
-    return Start(stream_seed, _checked(seeds), saved)
+    return Reset(stream_seed, checked_seeds(seeds), saved)
 
 
-class Inspection(_Versioned):
+class Inspection(Versioned):
     """None of these changes the game.
 
     Each raises ResetNeededError before the first reset, and CallOrderError after `close` or while another thread is
@@ -109,4 +110,4 @@ class Inspection(_Versioned):
         try:
             return Snapshot._of(self._core.save())
         except Fault as fault:
-            raise _engine_error(fault) from None
+            raise engine_error(fault) from None

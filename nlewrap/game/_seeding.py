@@ -7,8 +7,8 @@ from typing import Any
 
 from nlewrap._core.core import Core
 from nlewrap._gamedata.constants import game_end_types
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.game._inspection import one_thread_at_a_time
-from nlewrap.pickles import _builders, _reduced
 from nlewrap.seeds import Seeds
 
 
@@ -19,7 +19,7 @@ class EngineView:
         self._core = core
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("engine view", core=self._core)
+        return reduced("engine view", core=self._core)
 
     @one_thread_at_a_time
     def in_normal_game(self) -> bool:
@@ -52,4 +52,4 @@ class EngineView:
             self._core.reseed(dataclasses.replace(self._core.seeds, **changes))
 
 
-_builders["engine view"] = EngineView
+builders["engine view"] = EngineView

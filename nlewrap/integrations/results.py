@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._util.pickling import Versioned
 from nlewrap.observations import Observation
-from nlewrap.pickles import _Versioned
 from nlewrap.rollouts.results import Outcome
 
 __all__ = ["Episode", "Outcome"]
 
 
 @dataclass(frozen=True, eq=False)
-class Episode(_Versioned):
+class Episode(Versioned):
     """An outcome with its steps. `obs[key][t]` is what `actions[t]` was chosen on, and the last frame comes after."""
 
     outcome: Outcome

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import TOTAL_KEYS
+from nlewrap._core.infos.keys import TOTAL_KEYS
 from nlewrap.env import NLE
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, batched_options, make_envs, spec_of

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import TOTAL_KEYS
+from nlewrap._core.infos.keys import TOTAL_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._shared import importing

@@ -10,8 +10,8 @@ from typing import Any, overload
 from nlewrap._native import check, ffi, lib
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath, read_at_most
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.levels._compiler import MAX_SOURCE_SIZE, Compiled, compile_each
-from nlewrap.pickles import _builders, _reduced
 
 LevelMaker = Callable[[int], str]
 """Gives the text of the level for the episode with that core seed: always the same for the same seed."""
@@ -81,7 +81,7 @@ class Level:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("level", source=self._source)
+        return reduced("level", source=self._source)
 
     def __repr__(self) -> str:
         return f"<Level of {len(self._source.splitlines())} lines>"
@@ -146,4 +146,4 @@ def checked_level(level: Any) -> Level | LevelMaker | None:
     return Level.compile(level)
 
 
-_builders["level"] = level_from
+builders["level"] = level_from

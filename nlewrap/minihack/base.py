@@ -13,9 +13,10 @@ import gymnasium as gym
 import numpy as np
 
 from nlewrap import rules as r
-from nlewrap._core.infos import Info
-from nlewrap._core.start import Start
+from nlewrap._core.infos.keys import Info
+from nlewrap._core.reset import Reset
 from nlewrap._gamedata import actions as keys
+from nlewrap._native.keys import checked_keys
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
@@ -31,7 +32,7 @@ from nlewrap.minihack._looking import NO_WIKI, Looking
 from nlewrap.minihack._settings import recorded, with_settings
 from nlewrap.minihack.level_generator import PATH_DAT_DIR
 from nlewrap.minihack.reward_manager import AbstractRewardManager
-from nlewrap.observations import Observation, _checked_keys
+from nlewrap.observations import Observation
 from nlewrap.rules import Rules, Term
 from nlewrap.rules._overlay import laid_over
 from nlewrap.rules._rules import checked_rules
@@ -145,7 +146,7 @@ class MiniHack(Looking, NetHackStaircase):
         kwargs.setdefault(
             "actions", tuple(key for key in MH_FULL_ACTIONS if include_see_actions or key not in _SEE_ACTIONS)
         )
-        selected = _checked_keys(observation_keys)
+        selected = checked_keys(observation_keys)
         selected += ("glyphs_crop",) * ("pixel_crop" in selected and "glyphs_crop" not in selected)
 
         self.reward_win, self.reward_lose, self.reward_manager = reward_win, reward_lose, reward_manager
@@ -278,11 +279,11 @@ class MiniHack(Looking, NetHackStaircase):
 
     # ---- The same task in Python, for subclasses and for reward functions
 
-    def _start(self, start: Start, buffers: Any = None) -> Any:
-        obs = super()._start(start, buffers)
+    def _start(self, reset: Reset, buffers: Any = None) -> Any:
+        obs = super()._start(reset, buffers)
         if self._judged_in_python:
             self._previous_obs = self._previous_action = None
-            if self._start_judging(self._frame_before_step()) and start.saved is not None and self._steps:
+            if self._start_judging(self._frame_before_step()) and reset.saved is not None and self._steps:
                 message = "a snapshot does not carry the progress that Python has judged, so that starts afresh"
                 warn_from_outside(message, UserWarning)
         return obs

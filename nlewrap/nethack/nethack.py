@@ -31,11 +31,11 @@ from nlewrap._native import ENGINE_FOLDER
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import strings
 from nlewrap._util.files import StrPath
+from nlewrap._util.pickling import Versioned
 from nlewrap.env._engine import Drawing
 from nlewrap.game import Game
 from nlewrap.game._seeding import EngineView
 from nlewrap.observations import OBSERVATION_KEYS, Observation
-from nlewrap.pickles import _Versioned
 
 __all__ = [
     "BLSTATS_SHAPE",
@@ -66,7 +66,7 @@ OBSERVATION_DESC: dict[str, dict[str, Any]] = {
 _Frame = tuple[NDArray[Any], ...]
 
 
-class Nethack(Drawing, _Versioned):
+class Nethack(Drawing, Versioned):
     """NLE's raw interface, over a `Game`. A frame is a tuple of arrays, in the order of `observation_keys`.
 
     Args:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nlewrap._core.infos import ENDING_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import ENDING_KEYS, TOTAL_KEYS, Info
 from nlewrap.observations import Observation
 from nlewrap.vector import NetHackVectorEnv, info_row
 

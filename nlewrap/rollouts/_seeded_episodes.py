@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import TOTAL_KEYS, Info
 from nlewrap._util.checks import choices, integer
 from nlewrap.errors import EngineError
 from nlewrap.observations import Observation

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from nlewrap._core.infos import START_KEYS, Info
+from nlewrap._core.infos.keys import START_KEYS, Info
 from nlewrap._util.checks import choices
 from nlewrap.errors import CallOrderError, EngineError
 from nlewrap.observations import Observation

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.checks import integer
 from nlewrap._util.host import usable_memory
+from nlewrap._util.pickling import Versioned
 from nlewrap.errors import EngineWarning
-from nlewrap.pickles import _Versioned
 from nlewrap.rollouts._envs import unwrapped_only
 from nlewrap.rollouts._rewards import RewardFn, RewardJobs
 from nlewrap.rollouts._stepper import Ids, Policy, Stepper
@@ -35,7 +35,7 @@ _EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
 _one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 
 
-class Collector(_Versioned):
+class Collector(Versioned):
     """Plays a policy in a vector env, and returns rollouts or whole episodes. No step is lost or returned twice.
 
     It resets the envs, and env `i` then plays as the single env with seed `seed + i`. If a call fails or is

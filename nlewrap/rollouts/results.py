@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._util.pickling import Versioned
 from nlewrap.observations import Observation
-from nlewrap.pickles import _Versioned
 from nlewrap.replay import Replay
 from nlewrap.seeds import Seeds
 
@@ -17,7 +17,7 @@ __all__ = ["Episode", "Outcome", "Rollout"]
 
 
 @dataclass(eq=False, repr=False)
-class Rollout(_Versioned):
+class Rollout(Versioned):
     """Steps of every env, as `[env, step, ...]` arrays that are safe to keep.
 
     Row `i` has `lengths[i]` real steps and then padding, which is zeros.
@@ -47,7 +47,7 @@ class Rollout(_Versioned):
 
 
 @dataclass(eq=False, repr=False)
-class Episode(_Versioned):
+class Episode(Versioned):
     """A whole episode, as `[step, ...]` arrays that are safe to keep. `len` gives its number of steps.
 
     Attributes:
@@ -79,7 +79,7 @@ class Episode(_Versioned):
 
 
 @dataclass(frozen=True)
-class Outcome(_Versioned):
+class Outcome(Versioned):
     """How the episode that `env.reset(seed=seed)` starts came out.
 
     Attributes:

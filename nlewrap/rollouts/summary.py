@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nlewrap._util.pickling import Versioned
 from nlewrap.env.tasks import NetHackStaircase
-from nlewrap.pickles import _Versioned
 from nlewrap.rollouts.results import Outcome
 
 __all__ = ["Estimate", "Group", "Summary", "summarize"]
@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group(_Versioned):
+class Group(Versioned):
     """The statistics of some episodes. Means have Student's interval, and rates have Wilson's.
 
     Attributes:
@@ -55,7 +55,7 @@ class Group(_Versioned):
 
 
 @dataclass(frozen=True)
-class Summary(_Versioned):
+class Summary(Versioned):
     """Outcomes as a whole and in groups, the largest first. Printing it gives a table.
 
     Attributes:

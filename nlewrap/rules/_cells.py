@@ -7,7 +7,7 @@ from typing import Any
 
 from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, MAX_GLYPH
 from nlewrap._util.checks import integer
-from nlewrap.pickles import _builders, _reduced, _stored_as
+from nlewrap._util.pickling import builders, reduced, stored_as
 
 MAX_TEXT_LENGTH = 255
 
@@ -29,7 +29,7 @@ def checked_text(name: str, text: Any) -> str:
     return str(text)
 
 
-@_stored_as("nlewrap.rules")
+@stored_as("nlewrap.rules")
 class Cells:
     """A kind of map cell, made by `chars`, `glyphs`, `terrain` or `described`. It is no term by itself."""
 
@@ -54,7 +54,7 @@ class Cells:
         self._data: tuple[Any, ...] = (by, *values)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("cells", data=self._data)
+        return reduced("cells", data=self._data)
 
     def __repr__(self) -> str:
         by, *values = self._data
@@ -63,7 +63,7 @@ class Cells:
         return f"glyphs({', '.join(str(run[0] if len(run) == 1 else run) for run in glyph_runs(self._data))})"
 
 
-_builders["cells"] = Cells
+builders["cells"] = Cells
 
 
 def glyph_runs(data: tuple[Any, ...]) -> list[range]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from nlewrap._native import lib
 from nlewrap._util.checks import integer
-from nlewrap.pickles import _builders, _reduced, _stored_as
+from nlewrap._util.pickling import builders, reduced, stored_as
 from nlewrap.rules._cells import checked_text
 from nlewrap.rules._term import Term, as_term, check_size, from_nodes, operands_first, to_nodes
 
@@ -18,7 +18,7 @@ MAX_PARTS: int = lib.NW_MAX_REWARD_PARTS
 _FIELDS = ("reward", "success", "failure")
 
 
-@_stored_as("nlewrap.rules")
+@stored_as("nlewrap.rules")
 class StepStatus(enum.IntEnum):
     """The values of `info["end_status"]` in an env that has rules."""
 
@@ -28,7 +28,7 @@ class StepStatus(enum.IntEnum):
     TASK_SUCCESSFUL = 2
 
 
-@_stored_as("nlewrap.rules")
+@stored_as("nlewrap.rules")
 class Rules:
     """A task as data, for any env's `rules` argument. What is left out is the id's own.
 
@@ -129,7 +129,7 @@ class Rules:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("rules", data=self.to_data())
+        return reduced("rules", data=self.to_data())
 
     def __repr__(self) -> str:
         values = self._parts or self._reward, self._success, self._failure
@@ -149,4 +149,4 @@ def checked_rules(rules: Any) -> Rules | None:
     return None if rules is None or rules == Rules() else rules
 
 
-_builders["rules"] = Rules.from_data
+builders["rules"] = Rules.from_data

@@ -14,7 +14,7 @@ import numpy as np
 
 from nlewrap._gamedata import constants
 from nlewrap._util.checks import integer
-from nlewrap.pickles import _builders, _reduced, _stored_as
+from nlewrap._util.pickling import builders, reduced, stored_as
 from nlewrap.rules._cells import Cells, checked_text
 
 MAX_TERMS = 2000
@@ -85,7 +85,7 @@ def _operator(kind: str, reflected: bool = False) -> Callable[[Term, Term | floa
     return apply
 
 
-@_stored_as("nlewrap.rules")
+@stored_as("nlewrap.rules")
 class Term:
     """A number that is worked out after every step. Make one with the functions of `nlewrap.rules`.
 
@@ -150,7 +150,7 @@ class Term:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("term", nodes=to_nodes([self])[0])
+        return reduced("term", nodes=to_nodes([self])[0])
 
     def __repr__(self) -> str:
         texts: dict[int, tuple[str, int]] = {}
@@ -234,4 +234,4 @@ def from_nodes(nodes: Any) -> list[Term]:
     return terms
 
 
-_builders["term"] = lambda nodes: from_nodes(nodes)[-1]
+builders["term"] = lambda nodes: from_nodes(nodes)[-1]

@@ -10,14 +10,16 @@ import numpy as np
 
 from nlewrap._core.arrays import ReusedArrays, checked_arrays
 from nlewrap._core.pool import Ids, Pool
-from nlewrap._core.start import Start
+from nlewrap._core.reset import Reset
+from nlewrap._core.settings.seeding import checked_seeds
 from nlewrap._util.checks import integer, integers
 from nlewrap.env._reset_options import RESET_OPTIONS, checked_reset_options
 from nlewrap.env._starts import checked_start
 from nlewrap.game._inspection import resuming
 from nlewrap.levels._level import Level, checked_level
-from nlewrap.replay import Snapshot, _engine_errors
-from nlewrap.seeds import Seeds, _checked
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_errors
+from nlewrap.seeds import Seeds
 
 
 def one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]) -> list[Any]:
@@ -45,16 +47,16 @@ def given_ids(pool: Pool, env_ids: Any) -> Ids:
     return np.arange(len(pool.cores)) if env_ids is None else integers("env_ids", np.atleast_1d(env_ids))
 
 
-class Starts(NamedTuple):
+class Resets(NamedTuple):
     """What a reset or a restore asks for."""
 
     ids: Ids
-    starts: list[Start]  # one for each of `ids`
+    resets: list[Reset]  # one for each of `ids`
     buffers: ReusedArrays | None = None
     first_seed: int | None = None  # which also seeds the vector env's own `np_random`
 
     @classmethod
-    def of_reset(cls, pool: Pool, seed: Any, options: Any) -> Starts:
+    def of_reset(cls, pool: Pool, seed: Any, options: Any) -> Resets:
         count = len(pool.cores)
         given = checked_reset_options(options, (*RESET_OPTIONS, "reset_mask"))
         mask = np.asarray(given["reset_mask"]) if "reset_mask" in given else np.ones(count, bool)
@@ -64,27 +66,27 @@ class Starts(NamedTuple):
         if isinstance(seed, int | np.integer):
             seed = range(int(seed), int(seed) + count)
         stream_seeds = [None if one is None else integer("seed", one, 0) for one in one_each("seed", seed, count, ())]
-        seeds = [_checked(one) for one in one_each("seeds", given.get("seeds"), count, Seeds)]
+        seeds = [checked_seeds(one) for one in one_each("seeds", given.get("seeds"), count, Seeds)]
         buffers = None
         if "buffers" in given:
             buffers = ReusedArrays(checked_arrays(given["buffers"], pool.keys, pool.crop, (count,)), pool.crop)
         if "snapshot" in given:
             snapshots = one_each("snapshot", given["snapshot"], count, Snapshot)
-            starts = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]
+            resets = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]
         else:
-            with _engine_errors():
+            with engine_errors():
                 wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))
             levels = level_for_each(given.get("level"), count)
             each, config = one_each("start", given.get("start"), count, Snapshot), pool.cores[0].setup.config
-            with _engine_errors():
-                starts = [
-                    Start(stream_seeds[i], seeds[i], None, wizkit, levels[i], checked_start(each[i], config))
+            with engine_errors():
+                resets = [
+                    Reset(stream_seeds[i], seeds[i], None, wizkit, levels[i], checked_start(each[i], config))
                     for i in ids.tolist()
                 ]
-        return cls(ids, starts, buffers, stream_seeds[0])
+        return cls(ids, resets, buffers, stream_seeds[0])
 
     @classmethod
-    def of_restore(cls, pool: Pool, snapshots: Any, env_ids: Any, seeds: Any) -> Starts:
+    def of_restore(cls, pool: Pool, snapshots: Any, env_ids: Any, seeds: Any) -> Resets:
         ids = given_ids(pool, env_ids)
         pool.check_idle(ids, must_have_begun=False)
         if isinstance(snapshots, Sequence) and len(snapshots) == 1:

@@ -13,23 +13,24 @@ from gymnasium.vector.utils import batch_space
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, zeroed_arrays
-from nlewrap._core.infos import Info
-from nlewrap._core.numeric import wants_numbers
+from nlewrap._core.infos.keys import Info
+from nlewrap._core.infos.numeric import wants_numbers
 from nlewrap._core.pool import Ids, Outcomes, Pool, quick_batch
-from nlewrap._core.replay_folder import ReplayFolder
+from nlewrap._core.replays.replay_folder import ReplayFolder
 from nlewrap._util.calls import Claim, change_and_follow, exclusive
 from nlewrap._util.checks import choices, integer, integers
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
+from nlewrap._util.pickling import stored_as
 from nlewrap.env._starts import checked_starts
 from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation
-from nlewrap.pickles import _stored_as
-from nlewrap.replay import Snapshot, _engine_error, _engine_errors
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_error, engine_errors
 from nlewrap.seeds import Seeds
 from nlewrap.throughput import ThroughputMeter
-from nlewrap.vector._arguments import Starts
+from nlewrap.vector._arguments import Resets
 from nlewrap.vector._games import make_games
 from nlewrap.vector._infos import ordinary_infos, put
 from nlewrap.vector._inspection import one_call_at_a_time
@@ -58,7 +59,7 @@ _NOT_COPIED = (
 )
 
 
-@_stored_as("nlewrap.vector")
+@stored_as("nlewrap.vector")
 class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any]):
     """Many games of one task, stepped by a pool of native threads. `gym.make_vec` makes one.
 
@@ -182,32 +183,32 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     # ---- Starting episodes
 
-    def _send_starts(self, starts: Starts, joining: bool) -> Observation:
-        output = starts.buffers or (self._output if joining else self._lasting_arrays())
+    def _send_resets(self, resets: Resets, joining: bool) -> Observation:
+        output = resets.buffers or (self._output if joining else self._lasting_arrays())
         obs, target = output.take()
 
         def follow() -> None:
-            self._output = starts.buffers or self._output
+            self._output = resets.buffers or self._output
             self._pool.make_ready(self._output)
-            super(NetHackVectorEnv, self).reset(seed=starts.first_seed)
+            super(NetHackVectorEnv, self).reset(seed=resets.first_seed)
             self.throughput.start()
 
         change_and_follow(
-            lambda: self._pool.send_starts(starts.ids, starts.starts, target, joining=joining),
+            lambda: self._pool.send_resets(resets.ids, resets.resets, target, joining=joining),
             lambda: self.revision,
             follow,
         )
         return obs
 
-    def _drop_steps_in_flight(self, starts: Starts) -> None:
+    def _drop_steps_in_flight(self, resets: Resets) -> None:
         self._pool.join()
         if self._pool.state.held:
-            self._pool.take_back_held(but_for=set(starts.ids.tolist()))
+            self._pool.take_back_held(but_for=set(resets.ids.tolist()))
 
-    def _start_and_wait(self, starts: Starts) -> tuple[Observation, Outcomes]:
-        obs, outcomes = self._send_starts(starts, joining=True), self._pool.join(len(starts.ids))
-        for env_id in starts.ids[outcomes["faulted"]].tolist():
-            raise _engine_error(self._pool.fault(env_id))
+    def _start_and_wait(self, resets: Resets) -> tuple[Observation, Outcomes]:
+        obs, outcomes = self._send_resets(resets, joining=True), self._pool.join(len(resets.ids))
+        for env_id in resets.ids[outcomes["faulted"]].tolist():
+            raise engine_error(self._pool.fault(env_id))
         return obs, outcomes
 
     @one_call_at_a_time
@@ -231,13 +232,13 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """
         pool = self._pool
         self._require_writable("reset")
-        starts = Starts.of_reset(pool, seed, options)
-        self._drop_steps_in_flight(starts)
-        obs, outcomes = self._start_and_wait(starts)
+        resets = Resets.of_reset(pool, seed, options)
+        self._drop_steps_in_flight(resets)
+        obs, outcomes = self._start_and_wait(resets)
         by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
-        by_env[starts.ids], mask[starts.ids] = outcomes, True
+        by_env[resets.ids], mask[resets.ids] = outcomes, True
         info = ordinary_infos(by_env, mask)
-        put(info, self.num_envs, {env_id: pool.cores[env_id].identity() for env_id in starts.ids.tolist()})
+        put(info, self.num_envs, {env_id: pool.cores[env_id].identity() for env_id in resets.ids.tolist()})
         return obs, self._as_asked(info, self.num_envs)
 
     @one_call_at_a_time
@@ -262,13 +263,13 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             CallOrderError: If envs are in flight.
         """
         self._require_idle("restore")
-        return self._start_and_wait(Starts.of_restore(self._pool, snapshots, env_ids, seeds))[0]
+        return self._start_and_wait(Resets.of_restore(self._pool, snapshots, env_ids, seeds))[0]
 
     @one_call_at_a_time
     def set_starts(self, snapshots: Sequence[Snapshot | None] | None, weights: Sequence[float] | None = None) -> None:
         """As the single env's, for resets and autoresets. Steps that are in flight still have the old ones."""
-        with _engine_errors():
-            self._pool.set_origins(checked_starts(snapshots, weights, self._pool.cores[0].setup.config))
+        with engine_errors():
+            self._pool.set_starts(checked_starts(snapshots, weights, self._pool.cores[0].setup.config))
 
     # ---- In lockstep
 
@@ -385,16 +386,16 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """
         pool = self._pool
         self._require_writable("async_reset")
-        starts = Starts.of_reset(pool, seed, options)
+        resets = Resets.of_reset(pool, seed, options)
         if options and options.get("reset_mask") is not None:
             self._finish_interrupted_call()
-            if self.in_flight and starts.buffers is not None:
+            if self.in_flight and resets.buffers is not None:
                 raise CallOrderError("buffers can't be registered while envs are in flight: recv() them first")
         elif pool.state.phase == native.SENT_RESET:
             raise CallOrderError("async_reset() was just called: recv() comes next")
         else:
-            self._drop_steps_in_flight(starts)
-        self._send_starts(starts, joining=False)
+            self._drop_steps_in_flight(resets)
+        self._send_resets(resets, joining=False)
 
     @one_call_at_a_time
     def send(self, actions: Any, env_id: Any = None, *, autoreset_mode: AutoresetMode | str | None = None) -> None:

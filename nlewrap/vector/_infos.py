@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS, Info
-from nlewrap._core.numeric import numeric_batch
+from nlewrap._core.infos.keys import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS, Info
+from nlewrap._core.infos.numeric import numeric_batch
 from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap.env.base import _fault_info, _fault_warning
-from nlewrap.replay import Replay, _engine_error
+from nlewrap.replay import Replay
+from nlewrap.replay._replay import engine_error
 
 Unsaved = list[tuple[Replay, Info]]  # episodes for `record=`, each with its outcome
 
@@ -100,7 +101,7 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
         if pool.cores[env_id].program.part_names:
             ending["reward_parts"] = pool.reward_parts(env_id)
         if faulted[row]:
-            faults[row] = _fault_info(_engine_error(pool.fault(env_id)))
+            faults[row] = _fault_info(engine_error(pool.fault(env_id)))
             warnings.append(_fault_warning(faults[row]["engine_error"]))
     put(info, size, endings)
     put(info, size, faults)

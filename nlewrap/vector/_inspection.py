@@ -14,12 +14,13 @@ from nlewrap._core.pool import Ids, Pool
 from nlewrap._core.reading import Situation, situation, symbols_of
 from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.calls import Claim, exclusive
+from nlewrap._util.pickling import Versioned
 from nlewrap.errors import CallOrderError
 from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation
-from nlewrap.pickles import _Versioned
 from nlewrap.prompt import Prompt
-from nlewrap.replay import Snapshot, _engine_errors
+from nlewrap.replay import Snapshot
+from nlewrap.replay._replay import engine_errors
 from nlewrap.vector._arguments import given_ids
 from nlewrap.views._render import renderer
 from nlewrap.views.text import TextView, _Describer
@@ -49,7 +50,7 @@ _OF_ALL_ENVS = {"prompt": "get_prompts", "messages": "get_messages"} | {
 _NO_OBJECTS = 'the native vector env has no Python object for each env; vectorization_mode="sync" or "async" has'
 
 
-class VectorInspection(_Versioned):
+class VectorInspection(Versioned):
     """Each method takes `env_ids`, by default all, and gives a result for each in that order.
 
     Envs that are not among them may be in flight. An env that is raises CallOrderError, one that was never reset
@@ -101,7 +102,7 @@ class VectorInspection(_Versioned):
         Raises:
             EngineError: If NetHack has failed in one's episode.
         """
-        with _engine_errors():
+        with engine_errors():
             return [Snapshot._of(self._pool.cores[env_id].save()) for env_id in self._idle_ids(env_ids).tolist()]
 
     @one_call_at_a_time

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos import STEP_KEYS, Info
+from nlewrap._core.infos.keys import STEP_KEYS, Info
 from nlewrap._core.pool import SAME_STEP, Ids, Outcomes
-from nlewrap._core.replay_folder import ReplayFolder
+from nlewrap._core.replays.replay_folder import ReplayFolder
 from nlewrap._util.calls import exclusive, warn_from_outside
 from nlewrap.errors import EngineWarning
 from nlewrap.observations import Observation

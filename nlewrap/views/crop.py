@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from nlewrap._core.crop import copy_windows
 from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
+from nlewrap._native.keys import LARGEST_SIDE, space_of
 from nlewrap._util.checks import integer, strings
-from nlewrap.observations import _LARGEST_SIDE, Observation, _space
-from nlewrap.pickles import _builders, _reduced
+from nlewrap._util.pickling import builders, reduced
+from nlewrap.observations import Observation
 
 __all__ = ["BLANKS", "CropObservation", "VectorCropObservation", "crop"]
 
@@ -28,7 +29,7 @@ def _checked_size(size: Any) -> tuple[int, int]:
     sides = tuple(size) if isinstance(size, Iterable) else (size, size)
     if len(sides) != 2:
         raise ValueError(f"size must be a number or (height, width), not {size!r}")
-    return integer("size", sides[0], 1, _LARGEST_SIDE), integer("size", sides[1], 1, _LARGEST_SIDE)
+    return integer("size", sides[0], 1, LARGEST_SIDE), integer("size", sides[1], 1, LARGEST_SIDE)
 
 
 def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -87,7 +88,7 @@ class _Cropper:
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("cropper", size=self.size, keys=self.keys)
+        return reduced("cropper", size=self.size, keys=self.keys)
 
     def add(self, observation: Observation) -> Observation:
         blstats = observation["blstats"]
@@ -96,7 +97,7 @@ class _Cropper:
         }
 
 
-_builders["cropper"] = lambda size, keys: _Cropper(_space((*keys, "blstats")), size, keys)
+builders["cropper"] = lambda size, keys: _Cropper(space_of((*keys, "blstats")), size, keys)
 
 
 class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym.utils.RecordConstructorArgs):

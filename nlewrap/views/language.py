@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from nlewrap._core.config import Config
 from nlewrap._core.reading import first_key_layout
-from nlewrap.pickles import _builders, _reduced
+from nlewrap._core.settings.config import Config
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.views._action_names import actions_for, names_of
 from nlewrap.views.text import _Writer
 
@@ -31,7 +31,7 @@ class _ActionText(gym.spaces.Text):
         self._names = names
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return *_reduced("action text", names=self._names), {"_np_random": self._np_random}
+        return *reduced("action text", names=self._names), {"_np_random": self._np_random}
 
     def sample(self, mask: Any = None, probability: Any = None) -> str:
         if mask is not None or probability is not None:
@@ -39,7 +39,7 @@ class _ActionText(gym.spaces.Text):
         return self._names[self.np_random.integers(len(self._names))]
 
 
-_builders["action text"] = _ActionText
+builders["action text"] = _ActionText
 
 
 def _observation_text() -> gym.spaces.Text:

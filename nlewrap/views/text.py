@@ -12,9 +12,9 @@ from nlewrap._core.core import Core
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status
 from nlewrap._gamedata.symbols import default_chars
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time
 from nlewrap.observations import allocate
-from nlewrap.pickles import _builders, _reduced
 from nlewrap.prompt import Prompt, PromptKind
 
 __all__ = ["TextView", "text_view"]
@@ -163,7 +163,7 @@ class _Writer(_Describer):
         self._core = self.game._core
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("text writer", game=self.game, with_map="chars" in self._arrays, with_place=self._with_place)
+        return reduced("text writer", game=self.game, with_map="chars" in self._arrays, with_place=self._with_place)
 
     @one_thread_at_a_time
     def write(self) -> TextView:
@@ -174,4 +174,4 @@ class _Writer(_Describer):
         return reading.situation(self._core)
 
 
-_builders["text writer"] = _Writer
+builders["text writer"] = _Writer

@@ -1,35 +1,56 @@
-"""What was pickled with a release loads, and plays on as it did there."""
+"""What was stored with a release loads, plays on as it did there, and can be stored again."""
 
 import gzip
 import importlib
 import json
 import pickle
+import shutil
 from pathlib import Path
 
+import child
+import needs
 import pytest
 from key_logs import as_recorded
 
-FOLDER = Path(__file__).parents[1] / "data" / "released-e456351"
-FUTURES = json.loads((FOLDER / "futures.json").read_text())
+FIRST, SECOND = (Path(__file__).parents[1] / "data" / f"released-{name}" for name in ("e456351", "054d32a"))
+FUTURES = {folder: json.loads((folder / "futures.json").read_text()) for folder in (FIRST, SECOND)}
 
-pytestmark = as_recorded
+pytestmark = [as_recorded, pytest.mark.filterwarnings("ignore")]
+
+
+@pytest.mark.parametrize("name", FUTURES[FIRST])
+def test_what_the_first_release_stored(name, monkeypatch):
+    monkeypatch.syspath_prepend(FIRST)
+    future = importlib.import_module("make").future
+    loaded = pickle.loads(gzip.decompress((FIRST / f"{name}.pickle.gz").read_bytes()))
+    again = pickle.loads(pickle.dumps(loaded))
+    assert future(loaded) == future(again) == FUTURES[FIRST][name]
 
 
 @pytest.fixture
-def make(monkeypatch):
-    monkeypatch.syspath_prepend(FOLDER)
-    return importlib.import_module("make")
+def in_a_copy(tmp_path, monkeypatch):
+    """Some of the objects have paths within the current folder, and write there."""
+    monkeypatch.chdir(shutil.copytree(SECOND, tmp_path / "copy"))
+    monkeypatch.syspath_prepend(SECOND)
 
 
-def load(name):
-    return pickle.loads(gzip.decompress((FOLDER / f"{name}.pickle.gz").read_bytes()))
+@pytest.mark.parametrize("name", [name for name in FUTURES[SECOND] if not name.startswith("as-nle")])
+def test_what_the_second_release_stored(name, in_a_copy):
+    if "minihack" in name:
+        needs.module("minigrid")
+    stored = importlib.import_module("stored")
+    loaded = stored.load(name)
+    again = pickle.loads(pickle.dumps(loaded))
+    assert stored.future(loaded) == stored.future(again) == FUTURES[SECOND][name]
 
 
-@pytest.mark.parametrize("name", FUTURES)
-def test_it_plays_on_identically(make, name):
-    assert make.future(load(name)) == FUTURES[name]
-
-
-@pytest.mark.parametrize("name", FUTURES)
-def test_it_can_be_stored_again(make, name):
-    assert make.future(pickle.loads(pickle.dumps(load(name)))) == FUTURES[name]
+def test_what_it_stored_under_nlewrap_run(in_a_copy):
+    expected = {name: [digest] * 2 for name, digest in FUTURES[SECOND].items() if name.startswith("as-nle")}
+    script = f"""
+        import json, pickle, warnings, nlewrap.compat, stored
+        nlewrap.compat.install()
+        warnings.simplefilter("ignore")
+        pairs = {{name: [stored.load(name), pickle.loads(pickle.dumps(stored.load(name)))] for name in {[*expected]}}}
+        print(json.dumps({{name: list(map(stored.future, pair)) for name, pair in pairs.items()}}))
+    """
+    assert json.loads(child.output_of(script)) == expected

@@ -7,8 +7,12 @@ import contextlib
 import dataclasses
 from unittest import mock
 
-from nlewrap import _native, _registration, prompt
-from nlewrap._core import checkpoints, config, core, player, replay_file, task
+from nlewrap import _native, _registration
+from nlewrap._core import core
+from nlewrap._core import prompts as prompt
+from nlewrap._core.playback import checkpoints, player
+from nlewrap._core.replays import replay_file
+from nlewrap._core.settings import config, task
 from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core.infos import STEP_KEYS, Info
-from nlewrap._core.record import BIT_NAMES
+from nlewrap._core.infos.keys import STEP_KEYS, Info
+from nlewrap._core.infos.record import BIT_NAMES
 from nlewrap._native.structs import dtype_of
 
 # What each is when the full info lacks it, which for most is until the episode's last step.

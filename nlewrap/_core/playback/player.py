@@ -6,21 +6,22 @@ import dataclasses
 import functools
 from collections.abc import Iterable
 
-from nlewrap._core import checkpoints, replay_file
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.inputs import History, Verdict
-from nlewrap._core.origins import Origins, check_can_begin
+from nlewrap._core.playback import checkpoints
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import History, Verdict
+from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string
-from nlewrap._core.start import Start
+from nlewrap._core.starts import Starts, check_can_begin
 from nlewrap._native import check, ffi, lib
 from nlewrap._native.fields import fields_with
+from nlewrap._native.keys import checked_keys
+from nlewrap._util.pickling import builders
 from nlewrap.errors import EngineError
 from nlewrap.levels._level import level_from
-from nlewrap.observations import _checked_keys
-from nlewrap.pickles import _builders
 from nlewrap.seeds import Seeds
 
-_SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
+SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
 
 
 class Player:
@@ -35,13 +36,13 @@ class Player:
         history: History,
         observation_keys: Iterable[str] | None = None,
         copy: bool = True,
-        origin: SavedGame | None = None,
+        start: SavedGame | None = None,
     ) -> None:
-        """`origin` is the game that the episode starts from, if the caller has it already."""
+        """`start` is the game that the episode starts from, if the caller has it already."""
         self.history, inputs = history, history.inputs
         setup = inputs.setup._replace(seed_pool=b"")
         if observation_keys is not None:
-            keys = _checked_keys(observation_keys)
+            keys = checked_keys(observation_keys)
             terminal = any(fields_with(setup.crop)[key].needs_terminal for key in keys)
             setup = setup._replace(keys=keys, config=dataclasses.replace(setup.config, terminal=terminal))
         try:
@@ -53,12 +54,12 @@ class Player:
         self.position = 0
         self._changes_made = 0
         self._sections = [ffi.from_buffer(getattr(inputs, name)) for name in replay_file.SECTIONS]
-        if origin is None and inputs.start:
-            origin = _end_of_lineage(inputs.start, setup.config.terminal)
-        if origin is not None:
-            check_can_begin(origin, setup.config)
-        start = Start(seeds=inputs.seeds, origins=None if origin is None else Origins([origin]))
-        self._check(lib.nw_env_start(self.core.handle, [start.to_native()], ffi.NULL, ffi.NULL))
+        if start is None and inputs.start:
+            start = _end_of_lineage(inputs.start, setup.config.terminal)
+        if start is not None:
+            check_can_begin(start, setup.config)
+        reset = Reset(seeds=inputs.seeds, starts=None if start is None else Starts([start]))
+        self._check(lib.nw_env_reset(self.core.handle, [reset.to_native()], ffi.NULL, ffi.NULL))
 
     def _check(self, status: int) -> None:
         if status == lib.NW_EPISODE_OVER:
@@ -112,7 +113,7 @@ class Player:
             rewards,
             position,
             end,
-            _SECONDS_BETWEEN_SIGNAL_CHECKS,
+            SECONDS_BETWEEN_SIGNAL_CHECKS,
         )
         self.position = position[0]
         self._check(status)
@@ -166,4 +167,4 @@ def take_back_step(core: Core, length: int) -> None:
         core.resume(player.core.save(), Verdict())
 
 
-_builders["saved game"] = lambda replay: Player(replay_file.decode(replay)).finish()
+builders["saved game"] = lambda replay: Player(replay_file.decode(replay)).finish()

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlewrap._core.config import MAX_RC_SIZE, Config, complaint_about
-from nlewrap._core.options import Option, parse
+from nlewrap._core.settings.config import MAX_RC_SIZE, Config, complaint_about
+from nlewrap._core.settings.options import Option, parse
 from nlewrap._util.files import StrPath, read_at_most
 
 MAX_SECTIONS = 100

@@ -83,7 +83,7 @@ def fast_paths_in_use() -> int:
     return bits
 
 
-def _engine_options(config: Config) -> tuple[list[str], list[str]]:
+def engine_options_of(config: Config) -> tuple[list[str], list[str]]:
     """The options to apply before the rc file, and after it. Within each, the first has its way."""
     before, after = list(config.defaults), list(config.options)
     if config.character == "@" and config.rcfile:
@@ -164,7 +164,7 @@ def _bad_options(config: Config) -> list[str]:
 
 @functools.lru_cache(maxsize=128)
 def native_config(config: Config) -> Any:
-    before, after = _engine_options(config)
+    before, after = engine_options_of(config)
     status, handle, complaint, line = _try_on_engine(config, before, config.rcfile, after)
     if status == lib.NW_BAD_OPTION and line:
         raise ValueError(f"rcfile, line {line}: {complaint}")

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core import replay_file
 from nlewrap._core.arrays import ArraySet, FreshArrays, empty_arrays
 from nlewrap._core.core import Fault
-from nlewrap._core.infos import STEP_KEYS, TOTAL_KEYS
-from nlewrap._core.inputs import History
-from nlewrap._core.player import _SECONDS_BETWEEN_SIGNAL_CHECKS, Player
-from nlewrap._core.start import Start
-from nlewrap._core.ttyrec import Files
+from nlewrap._core.infos.keys import STEP_KEYS, TOTAL_KEYS
+from nlewrap._core.playback.player import SECONDS_BETWEEN_SIGNAL_CHECKS, Player
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import History
+from nlewrap._core.reset import Reset
+from nlewrap._core.ttyrecs.writer import Files
 from nlewrap._gamedata import characters
 from nlewrap._native import ffi, lib
 from nlewrap._native.fields import Crop
@@ -65,7 +65,7 @@ class PlayerFailed(Exception):
 
 def _write_steps(runs: Any, count: int, done: Any, target: ArraySet) -> int:
     rewards = ffi.from_buffer("double[]", target.arrays["rewards"])
-    return int(lib.nw_write_steps(runs, count, done, _SECONDS_BETWEEN_SIGNAL_CHECKS, target.pointers, rewards))
+    return int(lib.nw_write_steps(runs, count, done, SECONDS_BETWEEN_SIGNAL_CHECKS, target.pointers, rewards))
 
 
 class StepWriter(Player):
@@ -162,7 +162,7 @@ class StepWriter(Player):
 
     def write_ttyrec(self, files: Files) -> None:
         """Plays to the end, and records it from here. The player must have a terminal."""
-        self.core.start(Start(saved=self.core.save()), files=files)
+        self.core.reset(Reset(saved=self.core.save()), files=files)
         recorder = self.core._recorder
         assert recorder is not None
         try:

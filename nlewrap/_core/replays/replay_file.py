@@ -12,14 +12,14 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from nlewrap._core.config import Config, fast_paths_in_use
-from nlewrap._core.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
-from nlewrap._core.task import Task
+from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.settings.config import Config, fast_paths_in_use
+from nlewrap._core.settings.task import Task
 from nlewrap._gamedata import characters
 from nlewrap._native import ENGINE
 from nlewrap._native.fields import USUAL_CROP, fields_with
+from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import integer, strings
-from nlewrap.observations import _checked_crop, _checked_keys
 from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
@@ -222,7 +222,7 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
     wizkit, subclass = strings("its texts", (facts["wizkit"], facts["subclass"] or ""))
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config, task = config_from(facts["game"]), task_from(facts["task"])
-    observation_keys, crop = _checked_keys(facts["observation_keys"]), _checked_crop(*facts.get("crop", USUAL_CROP))
+    observation_keys, crop = checked_keys(facts["observation_keys"]), checked_crop(*facts.get("crop", USUAL_CROP))
     if not config.terminal and any(fields_with(crop)[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")
     rules = None if facts["rules"] is None else Rules.from_data(facts["rules"])

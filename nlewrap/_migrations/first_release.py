@@ -5,20 +5,18 @@ Each of those names gets a stand-in, which turns the stored values into today's 
 
 from __future__ import annotations
 
-import sys
-import types
 from typing import Any, NamedTuple
 
-from nlewrap._core.config import Config
 from nlewrap._core.core import Core
-from nlewrap._core.inputs import Setup, Verdict
 from nlewrap._core.pool import Pool
-from nlewrap._core.task import Limits, Task
-from nlewrap._core.ttyrec import Series
+from nlewrap._core.replays.inputs import Setup, Verdict
+from nlewrap._core.settings.config import Config
+from nlewrap._core.settings.task import Limits, Task
+from nlewrap._core.ttyrecs.writer import Series
+from nlewrap._util.pickling import stand_in, upgrades
 from nlewrap.env._overrides import is_native
 from nlewrap.env.base import NLE
 from nlewrap.game._seeding import EngineView
-from nlewrap.pickles import _upgrades
 from nlewrap.vector import NetHackVectorEnv
 
 
@@ -68,6 +66,7 @@ class _EngineView(EngineView):
         self.__class__ = EngineView  # type: ignore[assignment]
 
 
+@upgrades(NLE, 0)
 def _upgrade_env(env: NLE, attributes: dict[str, Any]) -> None:
     core, last_judged = attributes["_core"], attributes.pop("_last_judged")
     del attributes["_fresh_arrays"], attributes["_copy"]
@@ -81,6 +80,7 @@ def _upgrade_env(env: NLE, attributes: dict[str, Any]) -> None:
         core.conclude(Verdict(NLE.StepStatus.ABORTED, False, True))
 
 
+@upgrades(NetHackVectorEnv, 0)
 def _upgrade_vector_env(envs: NetHackVectorEnv, attributes: dict[str, Any]) -> None:
     cores, threads, action_keys = attributes["_pool"].arguments
     begun = [attributes["_all_started"] or core.has_game for core in cores]
@@ -89,18 +89,10 @@ def _upgrade_vector_env(envs: NetHackVectorEnv, attributes: dict[str, Any]) -> N
         del attributes[name]
 
 
-_STAND_INS: dict[str, dict[str, Any]] = {
-    "nlewrap._config": {"Config": Config},
-    "nlewrap._core": {"Core": _Core, "Setup": _Setup},
-    "nlewrap._fresh_arrays": {"FreshArrays": _Values},
-    "nlewrap._rules": {"Rules": _Values},
-    "nlewrap.env._python_rules": {"EngineView": _EngineView},
-    "nlewrap.vector._pool": {"Pool": _Values},
-    "nlewrap.views._ttyrec": {"Series": Series},
-}
-
-
-def install() -> None:
-    for name, members in _STAND_INS.items():
-        vars(sys.modules.setdefault(name, types.ModuleType(name))).update(members)
-    _upgrades.update({NLE: _upgrade_env, NetHackVectorEnv: _upgrade_vector_env})
+stand_in("nlewrap._config", Config=Config)
+stand_in("nlewrap._core", Core=_Core, Setup=_Setup)
+stand_in("nlewrap._fresh_arrays", FreshArrays=_Values)
+stand_in("nlewrap._rules", Rules=_Values)
+stand_in("nlewrap.env._python_rules", EngineView=_EngineView)
+stand_in("nlewrap.vector._pool", Pool=_Values)
+stand_in("nlewrap.views._ttyrec", Series=Series)

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core.config import Config, native_config
 from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.settings.config import Config, native_config
 from nlewrap._native import check, ffi, lib
-from nlewrap.pickles import _builders, _reduced
+from nlewrap._util.pickling import builders, reduced
 
 MAX_STARTS = 1_000_000
 
 
-class Origins:
+class Starts:
     """Immutable. Each game has passed `check_can_begin` and has the env's terminal, and None is a new game."""
 
     def __init__(self, games: Sequence[SavedGame | None], weights: Sequence[float] = (1.0,)) -> None:
@@ -25,16 +25,16 @@ class Origins:
             {"bound": bound} | ({} if game is None else {"snapshot": game.handle, "lineage": game.lineage})
             for game, bound in zip(games, totals / totals[-1], strict=True)
         ]
-        native = lib.nw_origins_new(entries, len(entries))
+        native = lib.nw_starts_new(entries, len(entries))
         check(lib.NW_OK if native else lib.NW_NO_MEMORY)
-        self.native = ffi.gc(native, lib.nw_origins_free)
+        self.native = ffi.gc(native, lib.nw_starts_free)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("origins", games=self.games, weights=self.weights)
+        return reduced("starts", games=self.games, weights=self.weights)
 
 
-def native_origins(origins: Origins | None) -> Any:
-    return ffi.NULL if origins is None else origins.native
+def native_starts(starts: Starts | None) -> Any:
+    return ffi.NULL if starts is None else starts.native
 
 
 def check_can_begin(game: SavedGame, config: Config) -> None:
@@ -55,4 +55,4 @@ def check_can_begin(game: SavedGame, config: Config) -> None:
     raise ValueError(f"the snapshot can't start an episode here: {problem}")
 
 
-_builders["origins"] = Origins
+builders["starts"] = Starts

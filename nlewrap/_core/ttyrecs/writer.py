@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from nlewrap._native import check, ffi, lib
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.observations import Observation
-from nlewrap.pickles import _builders, _reduced
 
 _STEPS_BETWEEN_WRITES = 512
 _BRIGHT, _INVERSE = 8, 16
@@ -56,7 +56,7 @@ class Series:
         self._next_number = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("ttyrec series", savedir=str(self.folder), every=self.every)
+        return reduced("ttyrec series", savedir=str(self.folder), every=self.every)
 
     def _claim_stem(self) -> None:
         """Whoever creates a stem's xlogfile has the stem."""
@@ -84,7 +84,7 @@ class Series:
         self._next_number = files.number + 1
 
 
-_builders["ttyrec series"] = Series
+builders["ttyrec series"] = Series
 
 
 class Recording:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from nlewrap._core.record import RECORD_KEYS
+from nlewrap._core.infos.record import RECORD_KEYS
 from nlewrap._gamedata import characters
 from nlewrap._native.structs import reader_of
 

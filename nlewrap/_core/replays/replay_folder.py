@@ -17,10 +17,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from nlewrap._core import replay_file
-from nlewrap._core.inputs import History
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import History
 from nlewrap._util.files import StrPath
-from nlewrap.pickles import _builders, _reduced
+from nlewrap._util.pickling import builders, reduced
 
 REPLAY_SUFFIX, INDEX_SUFFIX = ".replay", ".index.jsonl"
 _FITS_IN_A_BLOCK = 4000  # of a disk, with the header. Compressing less than this would take time and save no space
@@ -50,7 +50,7 @@ class ReplayFolder:
         self._numbers = itertools.count()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("replay folder", path=str(self.path))
+        return reduced("replay folder", path=str(self.path))
 
     def _own_stem(self) -> str:
         """With the folder. It begins with the time, so that a later run's games sort after those that are there."""
@@ -85,7 +85,7 @@ class ReplayFolder:
             raise OSError(error.errno, f"can't record a replay in {self.path}: {error.strerror}") from None
 
 
-_builders["replay folder"] = ReplayFolder
+builders["replay folder"] = ReplayFolder
 
 
 def index_line(name: str, size: int, outcome: Mapping[str, Any]) -> bytes:

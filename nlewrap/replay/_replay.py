@@ -6,22 +6,21 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from nlewrap._core import replay_file
 from nlewrap._core.core import Fault
-from nlewrap._core.inputs import History
-from nlewrap._core.player import Player
+from nlewrap._core.playback.player import Player
+from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.inputs import History
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath, read_at_most, write_atomically
+from nlewrap._util.pickling import builders, reduced, stored_as
 from nlewrap.errors import EngineError
 from nlewrap.levels._level import Level, level_from
 from nlewrap.observations import Observation
-from nlewrap.pickles import _builders, _reduced, _stored_as
 from nlewrap.seeds import Seeds
 
-__all__ = ["Frame", "Replay"]
 
-
+@stored_as("nlewrap.replay")
 class Frame(NamedTuple):
     """One moment of a replay: what the agent saw, and the key that it then pressed."""
 
@@ -30,6 +29,7 @@ class Frame(NamedTuple):
     reward: float  # for the step that led here
 
 
+@stored_as("nlewrap.replay")
 class Replay:
     """The configuration, seeds and keys of one episode, with any rewards that Python gave.
 
@@ -87,7 +87,7 @@ class Replay:
         write_atomically(path, replay_file.encode(self._history))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("replay", data=replay_file.encode(self._history))
+        return reduced("replay", data=replay_file.encode(self._history))
 
     # ---- Contents
 
@@ -141,12 +141,12 @@ class Replay:
             EngineError: At the end of a replay that ends in a fault.
             ValueError: At the end of one that does not end as it did.
         """
-        with _engine_errors():
+        with engine_errors():
             return self._frames(Player(self._history, observation_keys, copy))
 
     def _frames(self, player: Player) -> Iterator[Frame]:
         keys, result = self.keys, player.core.result
-        with _engine_errors():
+        with engine_errors():
             for position, key in enumerate(keys):
                 player.play_to(position)
                 yield Frame(player.core.frame(), key, result.reward)
@@ -164,13 +164,13 @@ class Replay:
         """
         end = len(self.keys)
         steps = end if steps is None else integer("steps", steps, 0, end)
-        with _engine_errors():
+        with engine_errors():
             player = Player(self._history)
             player.skip_to(steps)
             return Snapshot._of(player.finish() if steps == end else player.core.save())
 
 
-@_stored_as("nlewrap.snapshot")
+@stored_as("nlewrap.replay")
 class Snapshot:
     """An immutable copy of a game, with its task's counters and its stream of seeds.
 
@@ -221,27 +221,27 @@ class Snapshot:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reduced("snapshot", saved=self._saved)
+        return reduced("snapshot", saved=self._saved)
 
     def __repr__(self) -> str:
         return f"<Snapshot of {self._saved.setup.task_name} after {self._saved.steps} steps>"
 
 
-_builders.update(replay=Replay._from_bytes, snapshot=Snapshot._of)
+builders.update(replay=Replay._from_bytes, snapshot=Snapshot._of)
 
 
-def _saved_game_of(snapshot: Any) -> SavedGame:
+def saved_game_of(snapshot: Any) -> SavedGame:
     if not isinstance(snapshot, Snapshot):
         raise TypeError(f"expected an nlewrap.Snapshot, not {type(snapshot).__name__}")
     return snapshot._saved
 
 
-def _engine_error(fault: Fault) -> EngineError:
+def engine_error(fault: Fault) -> EngineError:
     replay = None if fault.saved is None else Replay._of(fault.saved.history(fault.cause))
     return EngineError(f"NetHack failed: {fault.cause}", replay)
 
 
-class _engine_errors:
+class engine_errors:
     """Turns a `Fault` into an `EngineError`. As a generator it would cost several times as much, at every reset."""
 
     def __enter__(self) -> None:
@@ -249,4 +249,4 @@ class _engine_errors:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Fault):
-            raise _engine_error(error) from None
+            raise engine_error(error) from None

@@ -11,10 +11,17 @@ import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from nlewrap._core import options as engine_options
-from nlewrap._core import rcfile as rc_files
-from nlewrap._core.config import MAX_DATA_SIZE, Config, engine_file, fast_paths_in_use, key_commands, native_config
-from nlewrap._core.options import CHARACTER_OPTIONS, Option, differ, first, idle_because, parse, part_set_by
+from nlewrap._core.settings import options as engine_options
+from nlewrap._core.settings import rcfile as rc_files
+from nlewrap._core.settings.config import (
+    MAX_DATA_SIZE,
+    Config,
+    engine_file,
+    fast_paths_in_use,
+    key_commands,
+    native_config,
+)
+from nlewrap._core.settings.options import CHARACTER_OPTIONS, Option, differ, first, idle_because, parse, part_set_by
 from nlewrap._gamedata import characters
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._util.calls import warn_from_outside

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
-from nlewrap._core.inputs import EpisodeInputs
+from nlewrap._core.replays.inputs import EpisodeInputs
 from nlewrap._core.saved_game import SavedGame
 
 MOST_KEPT = 96  # about 30 MB

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from nlewrap._core.config import Config
-from nlewrap._core.task import Task
+from nlewrap._core.settings.config import Config
+from nlewrap._core.settings.task import Task
 from nlewrap._native import lib
 from nlewrap._native.fields import USUAL_CROP, Crop
 from nlewrap.rules import Rules

@@ -1,0 +1,1 @@
+"""Playing episodes again from their inputs."""

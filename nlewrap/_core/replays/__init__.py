@@ -1,0 +1,1 @@
+"""An episode as plain data, and the files that hold it."""

@@ -1,0 +1,1 @@
+"""A user's arguments, checked, and as the native core takes them."""

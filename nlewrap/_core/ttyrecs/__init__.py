@@ -1,0 +1,1 @@
+"""NLE's recordings of a terminal."""
