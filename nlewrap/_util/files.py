@@ -8,15 +8,34 @@ from pathlib import Path
 StrPath = str | os.PathLike[str]
 
 
-def read_at_most(name: str, path: StrPath, limit: int) -> bytes:
-    """Reads one byte past the limit, so that a huge file is refused quickly."""
+def _readable(name: str, path: StrPath) -> str:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"{name} must be a path, not {type(path).__name__}")
     path = os.path.expanduser(path)
     if not Path(path).is_file() and Path(path).exists():  # reading a pipe could wait for ever
         raise ValueError(f"{name} {path} is not a regular file")
-    with open(path, "rb") as file:
+    return path
+
+
+def read_at_most(name: str, path: StrPath, limit: int) -> bytes:
+    """A file's bytes, up to one past the limit, so that the caller can refuse a huge file quickly."""
+    with open(_readable(name, path), "rb") as file:
         return file.read(limit + 1)
+
+
+def read_text(name: str, path: StrPath, limit: int) -> str:
+    """The text of a user's file of at most `limit` bytes, which errors call `name`.
+
+    It has no byte order mark, and its lines end in "\\n". Bytes that are not UTF-8 are kept as surrogates.
+    """
+    with open(_readable(name, path), encoding="utf-8-sig", errors="surrogateescape") as file:
+        text = file.read(limit + 1)
+        if file.buffer.tell() > limit:
+            size = f"{limit >> 20} MiB" if limit % (1 << 20) == 0 else f"{limit / 1024:g} KiB"
+            raise ValueError(f"{name} {file.name} is over the limit of {size}")
+    if "\0" in text:  # as UTF-16 has
+        raise ValueError(f"{name} {file.name} has a NUL byte; save the file as UTF-8")
+    return text
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:

@@ -1,6 +1,7 @@
 """The private names that the data sets' tests use, as `internals` has those of the other tests."""
 
 from nlewrap._core.replays import replay_folder
+from nlewrap._util.files import read_text as read_text
 
 ReplayFolder, read_index = replay_folder.ReplayFolder, replay_folder.read_index
 
