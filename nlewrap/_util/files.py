@@ -30,7 +30,7 @@ def read_text(name: str, path: StrPath, limit: int) -> str:
     """
     with open(_readable(name, path), encoding="utf-8-sig", errors="surrogateescape") as file:
         text = file.read(limit + 1)
-        if file.buffer.tell() > limit:
+        if max(len(text), os.fstat(file.fileno()).st_size) > limit:
             size = f"{limit >> 20} MiB" if limit % (1 << 20) == 0 else f"{limit / 1024:g} KiB"
             raise ValueError(f"{name} {file.name} is over the limit of {size}")
     if "\0" in text:  # as UTF-16 has
