@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._util.checks import strings
 from nlewrap._util.files import StrPath, read_at_most
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.minihack.level_generator import LevelGenerator
 
 _MAX_FILE_SIZE = 16 * 1024 * 1024
@@ -69,7 +70,7 @@ def _level_of(puzzle: str, flags: tuple[str, ...]) -> str:
 
 
 class BoxobanMaker(NamedTuple):
-    """Gives the level of the puzzle that `random.Random(core).choice` picks, with the files in order of name."""
+    """A level maker that gives the puzzle which `random.Random(core).choice` picks, with the files in order of name."""
 
     paths: tuple[str, ...]
     totals: tuple[int, ...]  # how many puzzles come before each file, and at the end how many there are
@@ -97,3 +98,9 @@ class BoxobanMaker(NamedTuple):
             return _level_of(puzzles[number], self.flags)
         except ValueError as error:
             raise ValueError(f"{path}, puzzle {number} counting from 0: {error}") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("boxoban_maker", **self._asdict())
+
+
+builders["boxoban_maker"] = BoxobanMaker

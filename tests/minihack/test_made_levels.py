@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import re
 import sys
 
 import child
@@ -79,7 +80,16 @@ def test_neither_minihack_nor_nle_is_needed_and_minigrid_is_asked_for():
         gym.make("MiniHack-Quest-Easy-v0").reset()
         gym.make("MiniHack-MultiRoom-N2-v0")
     """
-    assert b"pip install 'nlewrap[minigrid]'" in child.run(code).stderr.splitlines()[-1]
+    assert b"pip install minigrid" in child.run(code).stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("name", ["MultiRoom-N2-Extreme", "Boxoban-Hard"])
+def test_a_level_makers_pickle_names_nothing_private(name, puzzles):
+    needs.module("minigrid")
+    with gym.make(f"nlewrap/MiniHack-{name}-v0", **{"puzzles": puzzles} if "Boxoban" in name else {}) as env:
+        data = pickle.dumps(env, 0)
+        assert re.findall(rb"nlewrap[.\w]*\._(?:\w+_levels|minigrid)", data) == []
+        assert source_of(pickle.loads(data), 5) == source_of(env, 5)
 
 
 def boxoban(folder, *files):
