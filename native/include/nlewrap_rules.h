@@ -6,74 +6,29 @@
 
 enum { NW_MAX_RULE_VALUES = 2200, NW_MAX_REWARD_PARTS = 32 };
 
-/* Most are the term of the same name in nlewrap.rules. */
-typedef enum {
-    NW_OP_ADD,
-    NW_OP_SUBTRACT,
-    NW_OP_MULTIPLY,
-    NW_OP_DIVIDE,
-    NW_OP_LESS,
-    NW_OP_AT_MOST,
-    NW_OP_GREATER,
-    NW_OP_AT_LEAST,
-    NW_OP_EQUAL,
-    NW_OP_UNEQUAL,
-    NW_OP_AND,
-    NW_OP_OR,
-    NW_OP_NOT,
-    NW_OP_NEGATE,
-    NW_OP_ABS,
-    NW_OP_MINIMUM,
-    NW_OP_MAXIMUM,
-    NW_OP_WHERE,
+/* A row of the table in native/tasks/terms.h. */
+typedef struct {
+    const char *name, *argument; /* the latter is "NONE", "STAT", "TEXT" or "CELLS" */
+    int32_t operands;
+    int32_t slots; /* of 8 bytes each, for what it keeps from frame to frame */
+} nw_term;
 
-    NW_OP_CHANGE,
-    NW_OP_GAIN,
-    NW_OP_ONCE,
-    NW_OP_EVER,
-    NW_OP_TOTAL,
-    NW_OP_PREVIOUS,
-    NW_OP_FIRST,
-    NW_OP_AFTER,
-    NW_OP_SUM_OVER_LEVELS, /* of a count of cells, as it last was on each */
+/* All of them, in the order of their numbers. One without a name ends the list. */
+const nw_term *nw_terms(void);
 
-    NW_OP_STAT,
-    NW_OP_NUTRITION,
-    NW_OP_ON_STAIRS_DOWN,
-    NW_OP_KEY,
-    NW_OP_STEPS,
-    NW_OP_AT_STEP_LIMIT,
-    NW_OP_TIME_PENALTY,
-    NW_OP_IN_PLAY,
-    NW_OP_GAME_OVER,
-    NW_OP_DIED,
-    NW_OP_ASCENDED,
-    NW_OP_LOST, /* the game is over, and not by ascension */
-    NW_OP_MESSAGE,
-    NW_OP_TOP_LINE,
-    NW_OP_CARRYING,
-    NW_OP_COUNT,
-    NW_OP_COUNT_ON, /* both operands are counts: the cells of one that the other began with */
-    NW_OP_ADJACENT,
-    NW_OP_SHOWS,
-    NW_OP_UNDERFOOT
-} nw_op;
+/* The numbers of the terms that an env looks for in a program. */
+enum { NW_OP_CHANGE = 18, NW_OP_STAT = 27, NW_OP_NUTRITION = 28 };
 
 /* The first byte of a kind of cell. A bit for each glyph or character follows, or a text. */
 enum { NW_CELLS_BY_GLYPH, NW_CELLS_BY_CHAR, NW_CELLS_BY_DESCRIPTION };
 
-/* What an instruction remembers between frames, in 8-byte slots. The others take one, or none. */
-enum {
-    NW_RULE_DUNGEONS = 16,
-    NW_RULE_LEVELS = 64,
-    NW_SLOTS_OF_SUM_OVER_LEVELS = 257, /* the sum, then an int16 for each level */
-    NW_SLOTS_OF_COUNT = 27             /* the count, then a bit for each cell */
-};
+/* The term SUM_OVER_LEVELS keeps its sum in one slot, and then an int16 for each level. */
+enum { NW_RULE_DUNGEONS = 16, NW_RULE_LEVELS = 64 };
 
 typedef struct {
-    uint16_t op, a, b, c;
-    uint32_t data;   /* a stat's index, or where a text or a kind of cell begins in the data */
-    uint32_t memory; /* its first slot */
+    uint16_t op, a, b, c; /* the term's number, and its operands */
+    uint32_t data;        /* a stat's index, or where a text or a kind of cell begins in the data */
+    uint32_t memory;      /* its first slot */
 } nw_instruction;
 
 /* Constant, and shared by any number of envs. */

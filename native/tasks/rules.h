@@ -2,6 +2,7 @@
 #pragma once
 
 #include "state/game.h"
+#include "tasks/terms.h"
 
 /* What rules know of a step besides its frame. */
 typedef struct {

@@ -33,7 +33,7 @@ static inline void tally_cell(const nw_game *game, const char *kind, int cell, n
     tally->count += is - was;
 }
 
-void nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tally *tally) {
+int nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tally *tally) {
     const nw_changes *changes = &game->host.changes;
     if (NW_UNLIKELY(!game->frame.in_play))
         *tally = (nw_tally){0};
@@ -44,6 +44,7 @@ void nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tal
     else
         NW_EACH_CELL (cell, &changes->map)
             tally_cell(game, kind, cell, tally);
+    return (int)tally->count;
 }
 
 int nw_sight_overlap(const nw_tally *a, const nw_tally *b) {

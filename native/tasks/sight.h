@@ -14,14 +14,17 @@ typedef struct {
     uint64_t cells[NW_MAP_WORDS];
 } nw_tally;
 
-/* It must be called for every frame, before that frame's changes are forgotten. */
-void nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tally *tally);
+/* Brings a tally up to date, and returns its count. It must be called for every frame, before that
+ * frame's changes are forgotten. */
+int nw_sight_tally(const nw_game *game, const char *kind, bool is_first, nw_tally *tally);
+/* How many cells are in both. */
 int nw_sight_overlap(const nw_tally *a, const nw_tally *b);
 
-/* Coordinates are those of the observations. Any that are not a cell's give false. */
+/* Whether that cell is of the kind. Coordinates are those of the observations, and any that are not
+ * a cell's give false. */
 bool nw_sight_shows(const nw_game *game, const char *kind, double x, double y);
 bool nw_sight_adjacent(const nw_game *game, const char *kind);
-/* `kind` must be by glyph. */
+/* Whether the hero's cell would be, without the hero. `kind` must be by glyph. */
 bool nw_sight_underfoot(const nw_game *game, const char *kind);
 
 bool nw_sight_message(const nw_game *game, const char *text);

@@ -67,7 +67,7 @@ builders["cells"] = Cells
 
 
 def glyph_runs(data: tuple[Any, ...]) -> list[range]:
-    """Those of a kind of cell that is by glyphs or by terrain."""
+    """The glyphs of a kind of cell that is by glyphs or by terrain, as ranges."""
     ends = [GLYPH_CMAP_OFF + symbol for symbol in _TERRAIN[data[1]]] if data[0] == "terrain" else data[1:]
     return [range(first, last + 1) for first, last in zip(ends[::2], ends[1::2], strict=True)]
 

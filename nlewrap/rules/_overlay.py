@@ -1,29 +1,37 @@
-"""Laying a user's rules over those that a task has made from its arguments."""
+"""Laying a user's rules over a task's own."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from nlewrap.rules._rules import Rules
-from nlewrap.rules._term import Term, as_term, operands_first
+from nlewrap.rules._term import Term, as_term, replaced
 from nlewrap.rules._vocabulary import ascended, game_over, steps
 
 
-def _replaced(root: Term, kind: str, replacement: Term) -> Term:
-    new: dict[int, Term] = {}
-    for term in operands_first([root]):
-        operands = [new[id(operand)] for operand in term._operands]
-        new[id(term)] = replacement if term._kind == kind else Term(term._kind, operands, term._argument)
-    return new[id(root)]
+class Overlay(NamedTuple):
+    """The terms of both in one set, which has no `task_reward` and may be over the size limit of `Rules`."""
+
+    reward: Term
+    parts: dict[str, Term]
+    success: Term
+    failure: Term | None
+
+
+def overlay(own: Rules, given: Rules, own_success_counts: Term | float = 1) -> Overlay:
+    """What `given` leaves out, and its `task_reward`, become those of `own`, which has no failure."""
+    reward, success = (as_term(0 if term is None else term) for term in (own.reward, own.success))
+    # An ending that reads the task's reward gets the one for the task's own success, or it would depend on itself.
+    for_endings = replaced(reward, "succeeded", success & own_success_counts & (ascended | ~game_over))
+    return Overlay(
+        reward if given.reward is None else replaced(given.reward, "task_reward", reward),
+        {name: replaced(part, "task_reward", reward) for name, part in given.parts.items()},
+        success if given.success is None else replaced(given.success, "task_reward", for_endings),
+        None if given.failure is None else replaced(given.failure, "task_reward", for_endings),
+    )
 
 
 def laid_over(own: Rules, given: Rules) -> Rules:
-    """What `given` leaves out, and its `task_reward`, become those of `own`, which has a reward and a success."""
-    reward, success = (as_term(0 if term is None else term) for term in (own.reward, own.success))
-    # An ending that reads the task's reward gets the one for the task's own success, or it would depend on itself.
-    for_endings = _replaced(reward, "succeeded", success & steps & (ascended | ~game_over))
-
-    def ending(term: Term | None, default: Term | None) -> Term | None:
-        return default if term is None else _replaced(term, "task_reward", for_endings)
-
-    parts = {name: _replaced(part, "task_reward", reward) for name, part in given.parts.items()}
-    whole = reward if given.reward is None else _replaced(given.reward, "task_reward", reward)
-    return Rules(parts or whole, ending(given.success, success), ending(given.failure, None))
+    """The overlay as rules, for a task whose own depend on its arguments. Like a user's, those end no first frame."""
+    both = overlay(own, given, steps)
+    return Rules(both.parts or both.reward, both.success, both.failure)

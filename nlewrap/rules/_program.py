@@ -3,76 +3,34 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, MAX_GLYPH
+from nlewrap._gamedata.constants import MAX_GLYPH
 from nlewrap._native import ffi, lib
 from nlewrap.rules._cells import glyph_runs
+from nlewrap.rules._overlay import overlay
 from nlewrap.rules._rules import Rules
-from nlewrap.rules._tasks import TASK_RULES
-from nlewrap.rules._term import STATS, Nodes, Term, operands_first
-
-_NOT_ROCK = ("glyphs", 0, GLYPH_CMAP_OFF - 1, GLYPH_CMAP_OFF + 1, MAX_GLYPH)
-_SLOTS = {
-    **dict.fromkeys(("change", "gain", "once", "ever", "total", "previous", "first", "after", "carrying"), 1),
-    **dict.fromkeys(("count", "count_on"), lib.NW_SLOTS_OF_COUNT),
-    "sum_over_levels": lib.NW_SLOTS_OF_SUM_OVER_LEVELS,
-}
+from nlewrap.rules._tasks import KNOWN_CELLS, TASK_RULES
+from nlewrap.rules._term import KINDS, STATS, Term, as_term, replaced, to_nodes, unchecked
+from nlewrap.rules._vocabulary import steps
 
 
-class _Linker:
-    """Joins a user's rules and the id's own in one list of nodes, of the kinds that native code has."""
-
-    def __init__(self, own: Rules, given: Rules) -> None:
-        self.nodes, self._own = Nodes(), own
-        self.zero = self.nodes.add("number", argument=0.0)  # unused operands point here
-        # An ending that reads the id's reward gets the one for the id's own success, or it would depend on itself.
-        self.failed = self._ending(given.failure)
-        self.success = self._own_success() if given.success is None else self._ending(given.success)
-
-        def link(term: Term | None) -> int:
-            return self._link(term, lambda: self._succeeded(self.success, self.failed))
-
-        self.parts = [link(part) for part in given.parts.values()]
-        self.reward = link(Term("task_reward") if given.reward is None else given.reward)
-
-    def _own_success(self) -> int:
-        return self._link(self._own.success, lambda: self.zero, is_own=True)
-
-    def _ending(self, term: Term | None) -> int:
-        """The first frame ends nothing."""
-        if term is None:
-            return self.zero
-        value = self._link(term, lambda: self._succeeded(self._own_success(), self.zero))
-        return self.nodes.add("and", value, self.nodes.add("steps"))
-
-    def _succeeded(self, success: int, failed: int) -> int:
-        add = self.nodes.add
-        return add("and", success, add("not", add("or", failed, add("lost"))))
-
-    def _link(self, root: Term | None, succeeded: Callable[[], int], is_own: bool = False) -> int:
-        if root is None:
-            return self.zero
-        add, positions = self.nodes.add, dict[int, int]()
-        for term in operands_first([root]):
-            if term._kind == "task_reward":
-                position = self._link(self._own.reward, succeeded, is_own=True)
-            elif term._kind == "succeeded":
-                position = succeeded()
-            elif term._kind == "explored":
-                known = add("count", argument=_NOT_ROCK)
-                position = add("sum_over_levels", add("where", add("steps"), known, self.zero) if is_own else known)
-            else:
-                position = add(term._kind, *(positions[id(one)] for one in term._operands), argument=term._argument)
-            positions[id(term)] = position
-        return positions[id(root)]
+def _results(own: Rules, given: Rules) -> list[Term]:
+    """The failure, the success, the reward's parts and the reward, in terms that native code has."""
+    both = overlay(own, given)
+    # The first frame ends nothing, though as in NLE it has the status that the id's own success gives it.
+    failure = as_term(0) if both.failure is None else unchecked("and", both.failure, steps)
+    success = both.success if given.success is None else unchecked("and", both.success, steps)
+    succeeded = unchecked("and", success, unchecked("not", unchecked("or", failure, unchecked("lost"))))
+    rewards = [replaced(term, "succeeded", succeeded) for term in (*both.parts.values(), both.reward)]
+    explored = unchecked("sum_over_levels", KNOWN_CELLS)
+    return [replaced(term, "explored", explored) for term in (failure, success, *rewards)]
 
 
 def _encoded(argument: str | tuple[Any, ...]) -> bytes:
-    """A text or a kind of cell."""
+    """A text or a kind of cell, as a program's data has it."""
     if isinstance(argument, str):
         return argument.encode() + b"\0"
     if argument[0] == "described":
@@ -87,7 +45,7 @@ def _encoded(argument: str | tuple[Any, ...]) -> bytes:
 
 
 class Program:
-    """Immutable.
+    """A user's rules over the id's own, compiled. It never changes.
 
     Attributes:
         native: The `nw_rules`, which is valid while this lives.
@@ -95,8 +53,8 @@ class Program:
     """
 
     def __init__(self, own: Rules, given: Rules) -> None:
-        linked = _Linker(own, given)
-        nodes = linked.nodes
+        # Unused operands point to the first value, so that must be a constant.
+        nodes, (_, failure, success, *parts, reward) = to_nodes([as_term(0), *_results(own, given)])
         if len(nodes) > lib.NW_MAX_RULE_VALUES:
             raise ValueError(f"with the id's own, the rules are over the limit of {lib.NW_MAX_RULE_VALUES:,} terms")
         order = sorted(range(len(nodes)), key=lambda position: nodes[position][0] != "number")
@@ -116,8 +74,8 @@ class Program:
                 data += _encoded(argument)
             if kind == "sum_over_levels":
                 self._levels_slot = slots + 1
-            instructions.append(instruction | {"op": getattr(lib, f"NW_OP_{kind.upper()}"), "memory": slots})
-            slots += _SLOTS.get(kind, 0)
+            instructions.append(instruction | {"op": KINDS[kind].op, "memory": slots})
+            slots += KINDS[kind].slots
         self._arrays = {
             "instructions": ffi.new("nw_instruction[]", instructions),
             "constants": ffi.new("double[]", constants),
@@ -126,11 +84,11 @@ class Program:
         fields = {
             "instruction_count": len(instructions),
             "constant_count": len(constants),
-            "reward": value_of[linked.reward],
-            "succeeded": value_of[linked.success],
-            "failed": value_of[linked.failed],
-            "part_count": len(linked.parts),
-            "parts": [value_of[part] for part in linked.parts],
+            "reward": value_of[reward],
+            "succeeded": value_of[success],
+            "failed": value_of[failure],
+            "part_count": len(parts),
+            "parts": [value_of[part] for part in parts],
             "memory_slots": slots,
             "reads_descriptions": any(isinstance(one, tuple) and one[0] == "described" for _, _, one in nodes),
             "reads_step_limit": any(kind == "at_step_limit" for kind, _, _ in nodes),
@@ -148,5 +106,5 @@ class Program:
 
 @functools.lru_cache(maxsize=64)
 def program_for(task_name: str, rules: Rules | None) -> Program:
-    """The envs of a batch share one, which keeps it in the processor's cache."""
+    """The program of a task with these rules. Envs share one, which keeps it in the processor's cache."""
     return Program(TASK_RULES[task_name], Rules() if rules is None else rules)

@@ -20,7 +20,7 @@ _FIELDS = ("reward", "success", "failure")
 
 @stored_as("nlewrap.rules")
 class StepStatus(enum.IntEnum):
-    """The values of `info["end_status"]` in an env that has rules."""
+    """The values of `info["end_status"]`: whether the episode goes on, and how it ended."""
 
     ABORTED = -1
     RUNNING = 0

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-from nlewrap._gamedata.constants import GLYPH_INVIS_OFF, GLYPH_PET_OFF
+from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, GLYPH_INVIS_OFF, GLYPH_PET_OFF, MAX_GLYPH
 from nlewrap.rules._cells import Cells, glyphs
 from nlewrap.rules._rules import Rules
-from nlewrap.rules._term import Term
+from nlewrap.rules._term import Term, unchecked
 from nlewrap.rules._vocabulary import (
     adjacent,
     at_step_limit,
     change,
-    explored,
+    count,
     in_play,
     maximum,
     nutrition,
     on_stairs_down,
     shows,
     stat,
+    steps,
     succeeded,
     time_penalty,
     where,
 )
 
 _ORACLE_GLYPH = 270
+KNOWN_CELLS = count(Cells(("glyphs", 0, GLYPH_CMAP_OFF - 1, GLYPH_CMAP_OFF + 1, MAX_GLYPH)))  # all but solid rock
 
 
 def _around_hero(cells: Cells) -> Term:
-    """NLE takes a slice of the map, which is empty on the top row and in the first column."""
+    """Whether such a cell is at or beside the hero. NLE's slice of the map is empty in the first row and column."""
     x, y = stat("x"), stat("y")
     return in_play & (x >= 1) & (y >= 1) & (adjacent(cells) | shows(cells, x, y))
 
@@ -51,8 +53,8 @@ TASK_RULES = {
     "NetHackOracle": _reaching(_around_hero(glyphs(_ORACLE_GLYPH))),
     "NetHackGold": _while_playing(change(stat("gold"))),
     "NetHackEat": _while_playing(maximum(change(nutrition), 0)),
-    # In a task's own rules `explored` leaves out the first frame, since NLE pays for that at the first step.
-    "NetHackScout": _while_playing(change(explored)),
+    # This is `explored` without the first frame, since NLE pays for that at the first step.
+    "NetHackScout": _while_playing(change(unchecked("sum_over_levels", where(steps, KNOWN_CELLS, 0)))),
     # Other rules of a MiniHack env depend on its arguments, and are laid over these.
     "MiniHack": _reaching(on_stairs_down & ~at_step_limit),
     "MiniHackKeyDoor": _reaching(on_stairs_down & ~at_step_limit),

@@ -5,14 +5,16 @@ A sum of many terms is as deep as it is long, so nothing here recurses.
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from nlewrap._gamedata import constants
+from nlewrap._native import lib, text
 from nlewrap._util.checks import integer
 from nlewrap._util.pickling import builders, reduced, stored_as
 from nlewrap.rules._cells import Cells, checked_text
@@ -28,10 +30,6 @@ _INFIX = {
     **{"add": ("+", 4), "subtract": ("-", 4), "multiply": ("*", 5), "divide": ("/", 5)},
 }
 _PREFIX = {"not": "~", "negate": "-"}
-_NAMES = (
-    *("explored", "nutrition", "on_stairs_down", "key", "steps", "at_step_limit", "time_penalty", "task_reward"),
-    *("in_play", "game_over", "died", "ascended", "succeeded"),
-)
 
 
 def _number(name: str, value: Any) -> float:
@@ -59,15 +57,24 @@ def _cells(name: str, value: Any) -> tuple[Any, ...]:
     return data
 
 
-# For each kind of term, how many operands it has, and what checks its one other argument if it takes one.
-_KINDS: dict[str, tuple[int, Callable[[str, Any], Any] | None]] = {
-    **dict.fromkeys(_NAMES, (0, None)),
-    **dict.fromkeys((*_PREFIX, "abs", "change", "gain", "once", "ever", "total", "previous", "first"), (1, None)),
-    **dict.fromkeys((*_INFIX, "minimum", "maximum", "after", "count_on"), (2, None)),
-    **dict.fromkeys(("message", "top_line", "carrying"), (0, checked_text)),
-    **dict.fromkeys(("count", "adjacent", "underfoot"), (0, _cells)),
-    **{"where": (3, None), "shows": (2, _cells), "number": (0, _number), "stat": (0, _stat)},
+class Kind(NamedTuple):
+    """A kind of term."""
+
+    operands: int = 0
+    check: Callable[[str, Any], Any] | None = None  # of its one other argument, if it takes one
+    op: int | None = None  # its row in native/tasks/terms.h, if it has one
+    slots: int = 0  # of memory
+
+
+_CHECKS = {"NONE": None, "STAT": _stat, "TEXT": checked_text, "CELLS": _cells}
+_ROWS = itertools.takewhile(lambda row: row.name, map(lib.nw_terms().__getitem__, itertools.count()))
+KINDS = {
+    text(row.name).lower(): Kind(row.operands, _CHECKS[text(row.argument)], op, row.slots)
+    for op, row in enumerate(_ROWS)
 }
+# Before a program is made, numbers become its constants and the rest are replaced by other terms.
+KINDS |= {"number": Kind(0, _number), "explored": Kind(), "task_reward": Kind(), "succeeded": Kind()}
+_NOT_FOR_USERS = ("sum_over_levels", "lost")
 
 Node = tuple[str, tuple[int, ...], Any]  # a kind, the positions of its operands in a list of nodes, an argument
 
@@ -101,9 +108,9 @@ class Term:
     __array_ufunc__ = None  # so that NumPy's numbers leave the operators to us
 
     def __init__(self, kind: str, operands: Iterable[Term | float] = (), argument: Any = None) -> None:
-        if kind not in _KINDS:
+        if kind not in KINDS or kind in _NOT_FOR_USERS:
             raise ValueError(f"unknown term {kind!r:.100}")
-        count, check = _KINDS[kind]
+        count, check = KINDS[kind][:2]
         self._kind, self._operands = kind, tuple(map(as_term, operands))
         if len(self._operands) != count or (check is None and argument is not None):
             raise ValueError(f"wrong arguments for the term {kind!r}")
@@ -163,6 +170,23 @@ def as_term(value: Term | float) -> Term:
     return value if isinstance(value, Term) else Term("number", (), value)
 
 
+def unchecked(kind: str, *operands: Term, argument: Any = None) -> Term:
+    """A term of any kind and size, made of checked parts. What we add to a user's rules must not break their limit."""
+    term = object.__new__(Term)
+    term._kind, term._operands, term._argument = kind, operands, argument
+    term._size = 1 + sum(operand._size for operand in operands)
+    return term
+
+
+def replaced(root: Term, kind: str, replacement: Term) -> Term:
+    """`root`, with the replacement for each term of that kind. Its size is not checked."""
+    new: dict[int, Term] = {}
+    for term in operands_first([root]):
+        operands = [new[id(operand)] for operand in term._operands]
+        new[id(term)] = replacement if term._kind == kind else unchecked(term._kind, *operands, argument=term._argument)
+    return new[id(root)]
+
+
 def operands_first(roots: Iterable[Term]) -> Iterator[Term]:
     """Each term once, after its operands."""
     seen: set[int] = set()
@@ -181,8 +205,8 @@ def _text(term: Term, operands: list[tuple[str, int]]) -> tuple[str, int]:
     kind, argument = term._kind, term._argument
 
     def bound(position: int, least: int) -> str:
-        text, binding = operands[position]
-        return text if binding >= least else f"({text})"
+        written, binding = operands[position]
+        return written if binding >= least else f"({written})"
 
     if kind in _INFIX:
         symbol, binding = _INFIX[kind]
@@ -191,41 +215,32 @@ def _text(term: Term, operands: list[tuple[str, int]]) -> tuple[str, int]:
         return _PREFIX[kind] + bound(0, _UNARY), _UNARY
     if kind == "number":
         return "-0.0" if repr(argument) == "-0.0" else repr(argument).removesuffix(".0"), _UNARY
-    if kind in _NAMES:
+    if not operands and argument is None:
         return kind, _ATOM
     if kind == "count_on":
         now, at_first = (Cells(operand._argument) for operand in term._operands)
         return f"count({now!r}, on={at_first!r})", _ATOM
     named = [] if argument is None else [repr(Cells(argument) if isinstance(argument, tuple) else argument)]
-    return f"{'sequence' if kind == 'after' else kind}({', '.join(named + [text for text, _ in operands])})", _ATOM
-
-
-class Nodes(list[Node]):
-    """Terms in a flat list, with operands first and no term twice."""
-
-    def __init__(self) -> None:
-        self._positions: dict[Node, int] = {}
-
-    def add(self, kind: str, *operands: int, argument: Any = None) -> int:
-        """Returns the node's position."""
-        identity = kind, operands, argument.hex() if kind == "number" else argument  # -0.0 equals 0.0
-        if identity not in self._positions:
-            self._positions[identity] = len(self)
-            self.append((kind, operands, argument))
-        return self._positions[identity]
+    return f"{'sequence' if kind == 'after' else kind}({', '.join(named + [one for one, _ in operands])})", _ATOM
 
 
 def to_nodes(roots: list[Term]) -> tuple[tuple[Node, ...], list[int]]:
-    """Also returns the position of each root."""
-    nodes, positions = Nodes(), dict[int, int]()
+    """Terms as a flat list, with operands first and equal terms once, and the position of each root in it."""
+    nodes: list[Node] = []
+    by_value: dict[Node, int] = {}
+    positions: dict[int, int] = {}
     for term in operands_first(roots):
-        operands = (positions[id(operand)] for operand in term._operands)
-        positions[id(term)] = nodes.add(term._kind, *operands, argument=term._argument)
+        node: Node = term._kind, tuple(positions[id(operand)] for operand in term._operands), term._argument
+        value = (*node[:2], repr(term._argument)) if term._kind == "number" else node  # -0.0 equals 0.0
+        if value not in by_value:
+            by_value[value] = len(nodes)
+            nodes.append(node)
+        positions[id(term)] = by_value[value]
     return tuple(nodes), [positions[id(root)] for root in roots]
 
 
 def from_nodes(nodes: Any) -> list[Term]:
-    """The nodes may come from a file, so each is checked as a new term is."""
+    """The term of each node. They may come from a file, so each is checked as a new term is."""
     check_size(len(nodes))
     terms: list[Term] = []
     for kind, operands, argument in nodes:

@@ -167,3 +167,9 @@ def test_the_collectors_episodes_follow_the_rules():
     envs = gym.make_vec(SCORE, 2, observation_keys=("blstats",), rules=PARTS)
     episodes = nlewrap.Collector(envs, lambda obs, env_ids: np.zeros(len(env_ids), int)).episodes(5)
     assert [(one.rewards.tolist(), one.info["reward_parts"]) for one in episodes] == [([2, 3, 4], SUMS)] * 5
+
+
+def test_the_ids_own_terms_do_not_count_against_the_size_limit():
+    many = Rules(sum([task_reward] * 997, task_reward), failure=explored < 0)
+    own = rewards(make(None, "nlewrap/NetHackScout-v0"), [1, 2, 3])
+    assert rewards(make(many, "nlewrap/NetHackScout-v0"), [1, 2, 3]) == pytest.approx([998 * one for one in own])
