@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium.error
 
-__all__ = ["CallOrderError", "EngineError", "EngineWarning", "ResetNeededError", "SettingWarning"]
+__all__ = ["CallOrderError", "EngineError", "EngineWarning", "NotNativeError", "ResetNeededError", "SettingWarning"]
 
 
 class EngineError(RuntimeError):
@@ -25,6 +25,10 @@ class EngineWarning(RuntimeWarning):
 
 class SettingWarning(UserWarning):
     """An argument, an option or a line of an rc file was skipped, has no effect, or loses to another."""
+
+
+class NotNativeError(TypeError):
+    """The task runs Python code for each game, so the native vector env can't play it."""
 
 
 class CallOrderError(RuntimeError, gymnasium.error.Error):
