@@ -66,15 +66,17 @@ lint: build
 clean:
 	rm -rf $(VENV) build dist *.egg-info $(EXTENSION) nlewrap/_engine
 
-# Set-up prints to stderr, which leaves stdout to the benchmark's JSON.
+# Set-up prints to stderr, which leaves stdout to the benchmark's JSON. Only the tests that ask for it see the old Gym.
 $(VENV)/installed: pyproject.toml
 	@echo "Setting up $(VENV), which takes about a minute." >&2
 	@$(PYTHON) -m venv $(VENV) >&2
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[test,lint]" >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --no-deps --target $(VENV)/old-gym \
+		gym==0.23.1 gym_notices >&2
 	@touch $@
 
 # The install builds it too. Folders are listed so that removing a file counts as a change.
-$(EXTENSION): $(shell find native) setup.py setup_native.py | $(VENV)/installed
+$(EXTENSION): $(shell find native) setup.py | $(VENV)/installed
 	@if [ ! -e $@ ] || [ -n "$$(find $^ -newer $@)" ]; then \
 		echo "Compiling the native core." >&2; \
 		$(BIN)/python setup.py --quiet build_ext --inplace --force >&2 && touch $@; \

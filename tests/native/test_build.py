@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 NOTICES = ("LICENSE", "NOTICE", "licenses/bzip2.txt", "licenses/fcontext.txt", "licenses/libtmt.txt")
-SCRIPTS = ("pyproject.toml", "setup.py", "setup_native.py")
+SCRIPTS = ("pyproject.toml", "setup.py")
 LIBRARY = (internals.ENGINE_FOLDER / "libnethack.bin").read_bytes()
 
 
@@ -22,7 +22,7 @@ LIBRARY = (internals.ENGINE_FOLDER / "libnethack.bin").read_bytes()
 def build(monkeypatch):
     needs.nle()  # as every build does
     monkeypatch.chdir(ROOT)
-    return runpy.run_path("setup_native.py")
+    return runpy.run_path("native/setup/extension.py")
 
 
 @pytest.fixture
@@ -83,7 +83,11 @@ def test_a_wheel_made_from_the_sdist_has_the_notices_and_the_source(checkout, tm
     }
     assert notices == {name: (ROOT / name).read_bytes() for name in NOTICES}
     source = {name.removeprefix("nlewrap/_source/"): text for name, text in contents.items() if "/_source/" in name}
-    expected = [*(ROOT / "native").rglob("*.[ch]"), *(ROOT / name for name in SCRIPTS)]
+    expected = [
+        *(ROOT / "native").rglob("*.[ch]"),
+        *(ROOT / "native").rglob("*.py"),
+        *(ROOT / name for name in SCRIPTS),
+    ]
     assert source == {str(path.relative_to(ROOT)): path.read_bytes() for path in expected}
     assert contents["nlewrap/_engine/libnethack.bin"] == LIBRARY
     assert [name for name in contents if name.endswith(".so")] == ["nlewrap/_cffi.abi3.so"]

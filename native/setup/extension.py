@@ -23,8 +23,6 @@ ENGINE = Path("nlewrap", "_engine")
 NLE_VERSION = "1.3.0"
 LIBRARY = "nle/libnethack.so"
 MINIHACK_VERSION = "1.0.2"
-MINIHACK_SCRIPT = "setup_minihack.py"
-BUILD_SCRIPTS = ("pyproject.toml", "setup.py", "setup_native.py", MINIHACK_SCRIPT)
 
 # Where each file is in the wheel, and the name that it gets here.
 ENGINE_FILES = {
@@ -105,7 +103,7 @@ def copy_engine() -> None:
 
 
 def archive_of(files: dict[str, bytes]) -> bytes:
-    """NetHack's format: a line of totals, a line with the name and offset of each file and of this index, the files."""
+    """A NetHack data archive: a line of totals, a line with the name and offset of each entry, and then the files."""
     names = ["Directory", *files]
     offsets = [0, 40 + sum(len(name) + 11 for name in names)]
     for data in files.values():
@@ -117,15 +115,14 @@ def archive_of(files: dict[str, bytes]) -> bytes:
 
 
 def copy_minihack() -> None:
-    """MiniHack's dungeon begins with the user's level. What its archive lacks, such as rumors, is part of the game."""
+    """Brings in MiniHack's tasks and its small data archive. What that lacks, such as rumors, is part of the game."""
     wheel = installed("minihack", MINIHACK_VERSION)
     files = {
         name: Path(str(wheel.locate_file(f"minihack/lib/{name}"))).read_bytes() for name in ("dungeon", "quest.dat")
     }
     (ENGINE / "small-nhdat").write_bytes(archive_of(files))
     (ENGINE / "minihack-license").write_text(wheel.read_text("licenses/LICENSE") or "", encoding="utf-8")
-    if Path(MINIHACK_SCRIPT).exists():
-        runpy.run_path(MINIHACK_SCRIPT)["copy_tasks"](ENGINE)
+    runpy.run_path("native/setup/minihack_tasks.py")["copy_tasks"](wheel, ENGINE)
 
 
 class BuildPyWithSource(build_py):
@@ -137,7 +134,7 @@ class BuildPyWithSource(build_py):
             folder = Path(self.build_lib, "nlewrap", "_source")
             shutil.rmtree(folder, ignore_errors=True)
             shutil.copytree(NATIVE, folder / NATIVE)
-            for script in filter(os.path.exists, BUILD_SCRIPTS):
+            for script in ("pyproject.toml", "setup.py"):
                 shutil.copyfile(script, folder / script)
 
 

@@ -16,8 +16,6 @@ from importlib import metadata
 from pathlib import Path
 from unittest import mock
 
-MINIHACK_VERSION = "1.0.2"
-
 # Values for the arguments that some classes require. Nothing that depends on them is kept.
 EXAMPLES = {"des_file": "", "w": 9, "h": 9, "premapped": False, "room_size": 5, "subroom_size": 2, "lit": True}
 # These make their level from their arguments, and so do ours.
@@ -27,10 +25,7 @@ SWITCHES = {"MiniHackRiver": ("narrow", "lava"), "MiniHackFightCorridor": ("lit"
 COUNTS = {"MiniHackRiver": {"n_monster": 1, "n_boulder": 1}}
 
 
-def copy_tasks(engine: Path) -> None:
-    wheel = metadata.distribution("minihack")
-    if wheel.version != MINIHACK_VERSION:
-        raise SystemExit(f"nlewrap takes its tasks from minihack {MINIHACK_VERSION}, but found {wheel.version}.")
+def copy_tasks(wheel: metadata.Distribution, engine: Path) -> None:
     folder, script = engine / "tasks", Path(__file__).resolve()
     stamp, version = folder / "made-by", hashlib.sha256(script.read_bytes()).hexdigest()
     if stamp.exists() and stamp.read_text() == version:
