@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, fields_with
+from nlewrap._native.fields import NLE_FIELDS, USUAL_CROP, WINDOW_KEYS, fields_with
 from nlewrap._native.keys import checked_keys
 from nlewrap._util.checks import integer
 
@@ -17,7 +17,8 @@ __all__ = ["OBSERVATION_KEYS", "Observation", "allocate"]
 Observation = dict[str, NDArray[Any]]
 
 
-OBSERVATION_KEYS = tuple(FIELDS)
+OBSERVATION_KEYS = tuple(NLE_FIELDS)
+"""NLE's 17 keys."""
 
 
 def allocate(keys: Iterable[str], batch: int | Iterable[int] = ()) -> Observation:

@@ -47,36 +47,40 @@ void nw_use_vectors(nw_vector_width width);
 
 /* ---- Observation fields ---- */
 
-/* Windows are crops and pictures. They are numbered after the fields that they are made from. */
-enum { NW_FIELD_COUNT = 17, NW_WINDOW_COUNT = 9, NW_TILE_SIDE = 16 };
+enum { NW_MAX_FIELDS = 64, NW_TILE_SIDE = 16 };
 
+typedef enum { NW_COVERS_NOTHING, NW_COVERS_MAP, NW_COVERS_TERMINAL } nw_coverage;
+
+/* A row of the table in state/fields.h. */
 typedef struct {
     const char *name;
     const char *dtype;
     int32_t shape[3]; /* ends at the first zero */
     int64_t low, high;
-    size_t size; /* in bytes */
-    bool needs_terminal;
+    nw_coverage covers; /* a field that covers something can be cropped */
+    bool is_nles;
 } nw_field;
+
+/* The table, up to a row with no name. */
+const nw_field *nw_fields(void);
 
 typedef struct {
     int32_t height, width;
     int16_t pad; /* for cells beyond the edge */
 } nw_crop_settings;
 
-/* Where to write each field, or NULL. For a batch, each is the first of consecutive rows. */
+/* Where to write each field and its crop, or NULL. For a batch, each is the first of consecutive
+ * rows. */
 typedef struct {
-    void *field[NW_FIELD_COUNT + NW_WINDOW_COUNT];
     /* For arrays that are used again and again, a number that no others have. If an env wrote its
      * last frame under the same number, it writes only what has changed. 0 gets whole frames. */
     uint64_t serial;
-    nw_crop_settings crop; /* all zeros if there is no window */
-    const uint8_t *tiles;  /* for pictures, as [tile, y, x, rgb] */
+    uint64_t wholes, crops; /* a bit for each pointer that is not NULL */
+    nw_crop_settings crop;
+    void *whole[NW_MAX_FIELDS], *cropped[NW_MAX_FIELDS];
+    const uint8_t *tiles; /* for pictures, as [tile, y, x, rgb] */
     const int16_t *glyph_tiles;
 } nw_arrays;
-
-const nw_field *nw_fields(void);
-const char *const *nw_window_names(void);
 
 /* ---- Configuration: constant, and shared by any number of games ---- */
 

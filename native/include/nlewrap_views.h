@@ -113,7 +113,7 @@ nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size);
 
 /* ---- Crops ---- */
 
-/* Copies the window around the hero out of each of `count` maps. Cells off the map get the bytes of
- * `fill`. */
-void nw_crop(const void *maps, const int64_t *blstats, size_t count, size_t cell_size,
+/* Copies the window around a centre (x, y) out of each of `count` maps. Cells off the map get the
+ * bytes of `fill`. */
+void nw_crop(const void *maps, const int64_t *centres, size_t count, size_t cell_size,
              const void *fill, int32_t height, int32_t width, void *crops);

@@ -1,6 +1,7 @@
 #include "observe/descriptions.h"
 
 #include "engine/run.h"
+#include "observe/canvas.h"
 #include "observe/look.h"
 #include "observe/look_key.h"
 
@@ -156,20 +157,32 @@ const char *nw_description_of(const nw_game *game, int cell) {
     return known->texts[known->shown[cell]].text;
 }
 
-void nw_descriptions_write_all(const nw_game *game, char (*texts)[NW_TEXT_SIZE]) {
-    memset(texts, 0, NW_MAP_CELLS * NW_TEXT_SIZE);
-    NW_EACH_CELL (cell, &game->frame.drawn)
-        memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
+static void write_crop(const nw_game *game, const nw_canvas *canvas) {
+    char *text = canvas->bytes;
+    for (int32_t y = 0; y < canvas->height; y++)
+        for (int32_t x = 0; x < canvas->width; x++, text += NW_TEXT_SIZE) {
+            int cell = nw_cell_under(canvas, x, y);
+            if (cell >= 0 && nw_cells_have(&game->frame.drawn, cell))
+                memcpy(text, nw_description_of(game, cell), NW_TEXT_SIZE);
+            else
+                memset(text, cell < 0 ? canvas->pad : 0, NW_TEXT_SIZE);
+        }
 }
 
-void nw_descriptions_write_changes(const nw_game *game, char (*texts)[NW_TEXT_SIZE]) {
-    nw_cells *changed = &cache_of(game)->changed;
-    if (game->frame.nle_descriptions && game->host.changes.everything) {
-        nw_descriptions_write_all(game, texts);
+void nw_write_screen_descriptions(nw_game *game, const nw_canvas *canvas) {
+    if (canvas->is_crop) {
+        write_crop(game, canvas);
         return;
     }
-    const nw_cells *cells = game->frame.nle_descriptions ? &game->host.changes.map : changed;
+    char (*texts)[NW_TEXT_SIZE] = canvas->bytes;
+    bool are_nles = game->frame.nle_descriptions;
+    const nw_cells *cells = are_nles ? &game->host.changes.map : &cache_of(game)->changed;
+    if (!canvas->has_last_frame || (are_nles && game->host.changes.everything)) {
+        memset(texts, 0, NW_MAP_CELLS * NW_TEXT_SIZE);
+        cells = &game->frame.drawn;
+    }
     NW_EACH_CELL (cell, cells)
         memcpy(texts[cell], nw_description_of(game, cell), NW_TEXT_SIZE);
-    nw_cells_clear(changed);
+    if (canvas->has_last_frame && !are_nles)
+        nw_cells_clear(&cache_of(game)->changed);
 }

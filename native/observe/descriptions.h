@@ -11,8 +11,5 @@
 void nw_descriptions_update(nw_game *game);
 void nw_descriptions_outdate(nw_game *game);
 
-/* These give what the last update found. */
+/* What the last update found, which is also what the key's writer gives. */
 const char *nw_description_of(const nw_game *game, int cell);
-void nw_descriptions_write_all(const nw_game *game, char (*texts)[NW_TEXT_SIZE]);
-/* Writes the cells that changed since this was last called. */
-void nw_descriptions_write_changes(const nw_game *game, char (*texts)[NW_TEXT_SIZE]);

@@ -1,49 +1,48 @@
 #include "observe/publish.h"
 
-#include "observe/descriptions.h"
-#include "observe/windows.h"
+#include "observe/canvas.h"
 
-#define PRODUCT(a, b, c, ...) ((a) * (b) * (c))
-static const nw_field fields[NW_FIELD_COUNT] = {
-#define X(name, dtype, low, high, ...)                  \
-    {#name,                                             \
-     #dtype,                                            \
-     {__VA_ARGS__},                                     \
-     low,                                               \
-     high,                                              \
-     sizeof(dtype##_t) * PRODUCT(__VA_ARGS__, 1, 1, 1), \
-     NW_FIELD_##name >= NW_FIELD_tty_chars && NW_FIELD_##name <= NW_FIELD_tty_cursor},
+/* ---- The table of state/fields.h, as Python reads it and as it is written ---- */
+
+_Static_assert((int)NW_FIELD_COUNT <= NW_MAX_FIELDS, "each field has a bit in a word");
+enum {
+#define X(...) +1
+    NLE_FIELD_COUNT = 0 NW_NLE_FIELDS(X)
+#undef X
+};
+
+#define SHAPE(...) .shape = {__VA_ARGS__}
+#define MAP(...) SHAPE(__VA_ARGS__), .covers = NW_COVERS_MAP
+#define TERMINAL(...) SHAPE(__VA_ARGS__), .covers = NW_COVERS_TERMINAL
+#define KEPT(member) .place = offsetof(nw_frame, member)
+#define COMPUTED(name) .write = nw_write_##name
+
+static const nw_field fields[NW_FIELD_COUNT + 1] = {
+#define X(key, type, lowest, highest, shape, source) \
+    {#key,          #type,                           \
+     .low = lowest, .high = highest,                 \
+     shape,         .is_nles = (int)NW_FIELD_##key < NLE_FIELD_COUNT},
+    NW_FIELDS(X)
+#undef X
+};
+
+static const struct {
+    size_t item_size, place;
+    void (*write)(nw_game *, const nw_canvas *);
+} sources[NW_FIELD_COUNT] = {
+#define X(key, type, lowest, highest, shape, source) {sizeof(type##_t), source},
     NW_FIELDS(X)
 #undef X
 };
 
 const nw_field *nw_fields(void) { return fields; }
 
-const char *const *nw_window_names(void) {
-#define X(name) #name,
-    static const char *const names[NW_WINDOW_COUNT] = {NW_WINDOWS(X)};
-#undef X
-    return names;
+static inline size_t size_of(int field) {
+    const int32_t *shape = fields[field].shape;
+    return sources[field].item_size * shape[0] * NW_MAX(shape[1], 1) * NW_MAX(shape[2], 1);
 }
 
-static const size_t place_in_frame[NW_FIELD_COUNT] = {
-    [NW_FIELD_glyphs] = offsetof(nw_frame, glyphs),
-    [NW_FIELD_chars] = offsetof(nw_frame, chars),
-    [NW_FIELD_colors] = offsetof(nw_frame, colors),
-    [NW_FIELD_specials] = offsetof(nw_frame, specials),
-    [NW_FIELD_blstats] = offsetof(nw_frame, blstats),
-    [NW_FIELD_message] = offsetof(nw_frame, message),
-    [NW_FIELD_program_state] = offsetof(nw_frame, program_state),
-    [NW_FIELD_internal] = offsetof(nw_frame, internal),
-    [NW_FIELD_inv_glyphs] = offsetof(nw_frame, inventory.glyphs),
-    [NW_FIELD_inv_letters] = offsetof(nw_frame, inventory.letters),
-    [NW_FIELD_inv_oclasses] = offsetof(nw_frame, inventory.classes),
-    [NW_FIELD_inv_strs] = offsetof(nw_frame, inventory.names),
-    [NW_FIELD_tty_chars] = offsetof(nw_frame, terminal.chars),
-    [NW_FIELD_tty_colors] = offsetof(nw_frame, terminal.colors),
-    [NW_FIELD_tty_cursor] = offsetof(nw_frame, terminal.cursor),
-    [NW_FIELD_misc] = offsetof(nw_frame, internal.asking),
-};
+/* ---- The fields that the frame keeps ---- */
 
 #define BIT(name) (1u << NW_FIELD_##name)
 enum {
@@ -54,35 +53,33 @@ enum {
 };
 
 static inline void *row_of(const nw_arrays *arrays, int field, size_t row) {
-    return arrays->field[field] ? (char *)arrays->field[field] + row * fields[field].size : NULL;
+    return arrays->whole[field] ? (char *)arrays->whole[field] + row * size_of(field) : NULL;
 }
 
-static inline void write_field(const nw_frame *frame, const nw_arrays *arrays, int field,
-                               size_t row) {
-    void *to = row_of(arrays, field, row);
-    if (!to)
-        return;
-    if (frame->in_play || !(EMPTY_OUTSIDE_PLAY >> field & 1))
-        memcpy(to, (const char *)frame + place_in_frame[field], fields[field].size);
-    else if (field == NW_FIELD_glyphs)
-        for (int cell = 0; cell < NW_MAP_CELLS; cell++)
-            ((int16_t *)to)[cell] = NH_GLYPH_STONE;
-    else
-        memset(to, 0, fields[field].size);
+/* A field's bytes. Outside play, NLE shows an empty map, message and status. */
+static inline const void *kept(const nw_frame *frame, int field) {
+    static const int16_t stone[NW_MAP_CELLS] = {[0 ... NW_MAP_CELLS - 1] = NH_GLYPH_STONE};
+    static const int64_t zeros[NW_MAP_CELLS / 8 + 1];
+    if (frame->in_play || !((uint64_t)EMPTY_OUTSIDE_PLAY >> field & 1))
+        return (const char *)frame + sources[field].place;
+    return field == NW_FIELD_glyphs ? (const void *)stone : zeros;
+}
+
+/* `which` has a bit for each field. */
+static inline void write_kept(const nw_frame *frame, const nw_arrays *arrays, uint64_t which,
+                              size_t row) {
+    NW_EACH_BIT (field, arrays->wholes & which)
+        memcpy(row_of(arrays, field, row), kept(frame, field), size_of(field));
+}
+
+static inline uint64_t computed_fields(void) {
+#define X(key, ...) (uint64_t)(sources[NW_FIELD_##key].write != NULL) << NW_FIELD_##key |
+    return NW_FIELDS(X) 0;
+#undef X
 }
 
 void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row) {
-    for (int field = 0; field < NW_FIELD_COUNT; field++)
-        if (field != NW_FIELD_screen_descriptions)
-            write_field(frame, arrays, field, row);
-}
-
-void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row) {
-    nw_publish_frame(&game->frame, arrays, row);
-    if (arrays->crop.height)
-        nw_publish_windows(game, arrays, row, false);
-    if (arrays->field[NW_FIELD_screen_descriptions])
-        nw_descriptions_write_all(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
+    write_kept(frame, arrays, ~computed_fields(), row);
 }
 
 static void write_cells(const nw_frame *frame, const nw_cells *cells, const nw_arrays *arrays,
@@ -109,19 +106,58 @@ static inline void write_lines(char *to, const void *from, uint64_t lines, size_
             memcpy(to + line * size, (const char *)from + line * size, size);
 }
 
-void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row) {
+/* ---- Computed fields and crops ---- */
+
+static void write_crop(nw_game *game, const nw_arrays *arrays, int field, size_t row) {
+    const nw_frame *frame = &game->frame;
+    const nw_crop_settings *crop = &arrays->crop;
+    const int64_t *stats = kept(frame, NW_FIELD_blstats);
+    bool is_map = fields[field].covers == NW_COVERS_MAP;
+    size_t cell_size = is_map ? size_of(field) / NW_MAP_CELLS : size_of(field) / NW_TERMINAL_CELLS;
+    nw_canvas canvas = {
+        .bytes = (char *)arrays->cropped[field] + row * crop->height * crop->width * cell_size,
+        .arrays = arrays,
+        .is_crop = true,
+        .left = (is_map ? stats[NW_STAT_X] : frame->terminal.cursor[1]) - crop->width / 2,
+        .top = (is_map ? stats[NW_STAT_Y] : frame->terminal.cursor[0]) - crop->height / 2,
+        .height = crop->height,
+        .width = crop->width,
+        .pad = crop->pad,
+    };
+    const int32_t *shape = fields[field].shape;
+    if (sources[field].write)
+        sources[field].write(game, &canvas);
+    else
+        nw_paint(&canvas, (nw_grid){kept(frame, field), shape[0], shape[1], cell_size},
+                 &canvas.pad);
+}
+
+static inline void write_computed(nw_game *game, const nw_arrays *arrays, size_t row,
+                                  bool has_last_frame) {
+    NW_EACH_BIT (field, arrays->wholes & computed_fields())
+        sources[field].write(game, &(nw_canvas){row_of(arrays, field, row), arrays,
+                                                .has_last_frame = has_last_frame, .height = NH_ROWS,
+                                                .width = NW_MAP_WIDTH});
+    NW_EACH_BIT (field, arrays->crops)
+        write_crop(game, arrays, field, row);
+}
+
+/* ---- Every field ---- */
+
+void nw_publish_whole(nw_game *game, const nw_arrays *arrays, size_t row) {
+    nw_publish_frame(&game->frame, arrays, row);
+    write_computed(game, arrays, row, false);
+}
+
+void nw_publish_changes(nw_game *game, const nw_arrays *arrays, size_t row) {
     const nw_frame *frame = &game->frame;
     const nw_changes *changes = &game->host.changes;
-    if (arrays->field[NW_FIELD_screen_descriptions])
-        nw_descriptions_write_changes(game, row_of(arrays, NW_FIELD_screen_descriptions, row));
-    if (arrays->crop.height)
-        nw_publish_windows(game, arrays, row, true);
+    write_computed(game, arrays, row, true);
     if (changes->everything || !frame->in_play) {
         nw_publish_frame(frame, arrays, row);
         return;
     }
-    NW_EACH_BIT (field, changes->fields | CHANGE_EVERY_STEP)
-        write_field(frame, arrays, field, row);
+    write_kept(frame, arrays, changes->fields | CHANGE_EVERY_STEP, row);
     if (changes->map.words_in_use)
         write_cells(frame, &changes->map, arrays, row);
     write_lines(row_of(arrays, NW_FIELD_tty_chars, row), frame->terminal.chars,

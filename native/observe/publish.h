@@ -6,15 +6,14 @@
 /* Descriptions are written as the last nw_descriptions_update found them. */
 
 static inline bool nw_has_descriptions(const nw_arrays *arrays) {
-    return arrays->field[NW_FIELD_screen_descriptions] ||
-           arrays->field[NW_FIELD_screen_descriptions_crop];
+    return (arrays->wholes | arrays->crops) >> NW_FIELD_screen_descriptions & 1;
 }
 
 /* Writes row `row` of each array whole. */
-void nw_publish_whole(const nw_game *game, const nw_arrays *arrays, size_t row);
+void nw_publish_whole(nw_game *game, const nw_arrays *arrays, size_t row);
 /* Brings arrays that hold the last frame published up to date. */
-void nw_publish_changes(const nw_game *game, const nw_arrays *arrays, size_t row);
+void nw_publish_changes(nw_game *game, const nw_arrays *arrays, size_t row);
 void nw_forget_changes(nw_game *game);
 
-/* Writes what a frame alone holds: every field but the descriptions, and no window. */
+/* Writes what a frame alone holds: no computed field, and no crop. */
 void nw_publish_frame(const nw_frame *frame, const nw_arrays *arrays, size_t row);

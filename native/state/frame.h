@@ -4,6 +4,7 @@
 
 #include "base/core.h"
 #include "state/abi.h"
+#include "state/fields.h"
 
 enum {
     NW_MAP_WIDTH = NH_COLS - 1,
@@ -13,41 +14,6 @@ enum {
     NW_TERMINAL_CELLS = NW_TERMINAL_ROWS * NW_TERMINAL_COLS,
     NW_INVENTORY_SIZE = 55,
     NW_TEXT_SIZE = 80,
-};
-
-/* The one table of fields, as (name, dtype, lowest, highest, shape). It gives Python its arrays and
- * spaces. */
-#define NW_FIELDS(X)                                                           \
-    X(glyphs, int16, 0, NH_GLYPH_NONE, NH_ROWS, NW_MAP_WIDTH)                  \
-    X(chars, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                             \
-    X(colors, uint8, 0, 15, NH_ROWS, NW_MAP_WIDTH)                             \
-    X(specials, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH)                          \
-    X(blstats, int64, INT32_MIN, INT32_MAX, NW_STAT_COUNT)                     \
-    X(message, uint8, 0, 255, NH_LINE_SIZE)                                    \
-    X(program_state, int32, INT32_MIN, INT32_MAX, 6)                           \
-    X(internal, int32, INT32_MIN, INT32_MAX, 9)                                \
-    X(inv_glyphs, int16, 0, NH_GLYPH_NONE, NW_INVENTORY_SIZE)                  \
-    X(inv_letters, uint8, 0, 127, NW_INVENTORY_SIZE)                           \
-    X(inv_oclasses, uint8, 0, NH_OBJECT_CLASSES, NW_INVENTORY_SIZE)            \
-    X(inv_strs, uint8, 0, 255, NW_INVENTORY_SIZE, NW_TEXT_SIZE)                \
-    X(screen_descriptions, uint8, 0, 255, NH_ROWS, NW_MAP_WIDTH, NW_TEXT_SIZE) \
-    X(tty_chars, uint8, 0, 255, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)            \
-    X(tty_colors, int8, 0, 31, NW_TERMINAL_ROWS, NW_TERMINAL_COLS)             \
-    X(tty_cursor, uint8, 0, 255, 2)                                            \
-    X(misc, int32, INT32_MIN, INT32_MAX, 3)
-
-/* The windows: a crop of the field that each is named for, and pictures of the glyphs. */
-#define NW_WINDOWS(X) \
-    X(glyphs_crop)    \
-    X(chars_crop)     \
-    X(colors_crop)    \
-    X(specials_crop)  \
-    X(tty_chars_crop) X(tty_colors_crop) X(screen_descriptions_crop) X(pixel_crop) X(pixel)
-
-enum {
-#define X(name, ...) NW_FIELD_##name,
-    NW_FIELDS(X) NW_WINDOWS(X)
-#undef X
 };
 
 /* The entries of blstats. */

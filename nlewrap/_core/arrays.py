@@ -37,12 +37,15 @@ class ArraySet:
     def __init__(self, arrays: Observation, crop: Crop | None = None) -> None:
         """`crop` must be the one that any crops among the arrays were made for."""
         self.arrays = arrays
-        self.pointers = ffi.new("nw_arrays *")
-        fields = fields_with(crop) if crop else FIELDS
+        self.pointers = pointers = ffi.new("nw_arrays *")
         for key, array in arrays.items():
-            self.pointers.field[fields[key].position] = ffi.from_buffer(array)
-        if not arrays.keys().isdisjoint(WINDOW_KEYS):
-            self.pointers.crop = crop
+            position = FIELDS[WINDOW_KEYS.get(key, key)].position
+            if key in WINDOW_KEYS:
+                pointers.cropped[position], pointers.crop = ffi.from_buffer(array), crop
+                pointers.crops |= 1 << position
+            else:
+                pointers.whole[position] = ffi.from_buffer(array)
+                pointers.wholes |= 1 << position
         if "pixel" in arrays or "pixel_crop" in arrays:
             self.pointers.tiles, self.pointers.glyph_tiles = _native_tiles()
 

@@ -1,4 +1,4 @@
-"""The native crop."""
+"""The native routine that cuts windows out of a caller's maps."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ def copy_windows(maps: NDArray[Any], blstats: NDArray[Any], fill: float, out: ND
     """Copies the window around the hero out of each map. The shapes must agree, and the maps be contiguous."""
     lib.nw_crop(
         ffi.from_buffer(maps),
-        ffi.from_buffer("int64_t[]", np.ascontiguousarray(blstats, np.int64)),
+        ffi.from_buffer("int64_t[]", np.ascontiguousarray(blstats[..., :2], np.int64)),
         blstats.size // blstats.shape[-1],
         maps.itemsize,
         np.array(fill, maps.dtype).reshape(()).tobytes(),

@@ -1,6 +1,7 @@
 """The native table of observation fields, which gives each one's dtype, shape and bounds."""
 
 import functools
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from nlewrap._native import lib, text
 
 
 class Field(NamedTuple):
-    position: int
+    """The array of one observation key."""
+
+    position: int  # in the native table. A crop has that of its whole field
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     low: int
@@ -17,42 +20,39 @@ class Field(NamedTuple):
     needs_terminal: bool
 
 
-FIELDS = {
-    text(field.name): Field(
-        position,
-        np.dtype(text(field.dtype)),
-        tuple(filter(None, field.shape)),
-        field.low,
-        field.high,
-        field.needs_terminal,
-    )
-    for position, field in enumerate(lib.nw_fields()[0 : lib.NW_FIELD_COUNT])
-}
-WINDOW_KEYS = tuple(map(text, lib.nw_window_names()[0 : lib.NW_WINDOW_COUNT]))
-
-
 class Crop(NamedTuple):
+    """The size of the `_crop` keys, and the value of their cells beyond the edge."""
+
     height: int = 9
     width: int = 9
-    pad: int = 0  # for cells beyond the edge. A field of bytes gets its low byte
+    pad: int = 0  # a field of bytes gets its low byte
 
 
 USUAL_CROP = Crop()
 
+_ROWS = {
+    text(row.name): row
+    for row in itertools.takewhile(lambda row: row.name, (lib.nw_fields()[i] for i in itertools.count()))
+}
+FIELDS = {
+    key: Field(
+        position, np.dtype(text(row.dtype)), tuple(filter(None, row.shape)), row.low, row.high, key.startswith("tty_")
+    )
+    for position, (key, row) in enumerate(_ROWS.items())
+}
+NLE_FIELDS = {key: field for key, field in FIELDS.items() if _ROWS[key].is_nles}
+# Each `_crop` key, with the key that it is a window of.
+WINDOW_KEYS = {f"{key}_crop": key for key, row in _ROWS.items() if row.covers}
+
 
 @functools.lru_cache(maxsize=64)
 def fields_with(crop: Crop) -> dict[str, Field]:
-    """`FIELDS`, and the windows: the crops and pictures that are made from those."""
+    """Every key's field: `FIELDS`, and their crops at this size."""
     fields = dict(FIELDS)
-    for position, key in enumerate(WINDOW_KEYS, len(FIELDS)):
-        if key.startswith("pixel"):
-            cells = crop[:2] if key == "pixel_crop" else FIELDS["glyphs"].shape
-            shape = (*(side * lib.NW_TILE_SIDE for side in cells), 3)
-            fields[key] = Field(position, np.dtype(np.uint8), shape, 0, 255, False)
-        else:
-            whole = FIELDS[key.removesuffix("_crop")]
-            pad, shape = np.array(crop.pad).astype(whole.dtype).item(), (*crop[:2], *whole.shape[2:])
-            fields[key] = whole._replace(
-                position=position, shape=shape, low=min(whole.low, pad), high=max(whole.high, pad)
-            )
+    for key, whole_key in WINDOW_KEYS.items():
+        whole = FIELDS[whole_key]
+        scale = whole.shape[0] // FIELDS["tty_chars" if whole.needs_terminal else "glyphs"].shape[0]  # of a picture
+        shape = (crop.height * scale, crop.width * scale, *whole.shape[2:])
+        pad = np.array(crop.pad).astype(whole.dtype).item()
+        fields[key] = whole._replace(shape=shape, low=min(whole.low, pad), high=max(whole.high, pad))
     return fields

@@ -28,7 +28,7 @@ from nlewrap._gamedata.constants import (
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._gamedata.terminal import tty_render
 from nlewrap._native import ENGINE_FOLDER
-from nlewrap._native.fields import FIELDS
+from nlewrap._native.fields import NLE_FIELDS
 from nlewrap._util.checks import strings
 from nlewrap._util.files import StrPath
 from nlewrap._util.pickling import Versioned
@@ -60,7 +60,7 @@ __all__ = [
 
 HACKDIR = str(ENGINE_FOLDER)
 OBSERVATION_DESC: dict[str, dict[str, Any]] = {
-    key: {"shape": field.shape, "dtype": field.dtype.type} for key, field in FIELDS.items()
+    key: {"shape": field.shape, "dtype": field.dtype.type} for key, field in NLE_FIELDS.items()
 }
 
 _Frame = tuple[NDArray[Any], ...]
