@@ -1,6 +1,7 @@
 /* A terminal of any size, for recordings of any version of NetHack on any server. It draws what
  * nle.dataset's does for the same bytes, even where a real terminal would not: each such place is
- * marked "Odd".
+ * marked "Odd". NLE's terminal is libtmt, by Rob King, so for parity the formulas for scrolling,
+ * styles, erasing, inserting and tab stops follow libtmt's. See NOTICE.
  *
  * A game's own terminal, in observe/, has one size, lives in the game's memory, notes each cell
  * that changes and shows bytes as they are. Doing any of that here, or this there, would slow both.

@@ -1,8 +1,10 @@
 """Reading users' files within a limit, and writing them whole."""
 
+import contextlib
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
@@ -38,21 +40,30 @@ def read_text(name: str, path: StrPath, limit: int) -> str:
     return text
 
 
+@contextlib.contextmanager
+def whole_or_not_at_all(target: StrPath) -> Iterator[str]:
+    """Gives a hidden path at which to make a file or a folder. That then replaces `target`, unless anything fails."""
+    partial = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.partial")
+    try:
+        yield partial
+        os.replace(partial, target)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            (shutil.rmtree if os.path.isdir(partial) else os.unlink)(partial)
+        raise
+
+
 def write_atomically(path: StrPath, data: bytes) -> None:
-    """Whatever fails, a file that was there stays whole. Its replacement gets its mode."""
+    """Saves a file. Whatever fails, one that was there stays whole, and its replacement gets its mode."""
     target = Path(path).expanduser().resolve()  # a link stays a link
     if target.exists() and not target.is_file():
         raise ValueError(f"can't save to {os.fspath(path)}: it is not a regular file")
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        with open(partial, "xb") as file:
+        with whole_or_not_at_all(target) as partial, open(partial, "xb") as file:
             if target.exists():  # before the data, which the mode may keep private
                 shutil.copymode(target, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)

@@ -28,7 +28,7 @@ _ONE_MORE_KEY = struct.pack("<IIIBB", 0, 0, 1, 1, 0)
 
 
 def is_ttyrec(path: Path) -> bool:
-    """The format has no mark of its own, so this goes by the name."""
+    """Whether the file is named as a ttyrec is, and is no replay. The format has no mark of its own."""
     if not path.is_file() or not ("ttyrec" in path.name.lower() or path.suffix in (".bz2", *_OPENERS)):
         return False
     with path.open("rb") as file:
@@ -36,7 +36,7 @@ def is_ttyrec(path: Path) -> bool:
 
 
 class _OtherDecompressor(Decompressor):
-    """For a file that is plain, or as gzip or xz leaves it."""
+    """The pieces of a file that is plain, or as gzip or xz leaves it."""
 
     def __init__(self, path: str) -> None:
         self._opened: io.BufferedIOBase = _OPENERS.get(Path(path).suffix, open)(path, "rb")  # type: ignore[operator]
@@ -102,7 +102,7 @@ class TtyrecTimeline:
                 self._held = held
 
     def frame(self) -> tuple[Observation, Symbols]:
-        """The reader has already put default symbols in place of line-drawing ones."""
+        """The frame here, in which the reader has put default symbols in place of line-drawing ones."""
         row = self.position - self._held.start
         return {name: array[row] for name, array in self._arrays.items()}, DEFAULT
 

@@ -54,6 +54,8 @@ def _with_steps(epochs: Iterable[list[GameFile]]) -> Iterator[tuple[GameFile, Hi
 
 
 class Batches:
+    """One pass over epochs of games, as batches of `shape`."""
+
     def __init__(
         self,
         epochs: Iterable[list[GameFile]],
@@ -73,7 +75,7 @@ class Batches:
         self._free_from = [(0, row) for row in range(self._rows)]  # a heap
 
     def __iter__(self) -> Iterator[Observation]:
-        """One batch is under way while the caller has the one before, so no thread waits for the slowest."""
+        """Gives each batch while the next is under way, so that no thread waits for the slowest."""
         try:
             following = self._begin_batch()
             while following is not None:
@@ -89,7 +91,7 @@ class Batches:
     # ---- On the caller's thread
 
     def _plan(self) -> list[_Run]:
-        """The row that is free first gets the next game."""
+        """Says which steps the next batch has. The row that is free first gets the next game."""
         start, stop = self._planned, self._planned + self._length
         games = [(row, game) for row, game in enumerate(self._latest) if game is not None and game.ends > start]
         while self._free_from[0][0] < stop and (loaded := next(self._histories, None)) is not None:
@@ -129,7 +131,7 @@ class Batches:
     # ---- On the other threads
 
     def _play(self, runs: list[_Run], target: ArraySet) -> None:
-        """Most rows only go on with their games. One call plays those, since each call may wait for the GIL."""
+        """Writes a thread's runs. One call plays all that only go on with a game, as each may wait for the GIL."""
         games, rows, others = [], [], []
         for run in runs:
             if (player := run.game.player) is not None and player.only_presses_keys(self._length):

@@ -13,6 +13,7 @@ from nlewrap._core.ttyrecs.reader import MAX_SIDE, Frames, TtyrecReader, frame_l
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
+from nlewrap._util.pickling import stored_as
 from nlewrap.dataset._ttyrec_file import TtyrecFile
 from nlewrap.errors import CallOrderError
 
@@ -20,6 +21,7 @@ _one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 _ARRAY_NAMES = ("chars", "colors", "cursors", "timestamps", "inputs", "scores")
 
 
+@stored_as("nlewrap.dataset")
 class Converter:
     """Draws a ttyrec on a terminal, and copies out a frame for each key, or in version 1 for each record.
 
@@ -93,7 +95,7 @@ class Converter:
 
 
 def _problem_with(array: Any, dtype: type[np.generic], shape: tuple[int, ...]) -> str | None:
-    """In NLE's words, which programs and NLE's own tests look for."""
+    """What is wrong with an array, in NLE's words, which programs and NLE's own tests look for."""
     if not isinstance(array, np.ndarray):
         return f"Numpy array required, not {type(array).__name__}"
     if array.dtype != dtype:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 import errno
 import importlib
-import secrets
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +19,7 @@ from nlewrap._native.fields import Crop
 from nlewrap._native.keys import space_of
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
+from nlewrap._util.files import whole_or_not_at_all
 from nlewrap.dataset._games import GameFile, play_each
 from nlewrap.dataset._ttyrec_file import DatasetWarning
 
@@ -30,10 +29,9 @@ _KEY_COUNT = 256
 def write_ttyrecs(games: Sequence[GameFile], run: Path, threads: int | None) -> None:
     if run.exists():
         raise FileExistsError(errno.EEXIST, "the folder for the ttyrecs exists already", str(run))
-    partial = run.with_name(f".{secrets.token_hex(8)}.partial")
 
     def record(game: GameFile, player: StepWriter) -> bytes:
-        """Returns its line for the xlogfile."""
+        """Writes a game's ttyrec, and returns its line for the xlogfile."""
         if player.history.fault is not None:
             return b""
         log = partial / f"{game.gameid}.line"
@@ -43,16 +41,13 @@ def write_ttyrecs(games: Sequence[GameFile], run: Path, threads: int | None) -> 
         return line
 
     games = list(dict.fromkeys(games))
-    try:
-        partial.mkdir(parents=True)
+    with whole_or_not_at_all(run) as hidden:
+        (partial := Path(hidden)).mkdir(parents=True)
         lines = list(play_each(games, ("tty_cursor",), record, threads, "Writing ttyrecs"))
         (partial / "nle.0.xlogfile").write_bytes(b"".join(lines))
         if lost := [game.path for game, line in zip(games, lines, strict=True) if not line]:
             problem = "have no steps or end in a fault, and so are in no xlogfile"
             warn_from_outside(f"{len(lost):,} game(s) {problem}, such as {lost[0]}", DatasetWarning)
-        partial.rename(run)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_minari(

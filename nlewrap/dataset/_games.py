@@ -10,23 +10,25 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tqdm import tqdm
 
+from nlewrap._core.infos.keys import Info
 from nlewrap._core.playback.step_writer import StepWriter
 from nlewrap._core.replays.inputs import History
 from nlewrap._core.replays.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, index_line, read_index
 from nlewrap._util.files import StrPath, write_atomically
 from nlewrap._util.host import usable_cpus
+from nlewrap._util.pickling import stored_as
 from nlewrap.replay import Replay
-
-Outcome = dict[str, Any]
 
 _Result = TypeVar("_Result")
 
 
 class GameFile(NamedTuple):
+    """A replay in a folder."""
+
     gameid: int
     path: Path
     allow_data_files: bool
@@ -52,7 +54,7 @@ def play_each(
     threads: int | None,
     action: str,
 ) -> Generator[_Result, None, None]:
-    """Gives the results in order, with few waiting, and shows progress. Close it if you leave it early."""
+    """Calls `use` for each game on threads, and gives the results in order. Close it if you leave it early."""
     stop, count = threading.Event(), threads or usable_cpus()
 
     def play(game: GameFile) -> _Result:
@@ -73,23 +75,24 @@ def play_each(
             stop.set()
 
 
-def _indexed(games: Sequence[GameFile]) -> dict[GameFile, Outcome]:
+def _indexed(games: Sequence[GameFile]) -> dict[GameFile, Info]:
     index = read_index(games[0].path.parent)
     return {game: index[key] for game in games if (key := (game.path.name, game.path.stat().st_size)) in index}
 
 
-def _played(games: Sequence[GameFile], threads: int | None) -> dict[GameFile, Outcome]:
+def _played(games: Sequence[GameFile], threads: int | None) -> dict[GameFile, Info]:
     outcomes = list(play_each(games, (), lambda _, player: player.outcome(), threads, "Playing for outcomes"))
     return dict(zip(games, json.loads(json.dumps(outcomes)), strict=True))  # as they would come from the index
 
 
-def outcomes_of(games: Sequence[GameFile], threads: int | None) -> dict[int, Outcome]:
-    """By game id. A game that is not in the index is played."""
+def outcomes_of(games: Sequence[GameFile], threads: int | None) -> dict[int, Info]:
+    """The games' outcomes by id. A game that is not in the index is played."""
     outcomes = _indexed(games)
     outcomes |= _played([game for game in games if game not in outcomes], threads)
     return {game.gameid: outcomes[game] for game in games}
 
 
+@stored_as("nlewrap.dataset")
 def index_replays(folder: StrPath, *, allow_data_files: bool = False) -> int:
     """Plays the replays that the folder's index lacks, such as those saved by hand, and adds their outcomes to it.
 

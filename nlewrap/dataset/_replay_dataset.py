@@ -12,21 +12,24 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._native.fields import USUAL_CROP, WINDOW_KEYS
+from nlewrap._core.infos.keys import Info
+from nlewrap._native.fields import USUAL_CROP, WINDOW_KEYS, Crop
 from nlewrap._native.keys import checked_keys
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
+from nlewrap._util.pickling import Versioned, stored_as
 from nlewrap.dataset import _exports
 from nlewrap.dataset._batches import Batches
-from nlewrap.dataset._games import GameFile, Outcome, games_in, outcomes_of
+from nlewrap.dataset._games import GameFile, games_in, outcomes_of
 from nlewrap.observations import Observation
 
 _MAX_THREADS = 256
 _MAX_ROWS = 4096  # each has a game open
 
 
-class ReplayDataset:
+@stored_as("nlewrap.dataset")
+class ReplayDataset(Versioned):
     """Iterates over dicts of `[batch_size, seq_length, ...]` arrays, which are the caller's to keep.
 
     A step has the frame that was seen, "keypresses" for the key pressed on it, "rewards" for that key, and "gameids".
@@ -69,7 +72,7 @@ class ReplayDataset:
         seed: int | None = 0,
         shuffle: bool = True,
         gameids: Iterable[int] | None = None,
-        where: Callable[[Outcome], object] | None = None,
+        where: Callable[[Info], object] | None = None,
         loop_forever: bool = False,
         rank: int | None = None,
         world_size: int | None = None,
@@ -122,19 +125,20 @@ class ReplayDataset:
 
     def __getstate__(self) -> dict[str, Any]:
         self._join_torch()  # a spawned worker is in no process group
-        return vars(self)
+        return super().__getstate__() | {"_games": [tuple(game) for game in self._games], "_crop": tuple(self._crop)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
+        self._games, self._crop = [GameFile(*game) for game in self._games], Crop(*self._crop)
         self._join_torch()
 
     @property
     def gameids(self) -> list[int]:
-        """Those of the chosen games, of all ranks."""
+        """The ids of the chosen games, of all ranks."""
         return [game.gameid for game in self._games]
 
     @functools.cached_property
-    def outcomes(self) -> dict[int, Outcome]:
+    def outcomes(self) -> dict[int, Info]:
         """By game id, the episode's last info and its character. A game that the index lacks is played for it."""
         return outcomes_of(self._games, self.num_threads)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from nlewrap._core.ttyrecs.reader import Frames, TtyrecReader
 from nlewrap._util.calls import warn_from_outside
+from nlewrap._util.pickling import stored_as
 
 _CHUNK = 1 << 14
 _MAX_PIECE = 1 << 22  # a block has 900 kB, unless it has long runs of one byte
@@ -19,6 +20,7 @@ _MAX_PIECE = 1 << 22  # a block has 900 kB, unless it has long runs of one byte
 _NLE_CHUNK, _END_MARK = 5000, 10
 
 
+@stored_as("nlewrap.dataset")
 class DatasetWarning(UserWarning):
     """Part of a data set is damaged or missing, and has been left out."""
 
@@ -45,9 +47,7 @@ class Decompressor:
         if not stat.S_ISREG(os.fstat(self._file).st_mode):
             raise OSError(f"{path} is not a regular file")
         self._stream, self._has_more = bz2.BZ2Decompressor(), False
-        self._chunk_start = self._offset = 0  # in the file
-        self._bad_chunk: int | None = None
-        self._given = self._to_skip = 0  # of decompressed bytes
+        self._offset = 0  # in the file
 
     def _decompress(self, chunk: bytes) -> bytes:
         data = self._stream.decompress(chunk, _MAX_PIECE)
@@ -63,32 +63,22 @@ class Decompressor:
         while not self._stream.eof:
             chunk = b""
             if not self._has_more:
-                self._chunk_start = at = self._offset
-                is_careful = self._bad_chunk is not None and at >= self._bad_chunk
-                if not (chunk := os.pread(self._file, 1 if is_careful else _CHUNK, at)):
-                    return Piece(b"", True, True, "it is cut short" if at else "it is empty")
+                if not (chunk := os.pread(self._file, _CHUNK, self._offset)):
+                    return Piece(b"", True, True, "it is cut short" if self._offset else "it is empty")
                 self._offset += len(chunk)
             try:
-                data = self._decompress(chunk)
+                if data := self._decompress(chunk):
+                    return Piece(data)
             except OSError:
-                if self._bad_chunk is not None:
-                    has_header = self._offset > len(b"BZh9")
-                    return Piece(b"", True, True, "its data is corrupt" if has_header else "it is not bzip2 data")
-                # A good block that ends in this chunk went with the error. Going over it byte by byte gets that.
-                self._bad_chunk, self._to_skip = self._chunk_start, self._given
-                self._stream, self._offset, self._has_more = bz2.BZ2Decompressor(), 0, False
-                continue
-            data, self._to_skip = data[self._to_skip :], max(self._to_skip - len(data), 0)
-            if data:
-                self._given += len(data)
-                return Piece(data)
+                has_header = os.pread(self._file, 3, 0) == b"BZh"
+                return Piece(b"", True, True, "its data is corrupt" if has_header else "it is not bzip2 data")
         size = self._offset - len(self._stream.unused_data)
         problem = "it goes on after its first bzip2 stream" if os.pread(self._file, 1, size) else None
         return Piece(b"", True, 0 < size % _NLE_CHUNK < _END_MARK, problem)
 
 
 class TtyrecFile:
-    """Opens the file at once, and with a pool decompresses its next piece while the one before is drawn.
+    """An open ttyrec, which feeds a reader. A pool decompresses its next piece while the one before is drawn.
 
     `every_record` keeps the last record, which NLE nearly always loses. `kind` reads another kind of file.
     """
@@ -112,7 +102,7 @@ class TtyrecFile:
             self._ahead = self._pool.submit(self._decompressor.next_piece)
 
     def read(self, reader: TtyrecReader, frames: Frames, first: int) -> int:
-        """Returns the index after the last frame written. If `frames` has room left, the file has ended."""
+        """Writes frames from `first` on, and returns the index after them. If there is room left, the file ended."""
         if not self._has_begun:
             reader.restart()
             self._has_begun = True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -27,8 +26,10 @@ class Entry(NamedTuple):
     ttyrecname: str | None
 
 
-def entry(line: str, separator: str) -> Entry:
-    fields = {name: value for name, _, value in (field.partition("=") for field in line.split(separator))}
+def entry(line: bytes, separator: str) -> Entry:
+    """Reads a line. Its texts are taken as Latin-1, as in NLE's databases."""
+    pairs = (field.partition("=") for field in line.decode("latin-1").strip().split(separator))
+    fields = {name: value for name, _, value in pairs}
     if fields.keys().isdisjoint(COLUMNS):
         raise ValueError("it has none of an xlogfile's fields")
     if "while" in fields:
@@ -40,13 +41,13 @@ def entry(line: str, separator: str) -> Entry:
 
 
 def entries(path: str, separator: str = "\t") -> Iterator[Entry]:
-    """Lines that can't be read are left out, with one warning for the file."""
+    """A file's lines. Those that can't be read are left out, with one warning."""
     problems = []
-    with open(path, encoding="latin-1") as file:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
-            if line := line.removeprefix(codecs.BOM_UTF8.decode("latin-1")).strip():
+            if line.strip():
                 try:
-                    yield entry(line, separator)
+                    yield entry(line.encode(errors="surrogateescape"), separator)
                 except ValueError as error:
                     problems.append(f"line {number}: {str(error)[:200]}")
     if problems:

@@ -1,8 +1,12 @@
-"""Batches of frames from the ttyrecs in a database, as `nle.dataset.dataset` gives them."""
+"""Batches of frames from the ttyrecs in a database.
+
+They are those of NLE's `nle.dataset.dataset`, so the order of games in rows, the shuffle and the padding are NLE's.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import os
 import sqlite3
@@ -80,8 +84,6 @@ class TtyrecDataset:
         self._chosen = "gameid IN (SELECT gameid FROM datasets WHERE dataset_name = ?)"
         self._chosen += f" AND gameid IN ({subselect_sql}\n)" if subselect_sql else ""
         self._sql_args = (dataset_name, *(subselect_sql_args or ()))
-        self._meta: dict[int, sqlite3.Row] | None = None
-        self._meta_cols: list[str] = []
 
         # Programs written for NLE read and replace the private names below.
         self._games: dict[int, list[tuple[int, str]]] = {}
@@ -99,28 +101,28 @@ class TtyrecDataset:
         """The game's files in order, relative to the data set's root."""
         return [path for _, path in self._games.get(gameid, ())]
 
-    def populate_metadata(self) -> None:
-        """Reads the games' rows, which is otherwise done when they are first needed."""
-        with contextlib.closing(db.connect(self.dbfilename)) as conn:
+    @functools.cached_property
+    def _table(self) -> _Table:
+        with db.db(filename=self.dbfilename) as conn:
             conn.row_factory = sqlite3.Row
             games = conn.execute(f"SELECT * FROM games WHERE {self._chosen}", self._sql_args)
-            self._meta_cols = [column[0] for column in games.description]
-            self._meta = {game["gameid"]: game for game in games}
+            return _Table([column[0] for column in games.description], {game["gameid"]: game for game in games})
+
+    def populate_metadata(self) -> None:
+        """Reads the games' rows now, and not when they are first needed."""
+        vars(self).pop("_table", None)
+        self.get_meta_columns()
 
     def get_meta(self, gameid: int) -> sqlite3.Row | None:
         """The game's row in the table "games", or None if it is not in this data set."""
-        if self._meta is None:
-            self.populate_metadata()
-        return (self._meta or {}).get(gameid)
+        return self._table.rows.get(gameid)
 
     def get_meta_columns(self) -> list[str]:
         """The names in the rows that `get_meta` returns."""
-        if self._meta is None:
-            self.populate_metadata()
-        return self._meta_cols
+        return self._table.columns
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_meta": None}  # its rows don't pickle
+        return {name: value for name, value in vars(self).items() if name != "_table"}  # rows don't pickle
 
     # ---- Frames
 
@@ -199,6 +201,13 @@ def convert_frames(
         array[start:] = 0
 
 
+class _Table(NamedTuple):
+    """What the table "games" says of the chosen games."""
+
+    columns: list[str]
+    rows: dict[int, sqlite3.Row]
+
+
 class _Part(NamedTuple):
     gameid: int
     begins_game: bool
@@ -218,13 +227,8 @@ class _Row:
         frames: Frames,
     ) -> None:
         self._parts = itertools.cycle(parts) if loop_forever else iter(parts)
-        self._part_count, self._pool, self._reader, self._arrays, self._frames = (
-            len(parts),
-            pool,
-            reader,
-            arrays,
-            frames,
-        )
+        self._part_count, self._pool, self._reader = len(parts), pool, reader
+        self._arrays, self._frames = arrays, frames
         self._next: tuple[_Part, TtyrecFile | None] | None = None
         self._file: TtyrecFile | None = None
         self.gameid = 0
@@ -232,7 +236,7 @@ class _Row:
         self._open_next()
 
     def _look_ahead(self) -> None:
-        """A pool starts on the next file while this one plays. An error in opening it waits for its turn."""
+        """Finds the next file, on which a pool can then start. An error in opening it waits for its turn."""
         part, file = next(self._parts, None), None
         if part is not None and self._pool is not None:
             with contextlib.suppress(OSError):
@@ -249,7 +253,7 @@ class _Row:
         return part
 
     def fill(self) -> bool:
-        """The caller has filled in `gameid` and cleared "done". Returns false if the row ends in padding."""
+        """Writes the next frames, once "gameids" and "done" are preset. Returns false if they end in padding."""
         written, arrays, files_without_frames = 0, self._arrays, 0
         while self._file is not None:
             before, written = written, self._file.read(self._reader, self._frames, written)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import logging
 import os
 import sqlite3
 import time
@@ -18,6 +19,7 @@ from nlewrap._util.files import StrPath
 from nlewrap.dataset._xlogfile import COLUMNS
 
 DB = "ttyrecs.db"
+logger = logging.getLogger("db")  # NLE's, which programs set a level on. Nothing is logged
 
 _GAME_COLUMNS = ", ".join(f"{name} {'INTEGER' if kind is int else 'TEXT'}" for name, kind in COLUMNS.items())
 _TABLES = (
@@ -31,16 +33,12 @@ _TABLES = (
 Connection = sqlite3.Connection
 
 
-class _WrongState(OSError, AssertionError):
-    """The file is there and should not be, or the reverse. NLE asserts this, so programs catch AssertionError."""
+class NoDatabaseError(FileNotFoundError, AssertionError):
+    """The database is not there. NLE asserts that it is, so programs catch AssertionError."""
 
 
-class _NoDatabase(_WrongState, FileNotFoundError):
-    pass
-
-
-class _DatabaseExists(_WrongState, FileExistsError):
-    pass
+class DatabaseExistsError(FileExistsError, AssertionError):
+    """The database is there already. NLE asserts that it is not."""
 
 
 # ---- Opening
@@ -59,9 +57,9 @@ def connect(filename: StrPath = DB, new: bool = False, rw: bool | None = None, *
         FileExistsError: If it is `new`, and there.
     """
     if new and exists(filename):
-        raise _DatabaseExists(errno.EEXIST, "the database exists already", os.fspath(filename))
+        raise DatabaseExistsError(errno.EEXIST, "the database exists already", os.fspath(filename))
     if not new and not exists(filename):
-        raise _NoDatabase(errno.ENOENT, "there is no database; db.create() makes one", os.fspath(filename))
+        raise NoDatabaseError(errno.ENOENT, "there is no database; db.create() makes one", os.fspath(filename))
     mode = "rwc" if new else "rw" if rw else "ro"
     connection: Connection = sqlite3.connect(f"{Path(filename).absolute().as_uri()}?mode={mode}", uri=True, **kwargs)
     return connection
@@ -134,7 +132,7 @@ def get_root(dataset_name: str, conn: Connection | None = None) -> str:
 
 
 def get_ttyrec_version(dataset_name: str, conn: Connection | None = None) -> int:
-    """That of all of the data set's files."""
+    """The version of the data set's files."""
     return int(_root_row(dataset_name, conn)[1])
 
 

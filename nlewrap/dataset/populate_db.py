@@ -1,4 +1,8 @@
-"""Adding a folder of ttyrecs to a database, which then has the rows that `nle.dataset.populate_db` would give it."""
+"""Adding a folder of ttyrecs to a database.
+
+The rows are those that NLE's `nle.dataset.populate_db` gives, so the rules for which file belongs to which game are
+NLE's, and so is what its public helpers do.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +20,13 @@ from typing import Any, NamedTuple, TypeVar
 from tqdm import tqdm
 
 from nlewrap._util.calls import warn_from_outside
-from nlewrap._util.files import StrPath
+from nlewrap._util.files import StrPath, read_text
 from nlewrap.dataset import _xlogfile, db
 from nlewrap.dataset._ttyrec_file import DatasetWarning
 
 __all__ = [
+    "ALT_TIMEFMT",
+    "FIVE_MINS",
     "XLOGFILE_COLUMNS",
     "add_altorg_directory",
     "add_nledata_directory",
@@ -32,6 +38,8 @@ __all__ = [
 ]
 
 XLOGFILE_COLUMNS = list(_xlogfile.COLUMNS.items())
+FIVE_MINS = 300  # how many seconds before its game a recording may begin
+ALT_TIMEFMT = re.compile(r"(.*\.\d{2})_(\d{2})_(\d{2}.*)")  # a time with "_" for ":". NLE's module has this name
 
 _Item = TypeVar("_Item")
 _Game = dict[str, Any]
@@ -40,7 +48,7 @@ _TtyrecRow = tuple[str, int, int, float, int]
 _ADD_GAME = f"INSERT INTO games VALUES (:gameid, {', '.join(f':{name}' for name in _xlogfile.COLUMNS)})"
 _NLE_TTYREC = re.compile(r".+\.ttyrec(\d*)\.bz2")
 _ALTORG_SUFFIX = ".ttyrec.bz2"
-_HEAD_START = 300  # how many seconds before its game a recording may begin
+_MAX_BLACKLIST_SIZE = 64 << 20
 _FEW_TURNS = 10
 
 
@@ -75,7 +83,7 @@ def _ttyrec_rows(root: StrPath, gameid: int, paths: Iterable[str]) -> Iterator[_
 
 @contextlib.contextmanager
 def _adding(path: StrPath, name: str, filename: StrPath, layout: str) -> Iterator[_Additions]:
-    """All is added or nothing."""
+    """Adds a data set in one transaction."""
     with db.db(filename=filename, rw=True) as conn:
         root = os.path.abspath(path)
         db.create_dataset(name, root, conn=conn, commit=False)
@@ -128,7 +136,7 @@ def add_nledata_directory(path: StrPath, name: str, filename: StrPath = db.DB) -
 
 
 def _recorded_games(root: str) -> Iterator[tuple[_Game, str, str]]:
-    """Each with its ttyrec's path and version. A folder is listed once, however many xlogfiles it has."""
+    """The logged games that have a ttyrec, each with that file's path and version."""
     for run in sorted(_folders_in(root), key=lambda run: f"{run}/"):
         names = _names_in(root, run)
         versions = {name: match[1] for name in names if (match := _NLE_TTYREC.fullmatch(name))}
@@ -202,7 +210,7 @@ def assign_ttyrecs_to_games(ttyrecs: Iterable[str], games: Iterable[Sequence[int
     for began, ttyrec in sorted((altorg_filename_to_timestamp(ttyrec), ttyrec) for ttyrec in ttyrecs):
         if (number := bisect.bisect_left(latest_ends, began)) < len(games):
             gameid, start, _ = games[number]
-            pairs.append((ttyrec, -gameid if began < start - _HEAD_START else gameid))
+            pairs.append((ttyrec, -gameid if began < start - FIVE_MINS else gameid))
     return [pair for pair in pairs if pair[1] != -1]  # to NLE, -1 is no game at all
 
 
@@ -239,7 +247,7 @@ def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[str]
 
 def _blacklist(root: str, is_whole: bool) -> set[str]:
     path = Path(root, "blacklist.txt")
-    lines = [line.strip() for line in path.read_text("utf-8-sig", "surrogateescape").split("\n")]
+    lines = [line.strip() for line in read_text("the blacklist", path, _MAX_BLACKLIST_SIZE).split("\n")]
     if is_whole:
         return set(lines)
     if kept := [line for line in lines[:-1] if line != lines[-1] and os.path.isfile(os.path.join(root, line))]:
@@ -265,7 +273,7 @@ def game_data_generator(
 ) -> Iterator[tuple[Any, ...]]:
     """The `XLOGFILE_COLUMNS` of each line that `filter(lines)` gives. Raises ValueError for one that can't be read."""
     for line in filter(Path(xlogfile).read_bytes().splitlines(keepends=True)):
-        yield tuple(_xlogfile.entry(line.decode("latin-1").strip(), separator).game.values())
+        yield tuple(_xlogfile.entry(line, separator).game.values())
 
 
 def xlogfile_gen_filter(

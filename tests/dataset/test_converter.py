@@ -141,7 +141,7 @@ def read_damaged(tmp_path, data, problem):
     return frames
 
 
-def test_a_cut_or_corrupt_file_gives_every_good_block_and_no_bad_one(tmp_path, blocks):
+def test_a_cut_or_corrupt_file_gives_good_blocks_and_no_bad_one(tmp_path, blocks):
     data, whole = blocks
     bits = "".join(f"{byte:08b}" for byte in data)
     second_block = bits.index(f"{0x314159265359:048b}", 100) // 8
@@ -151,8 +151,12 @@ def test_a_cut_or_corrupt_file_gives_every_good_block_and_no_bad_one(tmp_path, b
         counts.append(len(cut["timestamps"]))
         assert_same(cut, {key: array[: counts[-1]] for key, array in whole.items()})
         flipped = data[:place] + bytes([data[place] ^ 4]) + data[place + 1 :]
-        assert_same(read_damaged(tmp_path, flipped, "(corrupt|cut short)"), cut)
+        corrupt = read_damaged(tmp_path, flipped, "(corrupt|cut short)")
+        count = len(corrupt["timestamps"])
+        assert count in counts  # blocks that end within 16 kB of the damage can go with it
+        assert_same(corrupt, {key: array[:count] for key, array in whole.items()})
     assert 0 == counts[0] == counts[1] < counts[2] == counts[3] < counts[4] < counts[5] == 1000
+    assert count >= counts[2]
 
 
 GOOD = game([b"a", b"b"])

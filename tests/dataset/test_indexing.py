@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import inspect
 import random
 import sqlite3
 import warnings
@@ -185,6 +186,16 @@ def test_the_functions_that_change_a_database(tmp_path, monkeypatch):
         db.set_root("few", "anywhere")
     with pytest.raises(ValueError, match="commit=False needs conn"):
         db.add_games("set", 2, commit=False)
+
+
+@pytest.mark.parametrize("name", ["dataset", "db", "populate_db"])
+def test_each_module_has_nles_names(name):
+    needs.nle()
+    import nle.dataset
+
+    ours, theirs = (vars(getattr(library, name)) for library in (dataset, nle.dataset))
+    own = {key for key, value in theirs.items() if key[0] != "_" and not inspect.ismodule(value)}
+    assert own - ours.keys() <= {"partial", "defaultdict"}
 
 
 def test_the_pieces_for_a_layout_of_ones_own_are_nles(tmp_path):

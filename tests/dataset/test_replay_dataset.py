@@ -1,6 +1,7 @@
 """From a vector env's `record=` to batches that have what the env gave."""
 
 import pickle
+import pickletools
 import shutil
 import threading
 import time
@@ -117,6 +118,14 @@ def test_the_order_is_that_of_the_seed_and_the_epoch(recorded):
     dataset.set_epoch(1)
     assert order_of(dataset) != first
     assert order_of(ReplayDataset(recorded[0], (), 1, 50, gameids=[3, 1, 2], shuffle=False)) == [3, 1, 2]
+
+
+def test_a_pickle_names_no_private_class(recorded):
+    dataset = ReplayDataset(recorded[0], ("glyphs_crop",), where=bool)
+    pickled = pickle.dumps([dataset, index_replays, nlewrap.dataset.DatasetWarning(), nlewrap.dataset.Converter], 2)
+    names = {name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL" and "nlewrap" in name}
+    assert {name.split()[0] for name in names} == {"nlewrap.dataset"}
+    assert pickle.loads(pickled)[0].outcomes == dataset.outcomes
 
 
 def test_looping_has_no_padding(recorded):

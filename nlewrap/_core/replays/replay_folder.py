@@ -19,7 +19,7 @@ from typing import Any
 
 from nlewrap._core.replays import replay_file
 from nlewrap._core.replays.inputs import History
-from nlewrap._util.files import StrPath
+from nlewrap._util.files import StrPath, whole_or_not_at_all
 from nlewrap._util.pickling import builders, reduced
 
 REPLAY_SUFFIX, INDEX_SUFFIX = ".replay", ".index.jsonl"
@@ -27,7 +27,7 @@ _FITS_IN_A_BLOCK = 4000  # of a disk, with the header. Compressing less than thi
 
 
 class ReplayFolder:
-    """A copy, an unpickled one and the child of a fork each write under a stem of their own.
+    """Saves episodes in a folder. A copy, an unpickled one and a fork's child each write under a stem of their own.
 
     Raises:
         OSError: If the folder can't be made or written to.
@@ -53,7 +53,7 @@ class ReplayFolder:
         return reduced("replay folder", path=str(self.path))
 
     def _own_stem(self) -> str:
-        """With the folder. It begins with the time, so that a later run's games sort after those that are there."""
+        """The start of this writer's paths. It has the time, so that a later run's games sort after the others."""
         if self._process != os.getpid():
             seconds, microseconds = divmod(time.time_ns() // 1000, 10**6)
             began = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{microseconds:06}"
@@ -71,16 +71,12 @@ class ReplayFolder:
             ValueError: If the episode is over a replay's limits.
         """
         data, stem = replay_file.encode(history, _FITS_IN_A_BLOCK), self._own_stem()
-        target, partial = f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}", f"{stem}.partial"
+        target = f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}"
         line = index_line(os.path.basename(target), len(data), outcome)
         try:
-            try:
-                _append(partial, data, os.O_TRUNC)
+            with whole_or_not_at_all(target) as partial:
+                _append(partial, data)
                 _append(stem + INDEX_SUFFIX, line)  # first, so that no file is ever without its line
-                os.replace(partial, target)
-            except BaseException:
-                Path(partial).unlink(missing_ok=True)
-                raise
         except OSError as error:
             raise OSError(error.errno, f"can't record a replay in {self.path}: {error.strerror}") from None
 
@@ -92,9 +88,9 @@ def index_line(name: str, size: int, outcome: Mapping[str, Any]) -> bytes:
     return json.dumps({"file": name, "size": size, **outcome}).encode() + b"\n"
 
 
-def _append(path: str, data: bytes, flags: int = 0) -> None:
+def _append(path: str, data: bytes) -> None:
     """All of it or none. No file stays open, so there is nothing to close, and a fork has no buffer to write twice."""
-    file = os.open(path, os.O_WRONLY | os.O_CREAT | flags, 0o666)  # `open` would take twice the system calls
+    file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)  # `open` would take twice the system calls
     try:
         end = os.lseek(file, 0, os.SEEK_END)
         try:

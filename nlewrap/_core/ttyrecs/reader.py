@@ -39,7 +39,7 @@ class Frames:
 
 
 class TtyrecReader:
-    """For one thread at a time. The caller has checked the sizes."""
+    """Draws records on a terminal, for one thread at a time. The caller has checked the sizes."""
 
     def __init__(self, version: int, rows: int, cols: int, terminal_rows: int, terminal_cols: int) -> None:
         made = lib.nw_ttyrec_reader_new([[version, terminal_rows, terminal_cols, rows, cols]])
@@ -58,7 +58,7 @@ class TtyrecReader:
         self._bytes = held
 
     def read(self, frames: Frames, first: int) -> int:
-        """Returns the index after the last frame written. If `frames` has room left, the bytes have run out."""
+        """Writes frames from `first` on, and returns the index after them. If there is room left, bytes ran out."""
         return lib.nw_ttyrec_reader_read(self._handle, frames.native, first)  # type: ignore[no-any-return]
 
     @property

@@ -59,7 +59,7 @@ class Series:
         return reduced("ttyrec series", savedir=str(self.folder), every=self.every)
 
     def _claim_stem(self) -> None:
-        """Whoever creates a stem's xlogfile has the stem."""
+        """Takes a stem that is free, by creating its xlogfile."""
         self.folder.mkdir(parents=True, exist_ok=True)
         taken = {".".join(name.split(".")[:2]) for name in os.listdir(self.folder)}
         for attempt in itertools.count(1):
@@ -73,7 +73,7 @@ class Series:
                 return
 
     def next_files(self) -> Files:
-        """The same ones, until `advance_past` is called."""
+        """The next episode's files. They stay the same until `advance_past` is called."""
         if self._process != os.getpid():
             self._claim_stem()
         number = self._next_number
@@ -151,14 +151,14 @@ def new_piece() -> Any:
 
 
 class Recorder:
-    """Has a game's recording, apart from its `Core`, so that a finalizer can still end it."""
+    """Holds a game's recording apart from its `Core`, so that a finalizer can still end it."""
 
     def __init__(self, handle: Any) -> None:
         self._handle = handle
         self.recording: Recording | None = None
 
     def count_steps(self, count: int) -> None:
-        """For steps that native code took in one call."""
+        """Counts steps that native code took in one call."""
         if self.recording is not None:
             self.recording.count_step(self._handle, count)
 
