@@ -1,4 +1,7 @@
-"""Moments of the episodes that were played again lately, so that loading many snapshots of one game plays it once."""
+"""Checkpoints: saved moments of the episodes that were played again lately.
+
+With them, loading many snapshots of one game plays it once, and a viewer can seek both ways.
+"""
 
 from __future__ import annotations
 
@@ -27,13 +30,16 @@ def _agree(first: EpisodeInputs, second: EpisodeInputs, position: int) -> bool:
     )
 
 
-def positions_to_keep(start: int, end: int) -> list[int]:
-    apart = max(_KEYS_APART, end * 3 // 2 // MOST_KEPT)
-    return [*range(start + apart, end, apart), end]
+def positions_to_keep(inputs: EpisodeInputs, start: int, end: int) -> list[int]:
+    """Where to leave checkpoints after `start` and up to `end`. All of an episode's take two thirds of the room."""
+    length = len(inputs.keypresses)
+    apart = max(_KEYS_APART, length * 3 // 2 // MOST_KEPT)
+    positions = range(start - start % apart + apart, min(end + 1, length), apart)
+    return [*positions, length] if start < end == length else [*positions]
 
 
 def keep(inputs: EpisodeInputs, saved: SavedGame) -> None:
-    """`saved` is some way through `inputs`, and has had every change up to there."""
+    """Adds a checkpoint. `saved` is some way through `inputs`, and has had every change up to there."""
     _kept.append((_beginning(inputs), inputs, saved))
 
 

@@ -50,16 +50,20 @@ class Player:
             self.core = Core(setup, inputs.task, copy=copy, level=level)
         except (ValueError, EngineError) as error:
             raise ValueError(f"the replay's configuration does not work: {error}") from None
-        self.core.carry_over(inputs.wizkit, stream=inputs.stream, frozen_steps=inputs.frozen_steps)
-        self.position = 0
-        self._changes_made = 0
         self._sections = [ffi.from_buffer(getattr(inputs, name)) for name in replay_file.SECTIONS]
         if start is None and inputs.start:
             start = _end_of_lineage(inputs.start, setup.config.terminal)
         if start is not None:
             check_can_begin(start, setup.config)
-        reset = Reset(seeds=inputs.seeds, starts=None if start is None else Starts([start]))
-        self._check(lib.nw_env_reset(self.core.handle, [reset.to_native()], ffi.NULL, ffi.NULL))
+        self._reset = Reset(seeds=inputs.seeds, starts=None if start is None else Starts([start]))
+        self._begin()
+
+    def _begin(self) -> None:
+        inputs = self.history.inputs
+        self.core.carry_over(inputs.wizkit, stream=inputs.stream, frozen_steps=inputs.frozen_steps)
+        self.position = 0
+        self._changes_made = 0
+        self._check(lib.nw_env_reset(self.core.handle, [self._reset.to_native()], ffi.NULL, ffi.NULL))
 
     def _check(self, status: int) -> None:
         if status == lib.NW_EPISODE_OVER:
@@ -89,19 +93,20 @@ class Player:
                 return
 
     def skip_to(self, position: int) -> None:
-        """As `play_to`, but from the nearest checkpoint, and it leaves some."""
+        """As `play_to`, but in either direction. It plays from the nearest checkpoint, and leaves some."""
         inputs = self.history.inputs._replace(setup=self.core.setup)
         saved = checkpoints.nearest(inputs, position)
-        if saved is not None and saved.steps > self.position:
+        if saved is not None and not saved.steps <= self.position <= position:
             self.core.resume(saved, Verdict())
             self.core.carry_over(inputs.wizkit, stream=inputs.stream)
             self.position = saved.steps
             self._changes_made = sum(at <= self.position for at, _ in inputs.changes)
-        for stop in checkpoints.positions_to_keep(self.position, position):
-            is_new = stop > self.position
+        elif position < self.position:
+            self._begin()
+        for stop in checkpoints.positions_to_keep(inputs, self.position, position):
             self.play_to(stop)
-            if is_new:
-                checkpoints.keep(inputs, self.core.save())
+            checkpoints.keep(inputs, self.core.save())
+        self.play_to(position)
 
     def _press_keys_up_to(self, end: int) -> None:
         keys, has_reward, rewards = self._sections
