@@ -22,8 +22,8 @@ from nlewrap.prompt import Prompt
 from nlewrap.replay import Snapshot
 from nlewrap.replay._replay import engine_errors
 from nlewrap.vector._arguments import given_ids
+from nlewrap.views._describer import Describer, TextView
 from nlewrap.views._render import renderer
-from nlewrap.views.text import TextView, _Describer
 
 # A signal handler is another caller too: workers may be running when it interrupts a call.
 one_call_at_a_time = exclusive(operator.attrgetter("_pool.claim"), object)
@@ -124,7 +124,7 @@ class VectorInspection(Versioned):
     @one_call_at_a_time
     def get_text_views(self, env_ids: Any = None, *, with_map: bool = False) -> list[TextView]:
         """Returns each env's game in words, as `nlewrap.views.text.text_view` gives a single env's."""
-        describer, pressable = _Describer(with_map), frozenset(self.actions)
+        describer, pressable = Describer(with_map), frozenset(self.actions)
         return [describer.view_of(self._pool.cores[env_id], pressable) for env_id in self._idle_ids(env_ids).tolist()]
 
     @one_call_at_a_time

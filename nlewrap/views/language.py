@@ -15,7 +15,7 @@ from nlewrap._core.reading import first_key_layout
 from nlewrap._core.settings.config import Config
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.views._action_names import actions_for, names_of
-from nlewrap.views.text import _Writer
+from nlewrap.views._describer import GameDescriber
 
 __all__ = ["LanguageWrapper", "VectorLanguageWrapper"]
 
@@ -72,7 +72,7 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
     def __init__(self, env: gym.Env[Any, Any], with_map: bool = False) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, with_map=with_map)
         super().__init__(env)
-        self._writer = _Writer(env, with_map, with_place=True)
+        self._writer = GameDescriber(env, with_map)
         game = self._writer.game
         self._actions, self.action_names, self.action_space = _naming(
             game._action_keys.values(), game._core.setup.config
