@@ -154,7 +154,7 @@ void nw_game_rebase(nw_game *game, nw_lane *lane) {
     move by = move_between(game, game->code, game, lane->code);
     repoint((char *)game - stack_size(game), (char *)game, by);
     /* Half of a game is known to hold no address in the lane. These are in order. */
-    char *top = game->heap_bytes + game->heap.used, *views = game->glyph_buffer.vision.views;
+    char *top = game->heap_bytes + game->heap.used, *views = game->vision_memo.views;
     const struct {
         const void *start;
         size_t size;
@@ -162,6 +162,8 @@ void nw_game_rebase(nw_game *game, nw_lane *lane) {
         {game->rnglist[0].ready, sizeof game->rnglist[0].ready},
         {game->rnglist[1].ready, sizeof game->rnglist[1].ready},
         {&game->glyph_buffer, sizeof game->glyph_buffer},
+        {&game->vision_memo, sizeof game->vision_memo},
+        {game->plurals, sizeof game->plurals},
         {&game->frame, sizeof game->frame},
         {&game->level, sizeof game->level},
         {game->rooms, sizeof game->rooms},

@@ -75,8 +75,8 @@ static void redraw_row(int first_x, int last_x, int y) {
     nw_port_print_cells(game, &row, game->glyph_buffer.glyphs);
 }
 
-/* The contract of flush_screen in the engine's display.c: the cells, the cursor, and then the
- * status line. */
+/* This follows flush_screen in NetHack's display.c, whose order the game can notice: the cells, the
+ * cursor, and then the status line. */
 static void flush(int mode) {
     enum { HOLD_OR_RELEASE = -1 };
     nw_game *game = nw_current();

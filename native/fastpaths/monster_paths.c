@@ -184,8 +184,9 @@ static void *make_region(void *rectangles, int count) {
 
 /* ---- Whether a pet can reach an object, by steps that each bring it nearer ----
  *
- * The engine tries every such path, and there can be thousands. A square that led nowhere once
- * leads nowhere again, so this tries each square once. */
+ * The answer must be that of can_reach_location in NetHack's dogmove.c, so the search follows its
+ * steps and their order. The engine tries every such path, and there can be thousands. A square
+ * that led nowhere once leads nowhere again, so this tries each square once. */
 
 enum { NO, YES, UNSURE, REACH = 7 };
 

@@ -13,8 +13,8 @@ static char *make_plural(const char *singular) {
         return NH(game, makeplural)(singular);
     nw_plural made = {0};
     memcpy(made.singular, singular, length);
-    nw_plural *known = game->glyph_buffer.names.plurals +
-                       nw_hash_words(0, made.singular, NW_PLURAL_SIZE) % NW_PLURAL_COUNT;
+    nw_plural *known =
+        game->plurals + nw_hash_words(0, made.singular, NW_PLURAL_SIZE) % NW_PLURAL_COUNT;
     /* The answer must be in the next of the engine's name buffers, which it hands out in a ring.
      * Asking for a phrase that it leaves as it is takes one at little cost. */
     if (!memcmp(known->singular, made.singular, NW_PLURAL_SIZE)) {

@@ -19,6 +19,8 @@ static bool is_replaced(const nw_game *game) {
            !game->blstats[0][NH_STATUS_LEVEL].highlight_rules;
 }
 
+/* The bits of the conditions shown. They must be those of bot_via_windowport in NetHack's botl.c,
+ * which this follows test by test. */
 static int64_t conditions(const nw_game *game) {
     int sickness = nh_has_intrinsic(game, NH_SICK) ? game->u.sickness : 0;
     const nh_monster *steed = game->u.steed;

@@ -43,13 +43,13 @@ static note note_of(const nw_game *game, int x, int y) {
 }
 
 static uint16_t *index_entry(nw_game *game) {
-    return &game->glyph_buffer.vision.index[game->u.y % NW_VIEW_ROWS][game->u.x % NW_VIEW_COLUMNS];
+    return &game->vision_memo.index[game->u.y % NW_VIEW_ROWS][game->u.x % NW_VIEW_COLUMNS];
 }
 
 static nw_game *forget_views(nw_game *game) {
-    if (game->glyph_buffer.vision.used)
-        memset(game->glyph_buffer.vision.index, 0, sizeof game->glyph_buffer.vision.index);
-    game->glyph_buffer.vision.used = 0;
+    if (game->vision_memo.used)
+        memset(game->vision_memo.index, 0, sizeof game->vision_memo.index);
+    game->vision_memo.used = 0;
     return game;
 }
 
@@ -103,7 +103,7 @@ static size_t size_of(size_t cell_count, size_t front_count) {
 }
 
 static void keep_view(nw_game *game) {
-    nw_vision_memo *memo = &game->glyph_buffer.vision;
+    nw_vision_memo *memo = &game->vision_memo;
     size_t cell_count = 0;
     for (int y = 0; y < NH_ROWS; y++)
         cell_count += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0);
@@ -127,7 +127,7 @@ static void keep_view(nw_game *game) {
 static const view *find_view(nw_game *game) {
     if (!*index_entry(game))
         return NULL;
-    const view *kept = (const view *)(game->glyph_buffer.vision.views + *index_entry(game) - 1);
+    const view *kept = (const view *)(game->vision_memo.views + *index_entry(game) - 1);
     if (!nh_is_hero_at(game, kept->from.x, kept->from.y))
         return NULL;
     const note *next = kept->notes;

@@ -15,7 +15,6 @@ enum {
 };
 
 enum {
-    NH_GLYPH_PET = 381,
     NH_GLYPH_INVISIBLE = 762,
     NH_GLYPH_BODY = 1144,
     NH_GLYPH_RIDDEN = 1525,
@@ -38,7 +37,6 @@ enum {
     NH_GLYPH_WARNING = 5589,
     NH_GLYPH_STATUE = 5595,
     NH_GLYPH_NONE = 5976,
-    NH_GLYPH_ORACLE = 270,
 };
 
 enum {

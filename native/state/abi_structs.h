@@ -387,7 +387,6 @@ typedef union {
     AT(112, long page_count);
     AT(128, int16_t picks);
 } nh_window;
-enum { NH_WINDOW_STOPPED = 1 };
 enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
 
 /* The keys as the options have bound them. Directions go clockwise from west. */

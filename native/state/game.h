@@ -97,6 +97,8 @@ struct nw_game {
     _Alignas(NW_CACHE_LINE) char after_look[0];
 
     nw_glyph_buffer glyph_buffer;
+    nw_vision_memo vision_memo;
+    nw_plural plurals[NW_PLURAL_COUNT];
     nw_frame frame;
     NH_LARGE_VARIABLES(NW_DECLARE_VARIABLE)
     _Alignas(32) char other_large_variables[NW_OTHER_LARGE_SIZE];

@@ -35,6 +35,7 @@ typedef struct {
 enum { NW_VIEW_ROWS = 8, NW_VIEW_COLUMNS = 32 };
 enum { NW_ROOM_FOR_VIEWS = 24 << 10 };
 
+/* What was in sight from places where the hero has stood. */
 typedef struct {
     char *views; /* in the heap, one after another */
     size_t used;
@@ -47,14 +48,9 @@ typedef struct {
     char singular[NW_PLURAL_SIZE], plural[NW_PLURAL_SIZE];
 } nw_plural;
 
-typedef struct {
-    nw_plural plurals[NW_PLURAL_COUNT];
-} nw_names_memo;
-
+/* The glyphs that the engine wants shown, and which of them are yet to be drawn. */
 typedef struct {
     bool drawing, held;
     nw_cells pending;
     uint16_t glyphs[NW_MAP_CELLS];
-    nw_vision_memo vision;
-    nw_names_memo names;
 } nw_glyph_buffer;

@@ -53,7 +53,7 @@ def key_layout(core: Core) -> KeyLayout:
 
 @functools.lru_cache(maxsize=16)
 def first_key_layout(config: Config) -> KeyLayout:
-    """That of a new game, for callers that have none yet."""
+    """The key layout of a new game, for callers that have none yet."""
     core = Core(Setup(dataclasses.replace(config, has_levels=False), "Game", ()), Task("Game"))
     core.reset(Reset(0))
     return key_layout(core)

@@ -25,7 +25,7 @@ CONDITIONS = {
 
 
 def strength(value: int) -> str:
-    """From 19 to 118 are the hundred steps between 18 and 19, of which NetHack writes the last as 18/**."""
+    """Strength as NetHack writes it. From 19 to 118 are the hundred steps between 18 and 19, the last being 18/**."""
     if 18 < value <= 118:
         return "18/**" if value == 118 else f"18/{value - 18:02}"
     return str(value - 100 if value > 118 else value)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,11 +21,10 @@ _BOULDER, _INVISIBLE, _WARNINGS = b"`", b"I", b"012345"
 _FLOOR, _CORRIDOR, _FIRST_BEAM, _FIRST_SWALLOW, _FIRST_EXPLOSION = 19, 21, 65, 79, 87  # among the map's symbols
 # A name can hold any byte, and a terminal obeys some of them.
 _LATIN_1 = "".join(chr(byte) if chr(byte).isprintable() else "?" if byte else " " for byte in range(256))
-_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
 class Symbols(NamedTuple):
-    """For each byte, a printable character. A byte that is not one of the game's symbols is taken as Latin-1.
+    """How to print a game's bytes, as a character for each. A byte that is not one of the game's symbols is taken as Latin-1.
 
     Attributes:
         drawn: As the symbol set means it, such as "│". Where that isn't known, as in `plain`.
@@ -38,14 +36,7 @@ class Symbols(NamedTuple):
 
     def decode(self, text: bytes) -> str:
         """Reads a line of the game's, which may have a name in UTF-8, or quote a symbol."""
-        if text.isascii():
-            return text.decode()
-        return _NOT_UTF_8.sub(lambda bad: self._symbol(ord(bad[0]) & 0xFF), text.decode("utf-8", "surrogateescape"))
-
-    def _symbol(self, byte: int) -> str:
-        return (
-            "\N{REPLACEMENT CHARACTER}" if self.drawn[byte] == self.plain[byte] == _LATIN_1[byte] else self.drawn[byte]
-        )
+        return text.decode() if text.isascii() else text.decode("utf-8", "surrogateescape").translate(_escapes(self))
 
     def within(self, encoding: str) -> Symbols:
         """Draws the default symbol for any that this encoding lacks."""
@@ -62,6 +53,15 @@ class Symbols(NamedTuple):
 
 
 DEFAULT = Symbols()
+
+
+@functools.lru_cache(maxsize=16)
+def _escapes(symbols: Symbols) -> dict[int, str]:
+    """For each byte that "surrogateescape" stands in for, its symbol, if the game uses it as one."""
+    return {
+        0xDC00 + byte: "\N{REPLACEMENT CHARACTER}" if drawn == plain == _LATIN_1[byte] else drawn
+        for byte, (drawn, plain) in enumerate(zip(*symbols, strict=True))
+    }
 
 
 @functools.cache
@@ -101,7 +101,7 @@ def default_chars() -> NDArray[np.uint8]:
 
 @functools.lru_cache(maxsize=16)
 def symbols_for(shown: bytes, character_set: int) -> Symbols:
-    """`shown` has the game's byte for each of NetHack's symbols."""
+    """Works out a game's symbols. `shown` has the game's byte for each of NetHack's symbols."""
     drawn, plain = list(_LATIN_1), list(_LATIN_1)
     pictures = _CHARACTER_SETS.get(character_set, {})
     defaults = (
@@ -116,7 +116,7 @@ def symbols_for(shown: bytes, character_set: int) -> Symbols:
 
 
 def read_symbols(handle: Any) -> Symbols:
-    """Those that an env's game has now."""
+    """The symbols that an env's game has now."""
     native = ffi.new("nw_symbols *")
     check(lib.nw_env_symbols(handle, native))
     return symbols_for(ffi.buffer(native.shown)[:], native.character_set)

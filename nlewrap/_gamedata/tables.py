@@ -139,10 +139,10 @@ class symdef:
 
 
 def OBJ_NAME(kind: objclass) -> str | None:
-    """None for a row that only holds a spare appearance."""
+    """An object's name, or None for a row that only holds a spare appearance."""
     return objdescr.from_idx(kind.oc_name_idx).oc_name
 
 
 def OBJ_DESCR(kind: objclass) -> str | None:
-    """None for an object that is always known by its name."""
+    """An object's appearance, or None for one that is always known by its name."""
     return objdescr.from_idx(kind.oc_descr_idx).oc_descr

@@ -12,7 +12,7 @@ TILE_FILES = tuple(ENGINE_FOLDER / "tiles" / f"{name}.txt" for name in ("monster
 
 
 def _match_in_order(wanted: Iterable[bytes], labels: list[bytes], start: int) -> list[int]:
-    """The files have the engine's order, with more tiles in between for what this build leaves out."""
+    """Matches names to tiles. The files have the engine's order, with extra tiles for what this build leaves out."""
     tiles = []
     for label in wanted:
         tiles.append(labels.index(label, start))

@@ -45,19 +45,19 @@ _COUNTED = re.compile(r"(?P<count>[0-9]+) +(?P<action>\S.*)|(?P<action_first>.*\
 
 
 def _key_named(name: str, usual_key: int, layout: KeyLayout, actions: Mapping[int, int]) -> int | None:
-    """Of the keys that do it, one that is an action, if any is."""
+    """The key that a name is bound to. Of several, it prefers one that is an action."""
     bound = [usual_key] if name in _LITERAL else layout.keys_for(usual_key)
     return min(bound, key=lambda key: key not in actions, default=None)
 
 
 def names_of(actions: Mapping[int, int], layout: KeyLayout, wizard: bool) -> tuple[str, ...]:
-    """`actions` has the action for each key that has one."""
+    """The names whose keys are actions. `actions` has the action for each key that has one."""
     names = _WIZARD_NAMES if wizard else _NAMES
     return tuple(name for name, key in names.items() if _key_named(name, key, layout, actions) in actions)
 
 
 def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> list[int]:
-    """Raises ValueError if the text is no action in this situation."""
+    """The actions that a text stands for. Raises ValueError if it is none in this situation."""
     if not isinstance(text, str):
         raise ValueError(f'an action must be a string, such as "north", not {text!r}')
     pressed = _Reader(actions, situation).keys_for(text)
@@ -68,7 +68,7 @@ def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> 
 
 
 def _is_named(choice: Choice, text: str) -> bool:
-    """By its text, or by its line. One character is always a key, since a choice named "a" must not answer to "A"."""
+    """Whether `text` is the choice's text or line. One character is always a key, as "A" must not choose "a"."""
     if len(text) < 2:
         return False
     line = re.fullmatch(r"(\S) [-+#] (.+)", text)
@@ -77,7 +77,7 @@ def _is_named(choice: Choice, text: str) -> bool:
 
 
 def _choices_with(words: str, prompt: Prompt) -> list[Choice]:
-    """Raises ValueError if they differ."""
+    """The choices that have these words. Raises ValueError if their texts differ."""
     phrase = re.compile(rf"(?<!\w){re.escape(words)}(e?s)?(?!\w)", re.IGNORECASE)
     found = [one for one in prompt.choices if phrase.search(one.text)]
     if len({one.text for one in found}) > 1:
@@ -87,7 +87,7 @@ def _choices_with(words: str, prompt: Prompt) -> list[Choice]:
 
 
 def _choosing(matches: list[Choice], prompt: Prompt) -> bytes:
-    """Turns to the page of the nearest."""
+    """The keys that turn to the nearest match's page and choose it."""
     choice = min(matches, key=lambda one: abs(one.page - prompt.page))
     pages, way = abs(choice.page - prompt.page), "next page" if choice.page > prompt.page else "previous page"
     turn = [one.key for one in prompt.controls if one.text == way]
@@ -97,6 +97,8 @@ def _choosing(matches: list[Choice], prompt: Prompt) -> bytes:
 
 
 class _Reader:
+    """Turns a text into keys, in one situation."""
+
     def __init__(self, actions: Mapping[int, int], situation: Situation) -> None:
         self._actions, self._situation = actions, situation
         self._names = _WIZARD_NAMES if situation.wizard else _NAMES
@@ -142,7 +144,7 @@ class _Reader:
         return bytes([bound])
 
     def _counted(self, text: str) -> bytes | None:
-        """A number alone is typed, and the next action is what it counts."""
+        """The keys of an action with a count. A number alone is typed, and counts the next action."""
         count, action = text, b""
         if match := _COUNTED.fullmatch(text[:100]):
             count = match["count"] or match["count_last"]

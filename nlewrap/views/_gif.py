@@ -23,7 +23,7 @@ _SHORTEST_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 20, 2000  # browsers slow dow
 
 
 class _Painter:
-    """Draws in indexes to `palette`, whose darkest colour comes first and whose lightest comes last."""
+    """Draws frames as indexes to `palette`, whose darkest colour comes first and whose lightest comes last."""
 
     def __init__(self) -> None:
         try:
@@ -61,7 +61,7 @@ class _Painter:
 
 
 def encode(frames: Iterable[tuple[Observation, Symbols]], fps: float) -> bytes:
-    """`frames` have `KEYS`, or only the terminal. The picture loops, after a pause on the last."""
+    """Makes a GIF that loops, after a pause on its last frame. `frames` have `KEYS`, or only the terminal."""
     painter = _Painter()
     from PIL import Image
 

@@ -37,7 +37,7 @@ def _print_in_full(obs: Observation, symbols: Symbols) -> None:
 
 
 def renderer(mode: Any, has_terminal: bool = False) -> Renderer:
-    """Raises ValueError for an unknown mode."""
+    """The keys that a render mode needs, and how it shows them. Raises ValueError for an unknown mode."""
     if mode is None:
         return Renderer((), lambda obs, symbols: None)
     if mode == "human":

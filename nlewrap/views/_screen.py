@@ -23,7 +23,7 @@ _GRAY, _TOP_BIT = 7, 0x80
 
 
 def as_text(chars: NDArray[Any]) -> str:
-    """`chars` are code points."""
+    """Joins rows of code points into lines."""
     return "\n".join(row.astype("<u4").tobytes().decode("utf-32-le") for row in np.atleast_2d(chars))
 
 
@@ -42,7 +42,7 @@ class Screen(NamedTuple):
 
     @classmethod
     def of(cls, obs: Observation, symbols: Symbols = DEFAULT) -> Screen:
-        """From `TERMINAL_KEYS` if they are there, and otherwise from `COMPOSED_KEYS`, which have no menus."""
+        """The screen, from `TERMINAL_KEYS` if they are there, or else from `COMPOSED_KEYS`, which have no menus."""
         if "tty_chars" in obs:
             row, column = obs["tty_cursor"].tolist()
             chars = obs["tty_chars"].copy()
