@@ -7,12 +7,11 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from nlewrap._core.crop import copy_windows
 from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
-from nlewrap._native.keys import LARGEST_SIDE, space_of
+from nlewrap._native.keys import LARGEST_SIDE
 from nlewrap._util.checks import integer, strings
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.observations import Observation
@@ -52,7 +51,8 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
     batch = maps.shape[:-2]
     if maps.shape[-2:] != DUNGEON_SHAPE or maps.dtype.kind not in "biuf":
         raise ValueError(f"maps must be numbers of shape (..., 21, 79), not {maps.dtype} {maps.shape}")
-    if blstats.shape != batch + BLSTATS_SHAPE or blstats.dtype.kind not in "iu":
+    # MiniHack can leave out the last entry.
+    if blstats.shape not in (batch + BLSTATS_SHAPE, (*batch, BLSTATS_SHAPE[0] - 1)) or blstats.dtype.kind not in "iu":
         raise ValueError(
             f"blstats must be integers of shape {batch + BLSTATS_SHAPE}, not {blstats.dtype} {blstats.shape}"
         )
@@ -69,26 +69,32 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
 
 
 class _Cropper:
-    """What the two wrappers share."""
+    """Adds crops to observations and their spaces, with any leading dimensions. Both wrappers use it."""
 
-    def __init__(self, space: Any, size: _Size, keys: Iterable[str] | None) -> None:
-        selected = getattr(space, "spaces", {})
-        self.size = _checked_size(size)
-        self.keys = tuple(key for key in BLANKS if key in selected) if keys is None else strings("keys", keys)
+    def __init__(self, size: _Size, keys: Iterable[str]) -> None:
+        self.size, self.keys = _checked_size(size), strings("keys", keys)
         if not self.keys or not set(self.keys) <= set(BLANKS):
             raise ValueError(f"a crop needs some of the map keys {', '.join(BLANKS)}, and no others; got {self.keys}")
-        for key in (*self.keys, "blstats"):
+
+    @classmethod
+    def of(cls, space: Any, size: _Size, keys: Iterable[str] | None) -> _Cropper:
+        selected = getattr(space, "spaces", {})
+        cropper = cls(size, [key for key in BLANKS if key in selected] if keys is None else keys)
+        for key in (*cropper.keys, "blstats"):
             if key not in selected:
                 raise ValueError(f"a crop needs {key!r} in observation_keys")
-        self.spaces = {
-            f"{key}_crop": gym.spaces.Box(
-                selected[key].low.min(), selected[key].high.max(), self.size, selected[key].dtype
-            )
-            for key in self.keys
-        }
+        return cropper
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("cropper", size=self.size, keys=self.keys)
+
+    def space(self, space: Any) -> gym.spaces.Dict:
+        crops = {
+            f"{key}_crop": gym.spaces.Box(box.low.min(), box.high.max(), box.shape[:-2] + self.size, box.dtype)
+            for key, box in space.items()
+            if key in self.keys
+        }
+        return gym.spaces.Dict({**space, **crops})
 
     def add(self, observation: Observation) -> Observation:
         blstats = observation["blstats"]
@@ -96,8 +102,21 @@ class _Cropper:
             f"{key}_crop": crop(observation[key], blstats, self.size, fill=BLANKS[key]) for key in self.keys
         }
 
+    def add_to_batch(self, batch: Any) -> Any:
+        """For what a vector env's `reset`, `step` or `recv` returns."""
+        observation, *rest, info = batch
+        finals, ended = info.get("final_obs"), info.get("_final_obs", ())
+        if isinstance(finals, dict):  # with infos="numeric" it is one batch, with zeros where no episode ended
+            info["final_obs"] = self.add(finals)
+            for key in self.keys:
+                info["final_obs"][f"{key}_crop"][~ended] = 0
+        else:
+            for row in np.flatnonzero(ended):
+                finals[row] = self.add(finals[row])
+        return self.add(observation), *rest, info
 
-builders["cropper"] = lambda size, keys: _Cropper(space_of((*keys, "blstats")), size, keys)
+
+builders["cropper"] = _Cropper
 
 
 class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym.utils.RecordConstructorArgs):
@@ -113,11 +132,10 @@ class CropObservation(gym.ObservationWrapper[Observation, Any, Observation], gym
     """
 
     def __init__(self, env: gym.Env[Observation, Any], size: _Size = 9, keys: Iterable[str] | None = None) -> None:
-        self._cropper = _Cropper(env.observation_space, size, keys)
+        self._cropper = _Cropper.of(env.observation_space, size, keys)
         gym.utils.RecordConstructorArgs.__init__(self, size=size, keys=self._cropper.keys)
         super().__init__(env)
-        space: Any = env.observation_space
-        self.observation_space = gym.spaces.Dict({**space.spaces, **self._cropper.spaces})
+        self.observation_space = self._cropper.space(env.observation_space)
 
     def observation(self, observation: Observation) -> Observation:
         """Returns the observation with its crops."""
@@ -133,35 +151,26 @@ class VectorCropObservation(gym.vector.VectorWrapper):
         self, env: gym.vector.VectorEnv[Any, Any, Any], size: _Size = 9, keys: Iterable[str] | None = None
     ) -> None:
         super().__init__(env)
-        self._cropper = _Cropper(env.single_observation_space, size, keys)
-        batched = {key: batch_space(space, env.num_envs) for key, space in self._cropper.spaces.items()}
-        self.single_observation_space = gym.spaces.Dict(
-            {**self.env.single_observation_space.spaces, **self._cropper.spaces}
-        )
-        self.observation_space = gym.spaces.Dict({**self.env.observation_space.spaces, **batched})
-
-    def _with_crops(self, batch: Any) -> Any:
-        observation, *rest, info = batch
-        for row in np.flatnonzero(info.get("_final_obs", ())):
-            info["final_obs"][row] = self._cropper.add(info["final_obs"][row])
-        return self._cropper.add(observation), *rest, info
+        self._cropper = _Cropper.of(env.single_observation_space, size, keys)
+        self.single_observation_space = self._cropper.space(env.single_observation_space)
+        self.observation_space = self._cropper.space(env.observation_space)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         """The vector env's `reset`, with crops."""
-        return self._with_crops(self.env.reset(seed=seed, options=options))
+        return self._cropper.add_to_batch(self.env.reset(seed=seed, options=options))
 
     def step(self, actions: Any, *arguments: Any, **named: Any) -> Any:
         """The vector env's `step`, with crops."""
-        return self._with_crops(self.env.step(actions, *arguments, **named))
+        return self._cropper.add_to_batch(self.env.step(actions, *arguments, **named))
 
     def async_reset(self, **arguments: Any) -> None:
         """The vector env's `async_reset`."""
         self.env.async_reset(**arguments)
 
-    def send(self, actions: Any, env_id: Any = None, **named: Any) -> None:
+    def send(self, *arguments: Any, **named: Any) -> None:
         """The vector env's `send`."""
-        self.env.send(actions, env_id, **named)
+        self.env.send(*arguments, **named)
 
     def recv(self, *arguments: Any, **named: Any) -> Any:
         """The vector env's `recv`, with crops."""
-        return self._with_crops(self.env.recv(*arguments, **named))
+        return self._cropper.add_to_batch(self.env.recv(*arguments, **named))

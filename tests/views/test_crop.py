@@ -1,5 +1,8 @@
 """The native crop against NumPy's padding and slicing."""
 
+import io
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -9,6 +12,8 @@ from hypothesis import strategies as st
 
 import nlewrap
 from nlewrap.views.crop import BLANKS, CropObservation, VectorCropObservation, crop
+from nlewrap.views.language import LanguageWrapper, VectorLanguageWrapper
+from nlewrap.views.text import text_view
 
 ID = "nlewrap/NetHackScore-v0"
 KEYS = ("glyphs", "chars", "blstats")
@@ -91,3 +96,41 @@ def test_vector_wrapper_crops_final_and_received_frames():
     envs.async_reset(seed=0)
     envs.send([1, 1], envs.recv()[4]["env_id"])
     assert envs.recv()[0]["chars_crop"][:, 4, 4].tobytes() == b"@@"
+
+
+def test_vector_wrapper_with_numeric_infos():
+    arguments = {"observation_keys": KEYS, "autoreset_mode": AutoresetMode.SAME_STEP, "max_episode_steps": 2}
+    envs = VectorCropObservation(gym.make_vec(ID, 2, infos="numeric", **arguments), (43, 9))
+    envs.reset(seed=0)
+    assert not envs.step([1, 2])[4]["final_obs"]["glyphs_crop"].any()
+    finals = envs.step([1, 2])[4]["final_obs"]
+    for row in range(2):
+        assert_cropped({key: array[row] for key, array in finals.items()}, 43, 9)
+
+
+def test_wrapper_with_minihacks_shorter_blstats():
+    env = gym.make("nlewrap/MiniHack-Room-5x5-v0", observation_keys=KEYS, include_alignment_blstats=False)
+    assert_cropped(CropObservation(env).reset(seed=0)[0], 9, 9)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: CropObservation(gym.make(ID, observation_keys=KEYS)),
+        lambda: VectorCropObservation(gym.make_vec(ID, 2, observation_keys=KEYS)),
+        lambda: LanguageWrapper(gym.make(ID, observation_keys=KEYS)),
+        lambda: VectorLanguageWrapper(gym.make_vec(ID, 2, observation_keys=KEYS)),
+    ],
+)
+def test_pickles_of_wrappers_and_views_name_nothing_private(make):
+    class Strict(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert not module.startswith("nlewrap") or "._" not in f"{module}.{name}"
+            return super().find_class(module, name)
+
+    env = make()
+    env.reset(seed=0)
+    views = env.unwrapped.get_text_views() if hasattr(env, "num_envs") else text_view(env)
+    twin, twin_views = Strict(io.BytesIO(pickle.dumps((env, views)))).load()
+    assert twin_views == views
+    np.testing.assert_equal(twin.reset(seed=1)[0], env.reset(seed=1)[0])
