@@ -24,7 +24,7 @@ _LATIN_1 = "".join(chr(byte) if chr(byte).isprintable() else "?" if byte else " 
 
 
 class Symbols(NamedTuple):
-    """How to print a game's bytes, as a character for each. A byte that is not one of the game's symbols is taken as Latin-1.
+    """How to print a game's bytes, as a character for each. One that is not among its symbols is Latin-1.
 
     Attributes:
         drawn: As the symbol set means it, such as "│". Where that isn't known, as in `plain`.

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import child
+import internals
 import needs
 import pytest
 from key_logs import as_recorded
@@ -21,6 +22,7 @@ pytestmark = [as_recorded, pytest.mark.filterwarnings("ignore")]
 @pytest.mark.parametrize("name", FUTURES[FIRST])
 def test_what_the_first_release_stored(name, monkeypatch):
     monkeypatch.syspath_prepend(FIRST)
+    internals.leave_place_out_of_text(monkeypatch)
     future = importlib.import_module("make").future
     loaded = pickle.loads(gzip.decompress((FIRST / f"{name}.pickle.gz").read_bytes()))
     again = pickle.loads(pickle.dumps(loaded))

@@ -19,7 +19,7 @@ from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
 from nlewrap.cli import _play, _timeline, _ttyrec, _workloads
 from nlewrap.rollouts import _envs
-from nlewrap.views import _screen, _tiles
+from nlewrap.views import _describer, _screen, _tiles
 
 ENGINE_FOLDER = _native.ENGINE_FOLDER
 FAST_PATHS = config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
@@ -130,6 +130,11 @@ def timeline_frame(timeline):
 
 def timeline_faulted(timeline):
     return timeline.core.result.faulted
+
+
+def leave_place_out_of_text(monkeypatch):
+    """The text view then has no lines for the branch or for what is underfoot, as in the first release."""
+    monkeypatch.setattr(_describer, "_place", lambda stats, core: "")
 
 
 def prompt_cache():
