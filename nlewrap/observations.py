@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from nlewrap._util.checks import integer
 __all__ = ["OBSERVATION_KEYS", "Observation", "allocate"]
 
 Observation = dict[str, NDArray[Any]]
-
+_MOST_DIMENSIONS = 16
 
 OBSERVATION_KEYS = tuple(NLE_FIELDS)
 """NLE's 17 keys."""
@@ -28,7 +29,10 @@ def allocate(keys: Iterable[str], batch: int | Iterable[int] = ()) -> Observatio
         keys: Names, which give crops of 9 by 9. An observation or an observation space gives crops of its own size.
         batch: Leading dimensions: the number of envs for a vector env, or the rows of a replay buffer.
     """
-    leading = tuple(integer("batch", size, 0) for size in (batch if isinstance(batch, Iterable) else (batch,)))
+    sizes = itertools.islice(batch, _MOST_DIMENSIONS + 1) if isinstance(batch, Iterable) else (batch,)
+    leading = tuple(integer("batch", size, 0) for size in sizes)
+    if len(leading) > _MOST_DIMENSIONS:
+        raise ValueError(f"batch has more than {_MOST_DIMENSIONS} dimensions")
     arrays = {}
     for key in checked_keys(keys):
         field = fields_with(USUAL_CROP)[key]

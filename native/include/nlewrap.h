@@ -58,6 +58,7 @@ typedef struct {
     int32_t shape[3]; /* ends at the first zero */
     int64_t low, high;
     nw_coverage covers; /* a field that covers something can be cropped */
+    int16_t unseen;     /* what it then holds for a cell that has never been seen */
     bool is_nles;
 } nw_field;
 
@@ -66,7 +67,8 @@ const nw_field *nw_fields(void);
 
 typedef struct {
     int32_t height, width;
-    int16_t pad; /* for cells beyond the edge */
+    bool has_pad; /* without one, cells beyond the edge are as if unseen */
+    int16_t pad;
 } nw_crop_settings;
 
 /* Where to write each field and its crop, or NULL. For a batch, each is the first of consecutive

@@ -12,8 +12,8 @@ enum {
 };
 
 #define SHAPE(...) .shape = {__VA_ARGS__}
-#define MAP(...) SHAPE(__VA_ARGS__), .covers = NW_COVERS_MAP
-#define TERMINAL(...) SHAPE(__VA_ARGS__), .covers = NW_COVERS_TERMINAL
+#define MAP(blank, ...) SHAPE(__VA_ARGS__), .unseen = blank, .covers = NW_COVERS_MAP
+#define TERMINAL(blank, ...) SHAPE(__VA_ARGS__), .unseen = blank, .covers = NW_COVERS_TERMINAL
 #define KEPT(member) .place = offsetof(nw_frame, member)
 #define COMPUTED(name) .write = nw_write_##name
 
@@ -122,7 +122,7 @@ static void write_crop(nw_game *game, const nw_arrays *arrays, int field, size_t
         .top = (is_map ? stats[NW_STAT_Y] : frame->terminal.cursor[0]) - crop->height / 2,
         .height = crop->height,
         .width = crop->width,
-        .pad = crop->pad,
+        .pad = crop->has_pad ? crop->pad : fields[field].unseen,
     };
     const int32_t *shape = fields[field].shape;
     if (sources[field].write)

@@ -34,14 +34,15 @@ class ArraySet:
 
     __slots__ = ("arrays", "pointers")
 
-    def __init__(self, arrays: Observation, crop: Crop | None = None) -> None:
+    def __init__(self, arrays: Observation, crop: Crop = USUAL_CROP) -> None:
         """`crop` must be the one that any crops among the arrays were made for."""
         self.arrays = arrays
         self.pointers = pointers = ffi.new("nw_arrays *")
         for key, array in arrays.items():
             position = FIELDS[WINDOW_KEYS.get(key, key)].position
             if key in WINDOW_KEYS:
-                pointers.cropped[position], pointers.crop = ffi.from_buffer(array), crop
+                pointers.cropped[position] = ffi.from_buffer(array)
+                pointers.crop = crop.height, crop.width, crop.pad is not None, crop.pad or 0
                 pointers.crops |= 1 << position
             else:
                 pointers.whole[position] = ffi.from_buffer(array)

@@ -25,7 +25,7 @@ class Crop(NamedTuple):
 
     height: int = 9
     width: int = 9
-    pad: int = 0  # a field of bytes gets its low byte
+    pad: int | None = None  # None pads each as unseen. Of a number, a field of bytes gets its low byte
 
 
 USUAL_CROP = Crop()
@@ -43,6 +43,8 @@ FIELDS = {
 NLE_FIELDS = {key: field for key, field in FIELDS.items() if _ROWS[key].is_nles}
 # Each `_crop` key, with the key that it is a window of.
 WINDOW_KEYS = {f"{key}_crop": key for key, row in _ROWS.items() if row.covers}
+# For each map with one number a cell, what it holds for a cell that has never been seen.
+UNSEEN = {key: row.unseen for key, row in _ROWS.items() if row.covers == lib.NW_COVERS_MAP and not row.shape[2]}
 
 
 @functools.lru_cache(maxsize=64)
@@ -53,6 +55,6 @@ def fields_with(crop: Crop) -> dict[str, Field]:
         whole = FIELDS[whole_key]
         scale = whole.shape[0] // FIELDS["tty_chars" if whole.needs_terminal else "glyphs"].shape[0]  # of a picture
         shape = (crop.height * scale, crop.width * scale, *whole.shape[2:])
-        pad = np.array(crop.pad).astype(whole.dtype).item()
+        pad = whole.low if crop.pad is None else np.array(crop.pad).astype(whole.dtype).item()
         fields[key] = whole._replace(shape=shape, low=min(whole.low, pad), high=max(whole.high, pad))
     return fields

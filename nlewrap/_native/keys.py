@@ -23,7 +23,7 @@ def checked_crop(height: Any, width: Any, pad: Any) -> Crop:
     return Crop(
         integer("obs_crop_h", height, 1, LARGEST_SIDE),
         integer("obs_crop_w", width, 1, LARGEST_SIDE),
-        integer("obs_crop_pad", pad, -(2**15), 2**15 - 1),
+        None if pad is None else integer("obs_crop_pad", pad, -(2**15), 2**15 - 1),
     )
 
 

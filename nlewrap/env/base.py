@@ -160,7 +160,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
         level: Level | StrPath | LevelMaker | None = None,
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
-        obs_crop_pad: int = 0,
+        obs_crop_pad: int | None = None,
         infos: str = "full",
     ) -> None:
         renderer(render_mode)  # refuses an unknown one

@@ -43,7 +43,7 @@ class Game(Inspection):
         level: The level to begin on, in MiniHack's small dungeon: a `Level`, its text or path, or a function from
             each game's core seed to a text. With one, `descriptions="nle"` has its effects even if none is selected.
         obs_crop_h, obs_crop_w: The height and width of the "*_crop" keys, in cells.
-        obs_crop_pad: Their value beyond the edge.
+        obs_crop_pad: Their value beyond the edge. By default, what each map holds for an unseen cell.
 
     Raises:
         ValueError: For an unknown key, character or option.
@@ -65,7 +65,7 @@ class Game(Inspection):
         level: Level | StrPath | LevelMaker | None = None,
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
-        obs_crop_pad: int = 0,
+        obs_crop_pad: int | None = None,
     ) -> None:
         keys, crop = checked_keys(observation_keys), checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         config = make_config(

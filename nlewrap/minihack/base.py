@@ -154,6 +154,7 @@ class MiniHack(Looking, NetHackStaircase):
         if not include_alignment_blstats:
             self.remove_alignment_blstats = True
         kwargs = {"max_episode_steps": 200, "allow_all_yn_questions": True, "spawn_monsters": False} | kwargs
+        kwargs.setdefault("obs_crop_pad", 0)
         super().__init__(*args, observation_keys=selected, rules=self._all_rules(rules), **kwargs)
 
         if not include_see_actions and not _SEE_ACTIONS.isdisjoint(self.actions):
@@ -188,7 +189,7 @@ class MiniHack(Looking, NetHackStaircase):
         return self._core.setup.crop.width
 
     @property
-    def obs_crop_pad(self) -> int:
+    def obs_crop_pad(self) -> int | None:
         """Their value beyond the edge."""
         return self._core.setup.crop.pad
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import reprlib
 from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 import gymnasium as gym
@@ -10,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.crop import copy_windows
-from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE, GLYPH_CMAP_OFF
+from nlewrap._gamedata.constants import BLSTATS_SHAPE, DUNGEON_SHAPE
+from nlewrap._native.fields import UNSEEN
 from nlewrap._native.keys import LARGEST_SIDE
 from nlewrap._util.checks import integer, strings
 from nlewrap._util.pickling import builders, reduced
@@ -18,27 +22,36 @@ from nlewrap.observations import Observation
 
 __all__ = ["BLANKS", "CropObservation", "VectorCropObservation", "crop"]
 
-BLANKS: Mapping[str, int] = {"glyphs": GLYPH_CMAP_OFF, "chars": ord(" "), "colors": 0, "specials": 0}
+BLANKS: Mapping[str, int] = dict(UNSEEN)
 """What each map key holds for a cell that has not been seen."""
 
 _Size = int | tuple[int, int]
 
 
 def _checked_size(size: Any) -> tuple[int, int]:
-    sides = tuple(size) if isinstance(size, Iterable) else (size, size)
-    if len(sides) != 2:
-        raise ValueError(f"size must be a number or (height, width), not {size!r}")
+    sides = tuple(itertools.islice(size, 3)) if isinstance(size, Iterable) else (size, size)
+    if len(sides) != 2 or isinstance(size, Mapping | AbstractSet):
+        raise ValueError(f"size must be a number or (height, width), not {reprlib.repr(size)}")
     return integer("size", sides[0], 1, LARGEST_SIDE), integer("size", sides[1], 1, LARGEST_SIDE)
 
 
-def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDArray[Any] | None = None) -> NDArray[Any]:
+def _unseen_in(maps: NDArray[Any]) -> int:
+    """What these maps hold for an unseen cell. The top row, which is nearly always terrain, tells their kind."""
+    usual = np.max(maps[..., 0, :].sum(-1, np.float64), initial=0) / maps.shape[-1]
+    return BLANKS["glyphs"] if usual > 255 else BLANKS["chars"] if usual > 16 else 0
+
+
+def crop(
+    maps: Any, blstats: Any, size: _Size = 9, *, fill: float | None = None, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """Cuts `[..., height, width]` out of `[..., 21, 79]`, with the hero at `[height // 2, width // 2]`.
 
     Args:
         maps: Any map key, with any leading dimensions, such as envs and steps.
         blstats: With the same leading dimensions. It says where the hero is.
         size: One side or `(height, width)`, up to 255.
-        fill: The value of cells beyond the map's edge. As a glyph, 0 is a giant ant: `BLANKS` has better ones.
+        fill: The value of cells beyond the map's edge. By default they are unseen, as in `BLANKS`. Glyphs and
+            characters are known by their values, so give it for a map of your own.
         out: A contiguous array to write to.
 
     Returns:
@@ -47,7 +60,7 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
     Raises:
         ValueError: If the shapes don't agree, or `out` can't be written to.
     """
-    maps, blstats, sides = np.ascontiguousarray(maps), np.asarray(blstats), _checked_size(size)
+    maps, blstats, sides = np.asarray(maps), np.asarray(blstats), _checked_size(size)
     batch = maps.shape[:-2]
     if maps.shape[-2:] != DUNGEON_SHAPE or maps.dtype.kind not in "biuf":
         raise ValueError(f"maps must be numbers of shape (..., 21, 79), not {maps.dtype} {maps.shape}")
@@ -64,7 +77,7 @@ def crop(maps: Any, blstats: Any, size: _Size = 9, *, fill: float = 0, out: NDAr
         raise ValueError("out is strided or read-only")
     elif np.may_share_memory(out, maps) or np.may_share_memory(out, blstats):
         raise ValueError("out overlaps maps or blstats")
-    copy_windows(maps, blstats, fill, out)
+    copy_windows(np.ascontiguousarray(maps), blstats, _unseen_in(maps) if fill is None else fill, out)
     return out
 
 

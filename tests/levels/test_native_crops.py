@@ -15,6 +15,8 @@ CROPS = (*(f"{key}_crop" for key in CROPPED), "pixel_crop")
 SCORE = "nlewrap/NetHackScore-v0"
 SIZES = {"obs_crop_h": 5, "obs_crop_w": 11, "obs_crop_pad": 7}
 
+UNSEEN = {"glyphs": nlewrap.nethack.GLYPH_CMAP_OFF, "chars": ord(" "), "tty_chars": ord(" ")}
+
 
 def window(array, x, y, height, width, pad):
     margins = [(height, height), (width, width)] + [(0, 0)] * (array.ndim - 2)
@@ -26,7 +28,8 @@ def window(array, x, y, height, width, pad):
 def plain_crops(game, height, width, pad):
     whole = game.observe(*CROPPED, "blstats", "tty_cursor")
     centres = {False: whole["blstats"][:2], True: whole["tty_cursor"][::-1]}
-    return {f"{key}_crop": window(whole[key], *centres["tty" in key], height, width, pad) for key in CROPPED}
+    pads = {key: UNSEEN.get(key, 0) if pad is None else pad for key in CROPPED}
+    return {f"{key}_crop": window(whole[key], *centres["tty" in key], height, width, pads[key]) for key in CROPPED}
 
 
 def assert_same(ours, theirs):
@@ -35,7 +38,7 @@ def assert_same(ours, theirs):
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
-@given(st.integers(1, 45), st.integers(1, 90), st.integers(-300, 6000), st.booleans(), st.integers(0, 1000))
+@given(st.integers(1, 45), st.integers(1, 90), st.none() | st.integers(-300, 6000), st.booleans(), st.integers(0, 1000))
 def test_crops_are_windows_of_the_whole_fields(height, width, pad, copy, seed):
     sizes = {"obs_crop_h": height, "obs_crop_w": width, "obs_crop_pad": pad}
     env = nlewrap.env.NLE(observation_keys=CROPS[:-1], copy=copy, allow_all_modes=True, **sizes)
@@ -44,6 +47,37 @@ def test_crops_are_windows_of_the_whole_fields(height, width, pad, copy, seed):
         assert_same(obs, plain_crops(env, height, width, pad))
         assert obs in env.observation_space
         obs = env.step(env.actions.index(key))[0]
+
+
+@pytest.mark.parametrize("make", [nlewrap.Game, nlewrap.env.NLE])
+def test_by_default_cells_beyond_the_edge_are_as_the_maps_unseen_ones(make):
+    game = make(observation_keys=CROPS, character="val-dwa-law-fem", obs_crop_h=49)
+    game.reset(**({"seed": 0} if make is nlewrap.env.NLE else {"seeds": nlewrap.Seeds(1, 1)}))
+    assert_same(game.observe(CROPS), plain_crops(game, 49, 9, None))
+    for key in ("glyphs", "chars", "colors", "specials", "screen_descriptions", "pixel"):
+        whole, cropped = game.observe(key, f"{key}_crop").values()
+        side = 16 if key == "pixel" else 1
+        np.testing.assert_array_equal(cropped[:side, :side], whole[:side, :side], err_msg=key)
+
+
+@pytest.mark.parametrize(
+    ("task", "given", "glyph"),
+    [
+        ("NetHackScore", {}, UNSEEN["glyphs"]),
+        ("NetHackScore", {"obs_crop_pad": 0}, 0),
+        ("MiniHack-Room-5x5", {}, 0),
+        ("MiniHack-Room-5x5", {"obs_crop_pad": None}, UNSEEN["glyphs"]),
+    ],
+)
+def test_the_padding_holds_in_vector_envs_pickles_and_replays(task, given, glyph, tmp_path):
+    arguments = {"observation_keys": ("glyphs_crop",), "obs_crop_h": 43, **given}
+    env = gym.make(f"nlewrap/{task}-v0", **arguments)
+    env.reset(seed=0)
+    frames = [pickle.loads(pickle.dumps(env)).step(1)[0], env.step(1)[0]]
+    env.unwrapped.snapshot().save(tmp_path / "crops.replay")
+    frames.append(list(nlewrap.Replay.load(tmp_path / "crops.replay"))[-1].obs)
+    frames.append(gym.make_vec(f"nlewrap/{task}-v0", 1, **arguments).reset(seed=0)[0])
+    assert [frame["glyphs_crop"].flat[0] for frame in frames] == [glyph] * 4
 
 
 def test_pictures_are_the_rendered_map_to_the_end_of_a_game():

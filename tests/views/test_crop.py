@@ -1,6 +1,7 @@
 """The native crop against NumPy's padding and slicing."""
 
 import io
+import itertools
 import pickle
 
 import gymnasium as gym
@@ -9,6 +10,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from random_play import ESCAPE, TO_FIRST_TURN, go_to_level, press
 
 import nlewrap
 from nlewrap.views.crop import BLANKS, CropObservation, VectorCropObservation, crop
@@ -44,6 +46,19 @@ def test_equals_padding_and_slicing(batch, dtype, size, seed):
         np.testing.assert_array_equal(out[index], plain_crop(maps[index], stats[index], *size, seed), strict=True)
 
 
+@pytest.mark.parametrize("level", [1, "medusa", "rogue", "juiblex", "valley", "water"])
+def test_by_default_each_map_is_padded_as_unseen(level):
+    game = nlewrap.Game((*BLANKS, "blstats"), character="val-dwa-law-fem", wizard=True)
+    game.reset(nlewrap.Seeds(1, 1))
+    way = b"\x16?\r:*" + level.encode() + b"*\r" + ESCAPE * 9 if level == "water" else go_to_level(level)
+    obs = press(game, TO_FIRST_TURN + way + b"\x06" + ESCAPE)
+    assert (obs["blstats"][nlewrap.nethack.NLE_BL_DEPTH] == 1) == (level == 1)
+    for key, blank in BLANKS.items():
+        padded = np.stack([obs[key] * 0, obs[key]]).astype(np.int64)  # as a batch of steps can be
+        assert crop(obs[key], obs["blstats"], 43)[0, 0] == blank
+        assert crop(padded, np.stack([obs["blstats"]] * 2), 43)[1, 0, 0] == blank
+
+
 @pytest.mark.parametrize("far", [-(2**63), 2**63 - 1])
 def test_a_position_far_off_the_map(far):
     assert (crop(np.zeros((21, 79), np.int16), np.full(27, far), fill=7) == 7).all()
@@ -58,12 +73,17 @@ def test_bad_arguments():
         ("blstats", {"blstats": stats / 2}),
         ("size", {"size": 0}),
         ("size", {"size": (3, 3, 3)}),
+        ("size", {"size": itertools.count(1)}),
+        ("size", {"size": {3, 5}}),
+        ("maps", {"maps": np.broadcast_to(0, (10**6, 10**6))}),
         ("out", {"out": np.zeros((2, 9, 9), np.uint8)}),
         ("strided", {"out": np.zeros((2, 9, 18), np.int16)[..., ::2]}),
         ("overlaps", {"out": maps, "size": (21, 79)}),
     ]:
         with pytest.raises(ValueError, match=name):
             crop(**{"maps": maps, "blstats": stats} | arguments)
+    with pytest.raises(ValueError, match="batch has more"):
+        nlewrap.allocate(KEYS, itertools.repeat(1))
     with pytest.raises(ValueError, match="'blstats' in observation_keys"):
         CropObservation(gym.make(ID, observation_keys=("glyphs",)))
     with pytest.raises(ValueError, match="map keys"):
