@@ -9,9 +9,12 @@ from typing import Any
 
 from stable_baselines3.common.monitor import ResultsWriter
 
+from nlewrap._util.pickling import stored_as
 
+
+@stored_as("nlewrap.integrations.sb3")
 class EpisodeLog:
-    """The public methods are `Monitor`'s."""
+    """One game's finished episodes, with `Monitor`'s methods for reading them."""
 
     def __init__(
         self, path: str | None, env_id: str, info_keywords: Sequence[str] = (), override_existing: bool = True
@@ -22,7 +25,7 @@ class EpisodeLog:
         self._writer = None if path is None else ResultsWriter(path, header, self._keywords, override_existing)
 
     def add(self, episode_return: float, length: int, info: dict[str, Any]) -> dict[str, Any]:
-        """Returns what goes under "episode" in the last info."""
+        """Logs an episode, and returns what goes under "episode" in the last info."""
         seconds = time.time() - self._started_at
         self._episodes.append((episode_return, length, seconds))
         row: dict[str, Any] = {"r": round(episode_return, 6), "l": length, "t": round(seconds, 6)}

@@ -12,11 +12,11 @@ from tqdm.auto import tqdm
 
 from nlewrap._util.checks import integer
 from nlewrap.errors import CallOrderError
-from nlewrap.integrations._episodes import MakePolicy, SeedRunner
+from nlewrap.integrations._ray_actor import MakePolicy, SeedRunner
 from nlewrap.integrations._shared import importing
-from nlewrap.integrations.results import Episode, Outcome
 from nlewrap.rollouts._envs import EnvId, make_envs
 from nlewrap.rollouts._seeded_episodes import Options, checked_options, checked_seeds
+from nlewrap.rollouts.results import Episode, Outcome
 
 with importing("Ray", "ray"):
     import ray
@@ -94,7 +94,7 @@ class Evaluator:
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
         actor_class: Any = ray.remote(SeedRunner).options(**self._actor_options)
         stored = ray.put(make_policy), ray.put(options_for)
-        results: dict[int, list[Any]] = {}
+        results: dict[int, dict[int, Any]] = {}
         unplayed = deque(range(len(batches)))
         losses: Counter[int | None] = Counter()
         # Each actor's call, with its batch. One that is still starting has none, so it holds nothing up.
@@ -105,7 +105,7 @@ class Evaluator:
                 while len(results) < len(batches):
                     while idle and unplayed:
                         actor, number = idle.pop(), unplayed.popleft()
-                        calls[actor.play.remote(batches[number], keep_steps)] = actor, number
+                        calls[actor.play.remote(number * self._batch_size, batches[number], keep_steps)] = actor, number
                     for _ in range(min(self._num_actors, len(batches) - len(results)) - len(calls) - len(idle)):
                         actor = actor_class.remote(*self._env_arguments, *stored)
                         calls[actor.ready.remote()] = actor, None
@@ -128,7 +128,7 @@ class Evaluator:
         finally:
             for actor in [*idle, *(actor for actor, _ in calls.values())]:
                 ray.kill(actor)
-        return [one for index in sorted(results) for one in results[index]]
+        return [one for index in sorted(results) for _, one in sorted(results[index].items())]
 
     def _next_finished(self, calls: list[Any], batches_left: int) -> Any:
         finished, _ = ray.wait(calls, timeout=self._timeout)

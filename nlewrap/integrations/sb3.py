@@ -106,7 +106,7 @@ class NetHackVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         return [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The games share the vector env's attributes."""
+        """An attribute of the vector env, which the games share, once for each."""
         name = f"single_{attr_name}" if attr_name in ("observation_space", "action_space") else attr_name
         name = _BATCHED_METHODS.get(name, name)
         return [getattr(self.vector_env, name) for _ in self._get_indices(indices)]

@@ -84,7 +84,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         return ids
 
     def _infos(self, info: dict[str, Any], ids: NDArray[np.int64], rows: Any, wanted: Any) -> NDArray[np.object_]:
-        """`rows` are those of `ids` in `info`. Of full infos, only those `wanted` are passed on."""
+        """An info for each of `ids`, from these `rows` of `info`. Of full infos, only those `wanted` are filled in."""
         infos = np.array([{"env_id": env_id} for env_id in ids.tolist()], object)
         for at in range(len(ids)) if self.vector_env.infos == "numeric" else wanted:
             # No text: a replay buffer fills other steps' with None, and collectors reject a buffer with None.
@@ -106,7 +106,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         return ids
 
     def seed(self, seed: int | Sequence[int] | None = None) -> list[list[int] | None]:
-        """Env `i` gets `seed + i`, or its entry in a list, at its next reset."""
+        """Seeds the next reset: env `i` gets `seed + i`, or its entry in a list."""
         self._next_seeds = self._one_seed_each(seed)
         for space, one in zip(self._action_spaces, self._next_seeds, strict=True):
             space.seed(one)
@@ -161,7 +161,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         return self._hand_over()
 
     def _receive(self, count: int, timeout: float = math.inf) -> None:
-        """The engine's time limit bounds the wait."""
+        """Keeps the rows of the next envs to finish. The engine's time limit bounds the wait."""
         if count > 0:
             batch = self.vector_env.recv(timeout, batch_size=count)
             self._received.append(self._rows(batch, batch[4]["env_id"]))
@@ -177,7 +177,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         return rows
 
     def get_env_attr(self, key: str, id: Any = None) -> list[Any]:
-        """The games share the vector env's attributes."""
+        """An attribute of the vector env, which the games share, once for each."""
         if key == "action_space":
             return [self._action_spaces[row] for row in self._ids(id)]
         name = "single_observation_space" if key == "observation_space" else key

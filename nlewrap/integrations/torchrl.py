@@ -133,7 +133,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         return self._tensors({**obs, **self._from_infos(info, len(mask)), **flags})
 
     def _forget_endings_if_games_changed(self) -> None:
-        """As by a restore through `vector_env`."""
+        """Drops what is kept of earlier steps, if `vector_env` has been used directly, as for a restore."""
         if self._revision != self.vector_env.revision:
             self._endings.clear()
             self._repeats, self._unpaid[:] = 0, 0
@@ -156,7 +156,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         return results
 
     def _step_once(self, actions: NDArray[np.int64], ids: NDArray[np.int64]) -> _Arrays:
-        """Envs that are over repeat their last step, since `FrameSkipTransform` steps on whatever has ended."""
+        """Steps the envs. Those that are over repeat their last step, since `FrameSkipTransform` steps them too."""
         if not self._endings:
             return self._play(actions, ids)
         going = ids[~np.isin(ids, list(self._endings))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nlewrap._core.infos.keys import ENDING_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import ENDING_KEYS, START_KEYS, TOTAL_KEYS, Info
 from nlewrap.observations import Observation
 from nlewrap.vector import NetHackVectorEnv, info_row
 
@@ -24,8 +24,16 @@ def step_info(envs: NetHackVectorEnv, info: Info, row: int) -> Info:
 
 
 def reset_info(info: Info, row: int) -> Info:
-    """After a same-step reset, the keys of an ending are of the episode before, so they are left out."""
+    """What the single env's reset gives. After a same-step reset, that leaves out the ending of the episode before."""
     return {key: value for key, value in info_row(info, row).items() if not _is_of_an_ending(key)}
+
+
+def start_info(info: Info, row: int) -> Info:
+    """The part of a reset's info that says which game began."""
+    found = {key: info[key][row] for key in START_KEYS if key in info}  # numeric infos have none
+    if "start_index" in info and info["_start_index"][row]:
+        found["start_index"] = info["start_index"].item(row)
+    return found
 
 
 def _is_of_an_ending(key: str) -> bool:

@@ -20,7 +20,7 @@ _WAIT_SECONDS = 0.05
 
 
 def _new_rewards(reward_fn: RewardFn, episode: Episode) -> NDArray[np.float64]:
-    """Runs on the executor. In another process, an edit in place would otherwise be lost."""
+    """The rewards that `reward_fn` returns or edits. It runs on the executor, where the episode may be a copy."""
     returned = reward_fn(episode)
     rewards = np.asarray(episode.rewards if returned is None else returned)
     if rewards.shape != (len(episode),) or rewards.dtype.kind not in "biuf":

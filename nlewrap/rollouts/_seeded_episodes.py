@@ -1,30 +1,40 @@
-"""One episode for each seed: the loop under `evaluate` and the Ray evaluator."""
+"""One episode for each seed, for `evaluate` and the Ray evaluator."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import NDArray
 
 from nlewrap._core.infos.keys import TOTAL_KEYS, Info
-from nlewrap._util.checks import choices, integer
+from nlewrap._util.checks import integer
 from nlewrap.errors import EngineError
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
 from nlewrap.rollouts._envs import batched_options
-from nlewrap.rollouts._infos import reset_info, step_info
-from nlewrap.rollouts._stepper import Ids, Policy
-from nlewrap.rollouts.results import Outcome
+from nlewrap.rollouts._infos import reset_info, start_info
+from nlewrap.rollouts._stepper import Ids, Policy, Stepper
+from nlewrap.rollouts._storage import Backlog, StepTable, Trajectory, make_episode
+from nlewrap.rollouts.results import Episode, Outcome
+from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
 
 MAX_SEEDS = 10_000_000
 
 OptionsFor = Callable[[int], Mapping[str, Any]]  # a single env's reset options, for a seed
 Options = Mapping[str, Any] | OptionsFor
+
+
+class _Begun(NamedTuple):
+    """An episode that is under way."""
+
+    number: int
+    seed: int
+    info: Info  # of its reset
+    start_info: Info
 
 
 def checked_seeds(seeds: Iterable[int]) -> list[int]:
@@ -46,26 +56,26 @@ def checked_options(options: Options | None) -> OptionsFor | None:
 def play_seeds(
     envs: NetHackVectorEnv,
     policy: Policy,
-    seeds: Sequence[int],
-    options_for: OptionsFor | None = None,
-    on_start: Callable[[Ids, list[int]], object] | None = None,
-    on_step: Callable[[Ids, NDArray[np.int64], Observation, NDArray[np.float64]], object] | None = None,
-) -> Iterator[tuple[int, Outcome]]:
-    """Yields each seed's position and outcome, as its episode ends. An env that is free takes the next seed.
+    seeds: Iterable[tuple[int, int]],
+    options_for: OptionsFor | None,
+    on_start: Callable[[Ids, list[int]], object] | None,
+    on_end: Callable[[int, Any], object],
+    keep_steps: bool = False,
+) -> None:
+    """Plays each of the numbered seeds. An env whose episode ends takes the next.
 
-    The envs go in lockstep, so the policy sees the same batches on every run.
+    `on_end` gets the number and the `Outcome`, or with `keep_steps` the `Episode`. The envs go in lockstep, so the
+    policy sees the same batches on every run.
     """
-    count, unplayed = envs.num_envs, iter(range(len(seeds)))
-    positions: dict[int, int] = {}  # in `seeds`, for each env that is playing
-    reset_infos: dict[int, Info] = {}
+    count, unplayed = envs.num_envs, iter(seeds)
+    playing: dict[int, _Begun] = {}  # by env
 
-    def start(free: Iterable[int], is_first: bool = False) -> Observation | None:
-        """Returns the frames of all the envs, or None if no seed is left."""
+    def begin(free: Iterable[int], is_first: bool = False) -> Observation | None:
+        """Gives the free envs their seeds. Returns the frames of all the envs, or None if no seed is left."""
         taken = dict(zip(free, unplayed, strict=False))
         if not taken:
             return None
-        positions.update(taken)
-        chosen = {env_id: seeds[position] for env_id, position in taken.items()}
+        chosen = {env_id: seed for env_id, (_, seed) in taken.items()}
         options = batched_options({i: options_for(seed) for i, seed in chosen.items()}, count) if options_for else {}
         mask = np.full(count, is_first)  # no env can step until every one has been reset
         mask[list(taken)] = True
@@ -73,32 +83,50 @@ def play_seeds(
             seed=[chosen.get(env_id, 0 if is_first else None) for env_id in range(count)],
             options=options | {"reset_mask": mask},
         )
-        reset_infos.update({env_id: reset_info(info, env_id) for env_id in taken})
+        playing.update({i: _Begun(*taken[i], reset_info(info, i), start_info(info, i)) for i in taken})
         if on_start is not None:
             envs.call_read_only(on_start, np.array(list(taken)), list(chosen.values()))
         return frames
 
-    if (frames := start(range(count), is_first=True)) is None:
+    def end(trajectory: Trajectory) -> None:
+        begun = playing.pop(trajectory.env_id)
+        outcome = _outcome(envs, trajectory, begun)
+        result = _episode(trajectory, stepper.backlog, begun, outcome) if keep_steps else outcome
+        del stepper.backlog[trajectory]
+        stepper.current[trajectory.env_id].info.clear()  # or the next outcome's info would have it
+        envs.call_read_only(on_end, begun.number, result)
+
+    if (frames := begin(range(count), is_first=True)) is None:
         return
-    ids = np.array(sorted(positions))
-    obs = {key: array[ids] for key, array in frames.items()}
-    while len(ids):
-        actions = choices("the policy's actions", envs.call_read_only(policy, obs, ids.copy()), len(ids))
-        obs, rewards, terminated, truncated, info = envs.step(actions, ids, autoreset_mode=AutoresetMode.DISABLED)
-        if on_step is not None:
-            on_step(ids, actions, obs, rewards)
-        if not (ended := terminated | truncated).any():
-            continue
-        for row in ended.nonzero()[0].tolist():
-            env_id, last = ids.item(row), step_info(envs, info, row)
-            position, (episode_return, length) = positions.pop(env_id), map(last.pop, TOTAL_KEYS)
-            flags = terminated.item(row), truncated.item(row)
-            replay = last.get("replay") or _replay_of(envs, env_id)
-            yield position, Outcome(seeds[position], episode_return, length, *flags, last, replay, reset_infos[env_id])
-        frames = start(ids[ended].tolist())
-        ids = np.array(sorted(positions), np.int64)
-        source, rows = (obs, ~ended) if frames is None else (frames, ids)
-        obs = {key: array[rows] for key, array in source.items()}
+    kept, current = frames if keep_steps else {}, [Trajectory(env_id, env_id, {}) for env_id in range(count)]
+    stepper = Stepper(envs, ThroughputMeter(), kept, current, AutoresetMode.DISABLED)
+    with stepper.playing(StepTable.for_episodes(kept, count), policy, None) as signals:
+        while playing:
+            stepper.go_on_with(ids := np.array(sorted(playing)), frames)
+            while not stepper.ended:
+                stepper.make_room(ids)
+                stepper.advance(ids)
+            for trajectory in stepper.ended:
+                signals.allowing(end, trajectory)
+            stepper.warn_of_faults()
+            frames = signals.allowing(begin, [trajectory.env_id for trajectory in stepper.ended])
+            stepper.ended.clear()
+
+
+def _outcome(envs: NetHackVectorEnv, trajectory: Trajectory, begun: _Begun) -> Outcome:
+    info, ending = trajectory.info.copy(), trajectory.ending
+    assert ending is not None
+    episode_return, length = map(info.pop, TOTAL_KEYS)
+    replay = info.get("replay") or _replay_of(envs, trajectory.env_id)
+    return Outcome(begun.seed, episode_return, length, ending.terminated, ending.truncated, info, replay, begun.info)
+
+
+def _episode(trajectory: Trajectory, backlog: Backlog, begun: _Begun, outcome: Outcome) -> Episode:
+    trajectory.id, trajectory.info = begun.number, trajectory.info | begun.start_info
+    episode = make_episode(trajectory, backlog)
+    episode.obs = {key: np.concatenate([array, episode.final_obs[key][None]]) for key, array in episode.obs.items()}
+    episode.outcome = outcome
+    return episode
 
 
 def _replay_of(envs: NetHackVectorEnv, env_id: int) -> Replay | None:

@@ -15,7 +15,7 @@ _SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGALRM
 
 
 class HeldSignals:
-    """Inside `with`, a signal's Python handler is put off until `allowing` or the end of the block. Use it once."""
+    """A block that puts off signals' Python handlers until its end, or until `allowing`. It can be entered once."""
 
     def __init__(self) -> None:
         self._handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}

@@ -1,9 +1,10 @@
-"""Playing a vector env's games with a policy, and recording every step."""
+"""The loop that plays a policy in a vector env, under the collector and the evaluations."""
 
 from __future__ import annotations
 
 import contextlib
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,11 +12,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from nlewrap._core.infos.keys import START_KEYS, Info
+from nlewrap._core.infos.keys import Info
 from nlewrap._util.checks import choices
-from nlewrap.errors import CallOrderError, EngineError
+from nlewrap.errors import CallOrderError, EngineError, EngineWarning
 from nlewrap.observations import Observation
-from nlewrap.rollouts._infos import final_frame, step_info
+from nlewrap.rollouts._infos import final_frame, start_info, step_info
 from nlewrap.rollouts._signals import HeldSignals
 from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined, plain_trajectory, trajectory_of
 from nlewrap.throughput import ThroughputMeter
@@ -24,15 +25,7 @@ from nlewrap.vector import NetHackVectorEnv
 Ids = NDArray[np.int64]
 Policy = Callable[[Observation, Ids], ArrayLike]
 
-_SAME_STEP = AutoresetMode.SAME_STEP
 _NO_ACTION = -1
-
-
-def _start_info(info: Info, row: int) -> Info:
-    found = {key: info[key][row] for key in START_KEYS if key in info}  # numeric infos have none
-    if "start_index" in info and info["_start_index"][row]:
-        found["start_index"] = info["start_index"].item(row)
-    return found
 
 
 def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info], list[int]]:
@@ -49,7 +42,7 @@ def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info]
     def reset(mask: NDArray[np.bool_], **options: Any) -> tuple[Observation, Info]:
         frames, info = envs.reset(options={"reset_mask": mask, **options})
         for env_id in mask.nonzero()[0].tolist():
-            infos[env_id] = _start_info(info, env_id)
+            infos[env_id] = start_info(info, env_id)
         return frames, info
 
     # Resuming its own snapshot changes nothing in a game, and gives a reset's info.
@@ -61,7 +54,7 @@ def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info]
 
 
 class Stepper:
-    """Knows each env's place, from the frames and episodes that it is given.
+    """Plays a policy in a vector env, and records each step under its episode.
 
     Between uses of `playing`, every step is in `backlog` or has been taken from it. Nothing is in flight, unless the
     envs' judge raised: `catch_up` then finishes the steps that the policy had chosen.
@@ -70,13 +63,17 @@ class Stepper:
         frames: Each env's current frame, as of the end of the latest `playing`.
         current: Each env's episode. `traj_ids` has their ids.
         ended: The episodes that have ended in this `playing`. Its user may empty it.
-        faults: Messages about engine faults, for its user to take.
     """
 
     def __init__(
-        self, envs: NetHackVectorEnv, throughput: ThroughputMeter, frames: Observation, current: list[Trajectory]
+        self,
+        envs: NetHackVectorEnv,
+        throughput: ThroughputMeter,
+        frames: Observation,
+        current: list[Trajectory],
+        mode: AutoresetMode = AutoresetMode.SAME_STEP,  # or DISABLED, for a user that calls `go_on_with`
     ) -> None:
-        self._envs, self._throughput = envs, throughput
+        self._envs, self._throughput, self._mode = envs, throughput, mode
         self._revision = envs.revision  # what the envs' is as long as nothing else changes them
         self.frames = {key: array.copy() for key, array in frames.items()}
         self.backlog: Backlog = {}
@@ -84,7 +81,7 @@ class Stepper:
         self.traj_ids = np.array([trajectory.id for trajectory in current])
         self.next_traj_id = int(self.traj_ids.max()) + 1
         self.ended: list[Trajectory] = []
-        self.faults: list[str] = []
+        self._faults: list[str] = []
         self._ending_count = 0
         self._chosen = np.full(envs.num_envs, _NO_ACTION)  # each env's action, until its step is recorded
         self._all_recorded = True  # false while a batch is half recorded
@@ -93,7 +90,7 @@ class Stepper:
     @classmethod
     def resetting(cls, envs: NetHackVectorEnv, throughput: ThroughputMeter, seed: Any, options: Any) -> Stepper:
         frames, info = envs.reset(seed=seed, options=options)
-        current = [Trajectory(env_id, env_id, _start_info(info, env_id)) for env_id in range(envs.num_envs)]
+        current = [Trajectory(env_id, env_id, start_info(info, env_id)) for env_id in range(envs.num_envs)]
         return cls(envs, throughput, frames, current)
 
     @classmethod
@@ -104,13 +101,13 @@ class Stepper:
     # ---- Pickles, which name no private class
 
     def plain_values(self) -> dict[str, Any]:
-        """For `of_plain_values`, with a copy of the envs as they are now."""
+        """Its state, which `of_plain_values` takes with a copy of the envs as they are now."""
         self._check_untouched()
         unplayed = [trajectory for trajectory in self.current if trajectory not in self.backlog]
         return {
             "frames": self.frames,
             "trajectories": [plain_trajectory(one, self.backlog.get(one)) for one in (*self.backlog, *unplayed)],
-            "faults": self.faults,
+            "faults": self._faults,
             "ending_count": self._ending_count,
             "chosen": self._chosen,
         }
@@ -121,7 +118,7 @@ class Stepper:
         current = sorted((one for one in segments if one.ending is None), key=lambda one: one.env_id)
         stepper = cls(envs, throughput, values["frames"], current)
         stepper.backlog = {trajectory: steps for trajectory, steps in segments.items() if steps}
-        stepper.faults, stepper._ending_count = list(values["faults"]), values["ending_count"]
+        stepper._faults, stepper._ending_count = list(values["faults"]), values["ending_count"]
         stepper._chosen = values["chosen"].copy()
         return stepper
 
@@ -129,7 +126,7 @@ class Stepper:
 
     @contextlib.contextmanager
     def playing(self, table: StepTable, policy: Policy, batch_size: int | None) -> Iterator[HeldSignals]:
-        """For `advance`. With no `batch_size` the envs go in lockstep."""
+        """The block in which `advance` may be called. With no `batch_size` the envs go in lockstep."""
         with (signals := HeldSignals()):
             self._check_untouched()
             self._table, self._policy, self._batch_size, self._signals = table, policy, batch_size, signals
@@ -182,10 +179,27 @@ class Stepper:
             self._step(ids)
             return ids
         if len(ids):
-            self._envs.send(self._chosen[ids], ids, autoreset_mode=_SAME_STEP)
+            self._envs.send(self._chosen[ids], ids, autoreset_mode=self._mode)
             self._revision = self._envs.revision
         # Waiting for more than half could mean waiting for a straggler.
         return self._receive(min(self._batch_size, (self.in_flight + 1) // 2))
+
+    def go_on_with(self, ids: Ids, frames: Observation | None) -> None:
+        """Names the envs that advance next. After a reset of any of them, `frames` is what that returned."""
+        if frames is None:
+            assert self._latest is not None
+            stepped, frames = self._latest
+            rows = np.searchsorted(stepped, ids)
+        else:
+            rows, self._revision = ids, self._envs.revision
+        self._latest = ids, {key: array[rows] for key, array in frames.items()}
+        for key, array in self._table.steps.obs.items():
+            array[self._table.cursor[ids]] = frames[key][rows]
+
+    def warn_of_faults(self) -> None:
+        """Tells of the engine's faults so far. It is not done as they happen, because a warning can be set to raise."""
+        while self._faults:
+            warnings.warn(self._faults.pop(0), EngineWarning, stacklevel=3)
 
     def _choose(self, ids: Ids) -> None:
         latest, self._latest = self._latest, None
@@ -201,7 +215,7 @@ class Stepper:
 
     def _step(self, ids: Ids) -> None:
         if len(ids):
-            self._play(ids, lambda: self._envs.step(self._chosen[ids], ids, autoreset_mode=_SAME_STEP, warn=False))
+            self._play(ids, lambda: self._envs.step(self._chosen[ids], ids, autoreset_mode=self._mode, warn=False))
 
     def _receive(self, count: int) -> Ids:
         if not count:
@@ -235,9 +249,13 @@ class Stepper:
         table.cursor[ids] = next_rows = table.successor[rows]
         for key, array in table.steps.obs.items():
             array[next_rows] = obs[key]
-        ended = info["_final_info"].nonzero()[0].tolist() if "_final_info" in info else ()
+        ended = (terminated | truncated).nonzero()[0].tolist()
         for row in ended:
-            ending = Ending(self._ending_count, terminated.item(row), truncated.item(row), final_frame(info, row))
+            if self._mode is AutoresetMode.SAME_STEP:
+                frame = final_frame(info, row)
+            else:
+                frame = {key: obs[key][row].copy() for key in table.steps.obs}
+            ending = Ending(self._ending_count, terminated.item(row), truncated.item(row), frame)
             self._end_episode(ids.item(row), ending, info, row)
         self._throughput.update(meter.steps - counts_before[0], meter.turns - counts_before[1], len(ended))
         self._latest, self._all_recorded = (ids, obs), True
@@ -246,16 +264,17 @@ class Stepper:
         trajectory = self.current[env_id]
         self._cut(env_id)
         trajectory.ending = ending
+        last_info = info["final_info"] if self._mode is AutoresetMode.SAME_STEP else info
         # The start's entries win, since a numeric last info has a blank "start_index".
-        trajectory.info = step_info(self._envs, info["final_info"], row) | trajectory.info
+        trajectory.info = step_info(self._envs, last_info, row) | trajectory.info
         if error := trajectory.info.get("engine_error"):
             cause, more = ("NetHack failed", "") if error is True else (error, ", and its info has a 'replay'")
-            self.faults.append(f"{cause}. The episode of env {env_id} is truncated{more}.")
+            self._faults.append(f"{cause}. The episode of env {env_id} is truncated{more}.")
         if "failed_starts" in info and (count := info["failed_starts"][row]):
-            self.faults.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
+            self._faults.append(f"NetHack failed to start a game in env {env_id}, so {count} of its seeds are skipped.")
         self._ending_count += 1
         self.ended.append(trajectory)
-        self.current[env_id] = Trajectory(self.next_traj_id, env_id, _start_info(info, row))
+        self.current[env_id] = Trajectory(self.next_traj_id, env_id, start_info(info, row))
         self.traj_ids[env_id] = self.next_traj_id
         self.next_traj_id += 1
 
@@ -267,11 +286,12 @@ class Stepper:
             self.backlog.setdefault(trajectory, []).append(segment)
             trajectory.length += segment.stop - segment.start
 
-    def free_rows(self, env_id: int) -> None:
-        """Makes room for more steps. The segments of the env's ended episodes must have been copied out."""
-        self._cut(env_id)
-        self._copy_out(self.current[env_id], self._table)
-        self._table.rewind(env_id)
+    def make_room(self, ids: Ids) -> None:
+        """Frees the rows of those envs that have filled theirs. Their ended episodes must have been copied out."""
+        for env_id in ids[self._table.cursor[ids] >= self._table.size].tolist():
+            self._cut(env_id)
+            self._copy_out(self.current[env_id], self._table)
+            self._table.rewind(env_id)
 
     def let_go_of(self, table: StepTable) -> None:
         """Copies the backlog's segments out of the table, so that a few steps don't keep all of it alive."""

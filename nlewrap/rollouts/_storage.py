@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from nlewrap.observations import Observation
 from nlewrap.rollouts.results import Episode, Rollout
 
+_EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
 
-class Steps(NamedTuple):
+
+class StepArrays(NamedTuple):
     """Arrays with a row for each step."""
 
     obs: Observation
@@ -23,18 +25,20 @@ class Steps(NamedTuple):
 class Segment(NamedTuple):
     """Consecutive steps of one episode: some rows of `steps`."""
 
-    steps: Steps
+    steps: StepArrays
     start: int
     stop: int
 
     @property
     def is_all_of_its_arrays(self) -> bool:
-        """Never true of a table's, which has spare frames."""
+        """Whether it has arrays of its own. A table's segment never does, since a table has spare frames."""
         return all(len(array) == self.stop - self.start for array in self.steps.obs.values())
 
 
 class Ending(NamedTuple):
-    order: int
+    """How an episode ended."""
+
+    order: int  # among all of the endings
     terminated: bool
     truncated: bool
     frame: Observation
@@ -57,7 +61,7 @@ Backlog = dict[Trajectory, list[Segment]]
 
 def joined(segments: list[Segment]) -> Segment:
     """A copy, in arrays of its own."""
-    steps = Steps(
+    steps = StepArrays(
         {
             key: np.concatenate([steps.obs[key][start:stop] for steps, start, stop in segments])
             for key in segments[0].steps.obs
@@ -74,13 +78,13 @@ def plain_trajectory(trajectory: Trajectory, segments: list[Segment] | None) -> 
 
 
 def trajectory_of(plain: dict[str, Any]) -> tuple[Trajectory, list[Segment]]:
-    ending, steps = plain["ending"] and Ending(**plain["ending"]), plain["steps"] and Steps(**plain["steps"])
+    ending, steps = plain["ending"] and Ending(**plain["ending"]), plain["steps"] and StepArrays(**plain["steps"])
     trajectory = Trajectory(plain["id"], plain["env_id"], dict(plain["info"]), plain["length"], ending)
     return trajectory, [Segment(steps, 0, len(steps.actions))] if steps else []
 
 
 def _zeros_like_rows(frames: Observation, count: int) -> Observation:
-    """Shapes come from the env's own frames, since some depend on its arguments."""
+    """Arrays of `count` blank frames, each shaped like a row of `frames`."""
     return {key: np.zeros((count, *array.shape[1:]), array.dtype) for key, array in frames.items()}
 
 
@@ -104,7 +108,7 @@ class StepTable:
         """Each env starts from its row of `frames`, after leaving `reserved` rows free."""
         count = len(reserved)
         self.width, self.size = width, count * width
-        self.steps = Steps(
+        self.steps = StepArrays(
             _zeros_like_rows(frames, self.size + count), np.zeros(self.size, np.int64), np.zeros(self.size)
         )
         first_rows, spares = np.arange(count) * width, self.size + np.arange(count)
@@ -115,14 +119,14 @@ class StepTable:
         for key, array in self.steps.obs.items():
             array[self.cursor] = frames[key]
 
+    @classmethod
+    def for_episodes(cls, frames: Observation, count: int) -> StepTable:
+        """A small table for episodes of any length. Each env's steps are copied out when its rows are full."""
+        fitting = _EPISODE_TABLE_BYTES // (sum(array.nbytes for array in frames.values()) or 1)
+        return cls(frames, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(count, np.int64))
+
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
-
-    def move_cursor(self, env_id: int, row: int) -> None:
-        """Takes the env's current frame along."""
-        for array in self.steps.obs.values():
-            array[row] = array[self.cursor[env_id]]
-        self.cursor[env_id] = row
 
     def cut(self, env_id: int) -> Segment:
         """The env's steps since the last cut, if any."""
@@ -131,9 +135,11 @@ class StepTable:
         return Segment(self.steps, start, stop)
 
     def rewind(self, env_id: int) -> None:
-        """Frees the env's block. Its segments must have been cut and copied."""
-        self.segment_starts[env_id] = env_id * self.width
-        self.move_cursor(env_id, env_id * self.width)
+        """Frees the env's block, and moves its current frame to the start. Its segments must have been copied out."""
+        row = self.segment_starts[env_id] = env_id * self.width
+        for array in self.steps.obs.values():
+            array[row] = array[self.cursor[env_id]]
+        self.cursor[env_id] = row
 
     def paste(self, segment: Segment, row: int) -> None:
         source, rows = slice(segment.start, segment.stop), slice(row, row + segment.stop - segment.start)
@@ -201,7 +207,7 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
 
 
 def make_episode(trajectory: Trajectory, backlog: Backlog) -> Episode:
-    """For a whole trajectory that has ended. It stays in the backlog, sharing the episode's arrays."""
+    """The episode of a whole trajectory that has ended. That stays in the backlog, sharing the episode's arrays."""
     segments, ending = backlog[trajectory], trajectory.ending
     assert ending is not None
     if len(segments) > 1 or not segments[0].is_all_of_its_arrays:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
@@ -18,7 +17,6 @@ from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.checks import integer
 from nlewrap._util.host import usable_memory
 from nlewrap._util.pickling import Versioned
-from nlewrap.errors import EngineWarning
 from nlewrap.rollouts._envs import unwrapped_only
 from nlewrap.rollouts._rewards import RewardFn, RewardJobs
 from nlewrap.rollouts._stepper import Ids, Policy, Stepper
@@ -28,9 +26,6 @@ from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
 
 __all__ = ["Collector"]
-
-# `episodes` plays into a small table, and copies each env's steps out when its rows are full.
-_EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
 
 _one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 
@@ -127,10 +122,6 @@ class Collector(Versioned):
     def _batch_size(self) -> int | None:
         return self._envs.batch_size if self._envs.batch_size < self._envs.num_envs else None
 
-    @property
-    def _frame_bytes(self) -> int:
-        return sum(array[0].nbytes for array in self._stepper.frames.values())
-
     @_one_call_at_a_time
     def reset(self, seed: int | Sequence[int | None] | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Resets the envs and drops the steps not yet returned. Episodes are numbered from 0 again.
@@ -171,7 +162,7 @@ class Collector(Versioned):
         stepper, count = self._stepper, self._envs.num_envs
         width = integer("steps", steps, 1)
         needed = count if preempt_at is None else _share_of(count, preempt_at)
-        _check_fits_in_memory(count * width * self._frame_bytes)
+        _check_fits_in_memory(width * sum(array.nbytes for array in stepper.frames.values()))
         batch_size = self._batch_size or (None if needed == count else count)
         stepper.catch_up(self.policy)
         reserved = np.zeros(count, np.int64)
@@ -186,7 +177,7 @@ class Collector(Versioned):
                     back = stepper.advance(ready)
                     ready = back[table.cursor[back] < table.size]
                     complete += len(back) - len(ready)
-            self._warn_of_faults()
+            stepper.warn_of_faults()
             rollout, left_over = make_rollout(table, stepper.backlog)
         except BaseException:
             stepper.let_go_of(table)
@@ -212,22 +203,20 @@ class Collector(Versioned):
             ValueError: If the policy gives a bad action, or `reward_fn` the wrong number of rewards.
             CallOrderError: If anything else has stepped, reset or restored the envs.
         """
-        stepper, count = self._stepper, self._envs.num_envs
-        n = integer("n", n, 0)
+        stepper, n = self._stepper, integer("n", n, 0)
         if reward_fn is not None and not callable(reward_fn):
             raise TypeError(f"reward_fn must be callable, not {reward_fn!r}")
         executor = _checked_executor(self.executor if executor is None else executor) or self._threads
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
         stepper.catch_up(self.policy)
-        width = min(max(_EPISODE_TABLE_BYTES // (count * self._frame_bytes), 8), _EPISODE_TABLE_WIDTH)
-        table = StepTable(stepper.frames, width, np.zeros(count, np.int64))
+        table = StepTable.for_episodes(stepper.frames, self._envs.num_envs)
         try:
             episodes = self._play_episodes(n, table, jobs)
         finally:
             if jobs is not None:
                 jobs.cancel()
             stepper.let_go_of(table)
-        self._warn_of_faults()
+        stepper.warn_of_faults()
         in_order = [episodes[trajectory] for trajectory in sorted(episodes, key=_order_of_ending)]
         stepper.backlog = {
             trajectory: segments for trajectory, segments in stepper.backlog.items() if trajectory not in episodes
@@ -241,7 +230,7 @@ class Collector(Versioned):
         )
 
         def id_of_number(number: int) -> int:
-            """Counting whole episodes from 1, through those yet to start."""
+            """The id of a whole episode, counting them from 1 and on through those yet to start."""
             if number > len(known):
                 return stepper.next_traj_id + number - len(known) - 1
             return known[number - 1].id if number else -1
@@ -276,17 +265,11 @@ class Collector(Versioned):
                 while stepper.ended:
                     finish(stepper.ended.pop(0))
                     ready = allowed(back)
-                for env_id in back[table.cursor[back] >= table.size].tolist():
-                    stepper.free_rows(env_id)
+                stepper.make_room(back)
 
     def _is_whole(self, trajectory: Trajectory) -> bool:
-        """False once a rollout has taken its first steps, or if they came before a take-over."""
+        """Whether all of its steps are here. A rollout may have taken some, or they came before a take-over."""
         return step_count(self._stepper.backlog.get(trajectory, [])) == trajectory.length
-
-    def _warn_of_faults(self) -> None:
-        """Not as they happen, because a warning can be set to raise."""
-        while self._stepper.faults:
-            warnings.warn(self._stepper.faults.pop(0), EngineWarning, stacklevel=3)
 
 
 def _order_of_ending(trajectory: Trajectory) -> int:
@@ -310,7 +293,7 @@ def _share_of(count: int, share: float) -> int:
 
 
 def _check_fits_in_memory(size: int) -> None:
-    """The system hands out zeroed pages that it does not have, and kills the process once they are written."""
+    """Refuses a size that the system would grant, only to kill the process once the pages were written."""
     memory = usable_memory()
     if size > memory:
         raise ValueError(

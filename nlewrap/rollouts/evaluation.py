@@ -70,14 +70,18 @@ def evaluate(
             most = integer("num_envs", _DEFAULT_NUM_ENVS if num_envs is None else num_envs, 1)
             envs = make_envs(env_id, min(most, max(len(given), 1)), AutoresetMode.DISABLED, env_arguments)
             stack.callback(envs.close)
-        finished: Iterable[tuple[int, Outcome]] = play_seeds(envs, policy, given, options_for, on_start)
         if progress:
             from tqdm.auto import tqdm  # which is slow to import
 
-            finished = stack.enter_context(tqdm(finished, total=len(given), unit="episode"))
+            bar = stack.enter_context(tqdm(total=len(given), unit="episode"))
         outcomes = {}
-        for position, outcome in finished:
+
+        def keep(position: int, outcome: Outcome) -> None:
             outcomes[position] = outcome
+            if progress:
+                bar.update()
             if on_outcome is not None:
-                envs.call_read_only(on_outcome, outcome)
+                on_outcome(outcome)
+
+        play_seeds(envs, policy, enumerate(given), options_for, on_start, keep)
     return [outcomes[position] for position in range(len(given))]

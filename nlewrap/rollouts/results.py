@@ -51,13 +51,14 @@ class Episode(Versioned):
     """A whole episode, as `[step, ...]` arrays that are safe to keep. `len` gives its number of steps.
 
     Attributes:
-        obs: `obs[key][t]` is what `actions[t]` was chosen on.
+        obs: `obs[key][t]` is what `actions[t]` was chosen on. The Ray evaluator adds `final_obs` as one more row.
         terminated: False before the last step, and so is `truncated`.
         final_obs: The frame that the last action led to.
         traj_id: Its number, in order of starting.
         seeds: With these and `actions`, a single env plays the game again. None with `infos="numeric"`.
         info: The single env's infos from the reset and the last step, with "episode_return" and
             "episode_length". The return is the task's own, whatever a `reward_fn` does.
+        outcome: Its seed, replay and totals, if an evaluation played it.
     """
 
     obs: Observation
@@ -70,6 +71,7 @@ class Episode(Versioned):
     traj_id: int
     seeds: Seeds | None
     info: dict[str, Any]
+    outcome: Outcome | None = field(default=None, init=False)
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -94,6 +96,5 @@ class Outcome(Versioned):
     terminated: bool
     truncated: bool
     info: dict[str, Any]
-    # Outcomes that the first release stored have neither.
-    replay: Replay | None = field(default=None, compare=False)
-    reset_info: dict[str, Any] | None = field(default=None, compare=False)
+    replay: Replay | None = field(compare=False)
+    reset_info: dict[str, Any] | None = field(compare=False)

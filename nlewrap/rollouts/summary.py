@@ -149,7 +149,8 @@ def _mean(values: Sequence[float]) -> Estimate:
 
 
 def _student_quantile(freedom: int) -> float:
-    """With t = sqrt(freedom) * tan(angle), the density is cos(angle) ** (freedom - 1), on a range that is finite."""
+    """The t within which Student's distribution has 95% of its mass."""
+    # With t = sqrt(freedom) * tan(angle), the density is cos(angle) ** (freedom - 1), on a range that is finite.
     edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 2001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(_CONFIDENCE * mass[-1], mass, edges[1:]))

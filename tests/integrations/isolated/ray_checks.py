@@ -50,19 +50,21 @@ def test_episodes_equal_plain_loop_and_one_actors_outcomes(outcomes):
     # The cluster has room for three.
     episodes = make_evaluator(num_actors=4).episodes(make_policy, SEEDS)
     assert [episode.outcome for episode in episodes] == outcomes
+    assert [episode.traj_id for episode in episodes] == list(range(len(SEEDS)))
     plain = []
     for seed, episode, outcome in zip(SEEDS, episodes, outcomes, strict=True):
-        before_the_end = [False] * (outcome.length - 1)
         steps = assert_stored(
             seed,
             obs={key: array[:-1] for key, array in episode.obs.items()},
             actions=episode.actions,
             rewards=episode.rewards,
-            terminated=[*before_the_end, outcome.terminated],
-            truncated=[*before_the_end, outcome.truncated],
+            terminated=episode.terminated,
+            truncated=episode.truncated,
             next_obs={key: array[1:] for key, array in episode.obs.items()},
         )
-        assert outcome.seed == seed
+        assert type(episode) is nlewrap.Episode and episode.seeds == outcome.replay.seeds
+        np.testing.assert_equal(episode.final_obs, steps[-1].next_obs)
+        assert (outcome.seed, outcome.terminated, outcome.truncated) == (seed, *steps[-1][2:4])
         assert outcome.episode_return == pytest.approx(sum(step.reward for step in steps))
         assert outcome.info == steps[-1].info
         assert outcome.replay.keys == bytes(SHORT_GAMES["actions"][action] for action in episode.actions)
