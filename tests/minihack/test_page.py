@@ -31,7 +31,7 @@ def test_the_table_counts_each_id_once():
 @pytest.mark.slow
 def test_the_script_and_the_picture_have_each_family():
     needs.module("minigrid")
-    drawn = runpy.run_path(str(ROOT / "docs/draw_minihack.py"))["picture"]()
+    drawn = runpy.run_path(str(ROOT / "tools/draw_minihack.py"))["picture"]()
     for picture in (drawn, (ROOT / "docs/minihack.svg").read_text(encoding="utf-8")):
         texts = [f"{element.text}-" for element in ElementTree.fromstring(picture)]
         assert [len(members(families, texts)) for families, _ in ROWS] == [1] * (len(ROWS) - 1) + [0]  # not Custom

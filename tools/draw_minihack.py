@@ -1,4 +1,4 @@
-"""Draws a level of each MiniHack family: `python docs/draw_minihack.py > docs/minihack.svg`. It needs `minigrid`."""
+"""Draws a level of each MiniHack family: `python tools/draw_minihack.py > docs/minihack.svg`. It needs `minigrid`."""
 
 import itertools
 import sys
