@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nlewrap._util.checks import strings
-from nlewrap._util.files import StrPath, read_at_most
+from nlewrap._util.files import StrPath, read_text
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.minihack.level_generator import LevelGenerator
 
@@ -39,10 +39,7 @@ def puzzle_folder(given: StrPath | None) -> Path:
 
 
 def _puzzles_in(path: str) -> list[str]:
-    data = read_at_most("the puzzle file", path, _MAX_FILE_SIZE)
-    if len(data) > _MAX_FILE_SIZE or b"\0" in data:
-        raise ValueError(f"{path} must be text in UTF-8, of at most {_MAX_FILE_SIZE >> 20} MiB")
-    before, *puzzles = data.decode("utf-8-sig", "replace").split(";")
+    before, *puzzles = read_text("the puzzle file", path, _MAX_FILE_SIZE).split(";")
     if before.strip():
         raise ValueError(f"{path} is no file of puzzles: each begins with a line such as '; 0'")
     return puzzles

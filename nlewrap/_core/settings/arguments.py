@@ -15,6 +15,7 @@ from nlewrap._core.settings import options as engine_options
 from nlewrap._core.settings import rcfile as rc_files
 from nlewrap._core.settings.config import (
     MAX_DATA_SIZE,
+    MAX_RC_SIZE,
     Config,
     engine_file,
     fast_paths_in_use,
@@ -26,7 +27,7 @@ from nlewrap._gamedata import characters
 from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import strings
-from nlewrap._util.files import StrPath, read_at_most
+from nlewrap._util.files import StrPath, read_at_most, read_text
 from nlewrap.errors import SettingWarning
 
 
@@ -50,7 +51,7 @@ def make_config(
 
     Without `mends_character`, an option that cancels the character gives NLE's game, and a warning.
     """
-    rc_text = "" if rcfile is None else rc_files.read(rcfile)
+    rc_text = "" if rcfile is None else read_text("rcfile", rcfile, MAX_RC_SIZE)
     if not isinstance(data_files, Mapping | None):
         raise TypeError(f"data_files must be a dict from names to bytes or paths, not {type(data_files).__name__}")
     files = {

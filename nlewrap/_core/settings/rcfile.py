@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlewrap._core.settings.config import MAX_RC_SIZE, Config, complaint_about
+from nlewrap._core.settings.config import Config, complaint_about
 from nlewrap._core.settings.options import Option, parse
-from nlewrap._util.files import StrPath, read_at_most
 
 MAX_SECTIONS = 100
 MAX_SKIPPED = 500
@@ -47,13 +46,6 @@ class Statement(NamedTuple):
         if self.keyword == "WIZKIT":
             return 'give its wishes as reset(options={"wizkit_items": [...]})'
         return "games here have no folders, sounds or windows" if _FOLDERS.fullmatch(self.keyword) else None
-
-
-def read(path: StrPath) -> str:
-    data = read_at_most("rcfile", path, MAX_RC_SIZE)
-    if len(data) > MAX_RC_SIZE:
-        raise ValueError(f"rcfile {path} is over the limit of {MAX_RC_SIZE // 1024} KiB")
-    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "surrogateescape"))
 
 
 def statements(rc: str) -> Iterator[Statement]:
