@@ -35,21 +35,32 @@ _PARTS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _INDENTED_MAP = re.compile(r"^([ \t]+)MAP[ \t]*\n(?:(?:\1.*)?\n){0,99}?[ \t]*ENDMAP", re.MULTILINE)
-_NO_CELL = re.compile(r"[^-|}{+xABCISHKPLWTF\\#. 0-9\n]")
+# A character in a map that is no terrain. The compiler skips an indent that has a tab, and a comment.
+_NO_CELL = re.compile(r"^(?![ \t]*#.*[a-w]{2})[ \t]*(?![ \t]).*?([^-|}{+xABCISHKPLWTF\\#. 0-9\n])", re.MULTILINE)
 _GAP = r"(?:\s|\#.*\n)*"
 _HEADING = re.compile(rf'(MAZE|LEVEL){_GAP}:{_GAP}("[^"\n]*"|"/)')
+_MINIHACKS_NAME = '"mylevel"'
 # The compiler checks coordinates against the last map that it saw, even in another file. This puts that back.
 _BETWEEN_FILES = "MAZE:\"between\",' '\nGEOMETRY:center,center\nMAP\n.\nENDMAP\n"
 
 
 class Compiled(NamedTuple):
+    """A level as the engine reads it, and what the compiler said of it."""
+
     code: bytes
     warnings: tuple[str, ...]
 
 
 class _Prepared(NamedTuple):
+    """A text that is safe to compile, once it has a name of ours."""
+
     before_name: str
     after_name: str
+
+
+def plain_text(text: str) -> str:
+    """A level or a map without its byte order mark, and with plain line ends, also where they were converted twice."""
+    return re.sub(r"\r\r?\n|\r", "\n", text.removeprefix("\ufeff"))
 
 
 def _refusal(text: str, position: int, problem: str) -> ValueError:
@@ -73,25 +84,33 @@ def _checked_part(part: re.Match[str]) -> str:
         if len(text) > _MAP_BUFFER or max(map(len, text.split("\n"))) > MAX_WORD_LENGTH:
             raise _refusal(part.string, part.start(), "this MAP is over the limit of 76 columns and 21 rows")
         if wrong := _NO_CELL.search(part.string, part.start() + len("MAP"), part.end() - len("ENDMAP")):
-            raise _refusal(part.string, wrong.start(), f"{wrong[0]!r} is no kind of terrain, so it can't be in a MAP")
+            raise _refusal(part.string, wrong.start(), f"{wrong[1]!r} is no kind of terrain, so it can't be in a MAP")
     elif len(text.strip('"').encode(errors="replace")) > MAX_WORD_LENGTH:
         raise _refusal(part.string, part.start(), f"{text[:20]}... is over the limit of {MAX_WORD_LENGTH} bytes")
     return text
 
 
 def _prepared(source: str) -> _Prepared:
-    """Every line keeps its number."""
+    """Checks a level's text, and mends what the compiler would mind. Every line keeps its number."""
     if len(source) > MAX_SOURCE_SIZE:
         raise ValueError(f"it is over the limit of {MAX_SOURCE_SIZE // 1024} KiB")
-    text = source.removeprefix("\ufeff") + "\n"
-    text = re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
+    text = plain_text(source + "\n")
     if "\0" in text:
         raise _refusal(text, text.index("\0"), "it has a NUL byte; save the file as UTF-8")
     text = re.sub(r"\nMAP[ \t]+\n", "\nMAP\n", text)  # the one place where the compiler minds a trailing space
     if "\nMAP\n" not in text:  # as in a Python function
         text = _INDENTED_MAP.sub(_dedented, text)
     text = _PARTS.sub(_checked_part, text)
+    return _cut_at_its_name(text)
+
+
+def _cut_at_its_name(text: str) -> _Prepared:
     headings = list(_HEADING.finditer(text))
+    names = [heading[2] for heading in headings]
+    if len(names) > 1 and names.count(_MINIHACKS_NAME) == 1:  # MiniHack plays that one, and ignores the others
+        chosen = names.index(_MINIHACKS_NAME)
+        start, end = ([*(heading.start() for heading in headings), len(text)])[chosen : chosen + 2]
+        return _cut_at_its_name("\n" * text.count("\n", 0, start) + text[start:end])
     if not headings or not headings[0][2].endswith('"'):
         raise ValueError("it has no heading: a level begins with a line such as MAZE: \"name\", ' '")
     if len(headings) > 1:
@@ -127,7 +146,7 @@ def _complaint(text: str, messages: list[str], status: int) -> ValueError:
 
 
 def _compile_together(levels: Sequence[_Prepared]) -> list[Compiled | ValueError]:
-    """After a bad level the compiler writes no more, so the results end with it."""
+    """Compiles levels in one run. After a bad one the compiler writes no more, so the results end with it."""
     texts = [f'{level.before_name}"{number}"{level.after_name}' for number, level in enumerate(levels)]
     with tempfile.TemporaryDirectory(prefix="nlewrap-") as name:
         folder, files = Path(name), []

@@ -125,7 +125,7 @@ def levels_from(sources: Sequence[str]) -> list[Level | ValueError]:
 
 
 def level_from(source: str) -> Level:
-    """For a text that must not be taken for a path, such as a file's."""
+    """Compiles a text that must not be taken for a path, such as one from a replay."""
     (level,) = levels_from([source])
     if isinstance(level, ValueError):
         raise ValueError(f"bad level: {level}")

@@ -47,8 +47,10 @@ def test_minihacks_files_compile_to_what_the_compiler_alone_makes_of_them(tmp_pa
         textwrap.indent(CLEAN, "    ").encode(),
         textwrap.indent(CLEAN, "\t").encode(),
         CLEAN.replace("down", 'down  # the "goal').encode(),
+        CLEAN.replace("MAP\n.", "MAP\n# the hall\n\t.").encode(),
+        (corridor(3) + corridor(5, "mylevel") + corridor(4)).encode(),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_file_as_people_save_it_is_the_clean_level(saved, tmp_path):
     (tmp_path / "my level.des").write_bytes(saved)

@@ -1,6 +1,7 @@
 """The generator writes MiniHack's text, and keeps what it is given from becoming statements."""
 
 import contextlib
+import inspect
 import pickle
 
 import minihack_oracle
@@ -22,12 +23,21 @@ CALLS = [
     *(("add_trap",), ("add_trap", "web", (1, 6)), ("add_mazewalk",), ("add_mazewalk", (3, 3), "north")),
     *(("wallify",), ("add_line", 'MESSAGE:"Hello"')),
 ]
+# MiniHack copies these strings as they are, so programs have put more of the language in them.
+CODE = [
+    *(("add_object", "long sword", ")", '(1,1),name:"Sting"'), ("add_object_area", "fillrect (0,0,2,2)")),
+    *(("add_monster", "newt", ":", None, ("hostile", "fleeing:5")), ("add_mazewalk", None, "east,false")),
+    *(("fill_terrain", "rect", "T", "0", "4", "3", "4"), ("add_object_area", "random"), ("add_sink", "(1,1)\n")),
+]
 
 
 @pytest.mark.parametrize(
     ("arguments", "calls"),
     [
         ({}, CALLS),
+        ({"fill": ".I"}, CODE),
+        ({"map": "\t...\n\t.L.\n"}, []),
+        ({"map": "".join(f"{row}{'.' * 76}\n" for row in range(3))}, []),
         ({"w": 3, "h": 2, "fill": "I", "lit": False, "flags": ("premapped", "nommap"), "solidfill": "T"}, []),
         ({"map": "\n-----\n|..\n\n|...|\n"}, [("set_start_rect", (1, 1), (2, 2))]),
     ],
@@ -45,8 +55,29 @@ def test_the_text_is_minihacks_and_compiles(arguments, calls):
 def test_the_names_are_minihacks():
     theirs = minihack_oracle.minihack().level_generator
     for name in ("MAP_CHARS", "MAZE_FLAGS", "TRAP_NAMES"):
-        assert set(getattr(level_generator, name)) == set(getattr(theirs, name))
-    assert {name for name in dir(theirs.LevelGenerator) if name[0] != "_"} <= set(dir(LevelGenerator))
+        assert getattr(level_generator, name) == getattr(theirs, name)
+    assert {name for name in dir(theirs) if not inspect.ismodule(getattr(theirs, name))} <= set(dir(level_generator))
+    assert set(dir(theirs.LevelGenerator())) <= set(dir(LevelGenerator()))
+
+
+def test_a_subclass_sees_the_calls_that_it_does_in_minihack():
+    theirs = minihack_oracle.minihack().LevelGenerator
+
+    def watched(parent):
+        calls = set()
+
+        def watcher(name):
+            return lambda self, *values: calls.add((name, repr(values))) or getattr(super(cls, self), name)(*values)
+
+        cls = type("Watched", (parent,), {name: watcher(name) for name in vars(theirs) if name[:2] != "__"})
+        level = cls()
+        level.mapify = lambda rows: f"MAP\n{rows}{rows}ENDMAP\n"
+        for name, *values in [("set_start_rect", (1, 1), (2, 2)), *CALLS]:
+            level.stair_up_exist = False
+            getattr(level, name)(*values)
+        return level.get_des(), calls
+
+    assert watched(LevelGenerator) == watched(theirs)
 
 
 def test_what_minihack_writes_wrongly_compiles():
@@ -72,7 +103,6 @@ def test_a_map_saved_on_windows():
 def test_text_stays_text(text):
     attempts = [
         *(("add_object", text), ("add_object", "apple", text), ("add_monster", text), ("add_monster", "newt", text)),
-        *(("add_monster", "newt", None, None, [text]), ("add_fountain", text), ("add_object_area", text)),
         *(("set_area_variable", text, "rect", 0, 0, 1, 1), ("fill_terrain", "rect", ".", text, 0, 1, 1)),
         *(("add_mazewalk", None, text), ("add_gold", text), ("add_trap", text), ("init_map", text)),
     ]
@@ -85,7 +115,7 @@ def test_text_stays_text(text):
         assert len(added.splitlines()) <= 1
         assert added.count('"') % 2 == 0
         assert "SINK:" not in "".join(added.split('"')[::2])
-        assert level.get_des().count("ENDMAP\n") == 1 or name == "add_fountain"
+        assert level.get_des().count("ENDMAP\n") == 1
 
 
 @pytest.mark.parametrize(
