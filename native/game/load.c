@@ -20,6 +20,7 @@
 #include "host/patterns.h"
 #include "host/repairs.h"
 #include "host/system.h"
+#include "observe/level_on_show.h"
 #include "observe/record.h"
 #include "observe/terminal.h"
 #include "observe/ttyrec.h"
@@ -51,13 +52,17 @@ static const nw_binding game_bindings[] = {
 const char *nw_load(const void *library, size_t library_size, const void *archive,
                     size_t archive_size) {
     static const nw_binding *const binding_lists[] = {
-        nw_heap_bindings,         nw_file_bindings,     nw_system_bindings,
-        nw_option_bindings,       nw_pattern_bindings,  nw_lane_bindings,
-        nw_port_bindings,         nw_terminal_bindings, nw_status_line_bindings,
-        nw_glyph_buffer_bindings, nw_overview_bindings, nw_monster_path_bindings,
-        nw_text_bindings,         nw_repair_bindings,   nw_vision_bindings,
-        nw_plural_bindings,       nw_printing_bindings, nw_monster_check_bindings,
-        nw_dice_bindings,         game_bindings,        NULL,
+        nw_heap_bindings,        nw_file_bindings,
+        nw_system_bindings,      nw_option_bindings,
+        nw_pattern_bindings,     nw_lane_bindings,
+        nw_port_bindings,        nw_terminal_bindings,
+        nw_status_line_bindings, nw_glyph_buffer_bindings,
+        nw_overview_bindings,    nw_monster_path_bindings,
+        nw_text_bindings,        nw_repair_bindings,
+        nw_vision_bindings,      nw_plural_bindings,
+        nw_printing_bindings,    nw_monster_check_bindings,
+        nw_dice_bindings,        nw_level_on_show_bindings,
+        game_bindings,           NULL,
     };
     if (nw_library.archive)
         return NULL;

@@ -106,6 +106,9 @@ enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
  * eight directions. */
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size);
 
+/* The hero's x and y on the map that is on show. NLE's blstats can be ahead of that, or behind. */
+nw_status nw_env_position(nw_env *env, int32_t position[2]);
+
 enum { NW_UNDERFOOT_SIZE = 8192, NW_MAX_UNDERFOOT = 20 };
 
 /* Writes what the hero would find by looking down, a line for each thing. */

@@ -15,7 +15,7 @@ typedef struct {
 } nw_canvas;
 
 /* A writer runs on the host's stack with the lock of the game's lane, and must leave the game as it
- * was. It is also called outside play and after a fault. */
+ * was. It is also called outside play and after a fault. To read the level, see level_on_show.h. */
 #define X(name, ...) void nw_write_##name(nw_game *game, const nw_canvas *canvas);
 NW_FIELDS(X)
 #undef X

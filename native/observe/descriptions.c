@@ -2,6 +2,7 @@
 
 #include "engine/run.h"
 #include "observe/canvas.h"
+#include "observe/level_on_show.h"
 #include "observe/look.h"
 #include "observe/look_key.h"
 
@@ -118,10 +119,9 @@ static void empty(cache *known) {
 
 void nw_descriptions_outdate(nw_game *game) { cache_of(game)->current = false; }
 
-void nw_descriptions_update(nw_game *game) {
+static void bring_up_to_date(nw_game *game, void *unused) {
+    (void)unused;
     nw_game_status status = game->status;
-    if (game->frame.nle_descriptions || status == NW_GAME_FAULTED || status == NW_GAME_EMPTY)
-        return;
     cache *known = cache_of(game);
     if (known->text_count > SPARE_TEXTS)
         empty(known);
@@ -148,6 +148,14 @@ void nw_descriptions_update(nw_game *game) {
         game->status = status;
         memset(game->fault, 0, sizeof game->fault);
     }
+}
+
+void nw_descriptions_update(nw_game *game) {
+    if (game->frame.nle_descriptions || game->status == NW_GAME_FAULTED ||
+        game->status == NW_GAME_EMPTY)
+        return;
+    if (!nw_view_level_on_show(game, bring_up_to_date, NULL))
+        empty(cache_of(game));
 }
 
 const char *nw_description_of(const nw_game *game, int cell) {

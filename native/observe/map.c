@@ -4,6 +4,7 @@
 #include "observe/map.h"
 
 #include "engine/library.h"
+#include "observe/level_on_show.h"
 #include "state/hero.h"
 
 int nw_glyph_as_seen(const nw_game *game, int glyph) {
@@ -23,6 +24,7 @@ void nw_map_clear(nw_game *game) {
             memset(frame->nle_descriptions[cell], 0, NW_TEXT_SIZE);
     nw_cells_add_all(&game->host.changes.map, &frame->drawn);
     nw_cells_clear(&frame->drawn);
+    nw_forget_level_left(game);
 }
 
 void nw_map_describe(nw_game *game, int x, int y, char text[NW_TEXT_SIZE]) {

@@ -140,6 +140,7 @@
     X(void, block_point, (int, int))                                                   \
     X(void, unblock_point, (int, int))                                                 \
     X(int8_t, any_light_source, (void))                                                \
+    X(void, check_special_room, (int))                                                 \
     X(void, docrt, (void))                                                             \
     X(char *, makeplural, (const char *))                                              \
     X(void, putsyms, (const char *))                                                   \

@@ -63,8 +63,9 @@ typedef struct {
     nw_record record;
 } nw_ending;
 
-/* The game's share of immutable memory: its files, then the image of its last frame of play. */
-enum { NW_SHARED_LAST_FRAME = NW_MAX_FILES, NW_SHARED_COUNT };
+/* The game's share of immutable memory: its files, the image of its last frame of play, and that of
+ * the level that it is leaving. */
+enum { NW_SHARED_LAST_FRAME = NW_MAX_FILES, NW_SHARED_LEVEL_LEFT, NW_SHARED_COUNT };
 
 #define NW_DECLARE_VARIABLE(type, name, dimensions) \
     _Alignas(sizeof(type dimensions) >= 32   ? 32   \

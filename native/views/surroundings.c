@@ -4,6 +4,7 @@
 
 #include "env/env.h"
 #include "observe/descriptions.h"
+#include "observe/level_on_show.h"
 
 #include "nlewrap_views.h"
 
@@ -133,20 +134,38 @@ enum { LONGEST_LINE = NW_TEXT_SIZE + 48 };
 _Static_assert((NW_MAX_SIGHTS + 1 + 8) * LONGEST_LINE < NW_SURROUNDINGS_SIZE,
                "callers must have room for the text");
 
+static void put_surroundings(nw_game *game, void *untyped) {
+    writer *out = untyped;
+    out->x = game->u.x - 1;
+    out->y = game->u.y;
+    nw_lane_admit(game); /* what is in sight is among the statics */
+    put_sights(out);
+    *out->end++ = '\0';
+    put_paths(out);
+}
+
 nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size) {
     nw_status status = nw_env_open_game(env);
     if (status != NW_OK)
         return status;
     nw_game *game = env->game;
-    writer out = {game, game->frame.blstats[NW_STAT_X], game->frame.blstats[NW_STAT_Y], text};
+    writer out = {.game = game, .end = text};
     if (game->status != NW_GAME_FAULTED && game->frame.in_play) {
         nw_env_update_descriptions(env);
-        nw_lane_admit(game); /* what is in sight is among the statics */
-        put_sights(&out);
-        *out.end++ = '\0';
-        put_paths(&out);
+        status = nw_view_level_on_show(game, put_surroundings, &out) ? NW_OK : NW_NO_MEMORY;
     }
     *size = out.end - text;
+    nw_env_close(env);
+    return status;
+}
+
+nw_status nw_env_position(nw_env *env, int32_t position[2]) {
+    nw_status status = nw_env_open_game(env);
+    if (status != NW_OK)
+        return status;
+    const nw_game *shown = nw_state_on_show(env->game);
+    position[0] = shown->u.x - 1;
+    position[1] = shown->u.y;
     nw_env_close(env);
     return NW_OK;
 }

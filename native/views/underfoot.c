@@ -2,6 +2,7 @@
 #include "engine/lane.h"
 #include "engine/run.h"
 #include "env/env.h"
+#include "observe/level_on_show.h"
 #include "observe/look.h"
 #include "state/hero.h"
 
@@ -66,26 +67,32 @@ static void look_down(nw_game *game, void *untyped) {
         put_objects(game, game->level.objects[x][y], out);
 }
 
+static void put_underfoot(nw_game *game, void *untyped) {
+    writer *out = untyped;
+    nw_game_status before = game->status;
+    if (game->u.x <= 0 || game->u.situation & NH_SWALLOWED ||
+        (nh_is_blind(game) && nh_is_levitating(game)))
+        return;
+    nw_call(game, look_down, out);
+    if (game->status != before) { /* a fault in a look ends the text, and not the game */
+        if (out->undo.in_progress)
+            nw_look_undo(game, &out->undo);
+        game->status = before;
+        memset(game->fault, 0, sizeof game->fault);
+    }
+}
+
 nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size) {
     nw_status status = nw_env_open_game(env);
     if (status != NW_OK)
         return status;
     nw_game *game = env->game;
-    nw_game_status before = game->status;
     writer out;
     out.end = text;
     out.undo.saved = out.undo.in_progress = false;
-    if (before != NW_GAME_FAULTED && game->frame.in_play && game->u.x > 0 &&
-        !(game->u.situation & NH_SWALLOWED) && !(nh_is_blind(game) && nh_is_levitating(game))) {
-        nw_call(game, look_down, &out);
-        if (game->status != before) { /* a fault in a look ends the text, and not the game */
-            if (out.undo.in_progress)
-                nw_look_undo(game, &out.undo);
-            game->status = before;
-            memset(game->fault, 0, sizeof game->fault);
-        }
-    }
+    if (game->status != NW_GAME_FAULTED && game->frame.in_play)
+        status = nw_view_level_on_show(game, put_underfoot, &out) ? NW_OK : NW_NO_MEMORY;
     *size = out.end - text;
     nw_env_close(env);
-    return NW_OK;
+    return status;
 }

@@ -58,7 +58,7 @@ def _place(stats: list[int], core: Core) -> str:
     return (f"\nIn {_BRANCHES[dungeon]}" if is_branch else "") + (underfoot and f"\nUnderfoot: {underfoot}")
 
 
-def _status(stats: list[int]) -> str:
+def _status(stats: list[int], x: int, y: int) -> str:
     if not stats[c.NLE_BL_HPMAX]:  # play has not begun
         return ""
     words = status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], ""), status.HUNGER[stats[c.NLE_BL_HUNGER]]
@@ -74,7 +74,7 @@ def _status(stats: list[int]) -> str:
         f"Str {status.strength(stats[c.NLE_BL_STR125])}, Dex {stats[c.NLE_BL_DEX]}, Con {stats[c.NLE_BL_CON]}, "
         f"Int {stats[c.NLE_BL_INT]}, Wis {stats[c.NLE_BL_WIS]}, Cha {stats[c.NLE_BL_CHA]}\n"
         f"Depth {stats[c.NLE_BL_DEPTH]}, turn {stats[c.NLE_BL_TIME]}, gold {stats[c.NLE_BL_GOLD]}, "
-        f"score {stats[c.NLE_BL_SCORE]}, at x={stats[c.NLE_BL_X]} y={stats[c.NLE_BL_Y]}"
+        f"score {stats[c.NLE_BL_SCORE]}, at x={x} y={y}"
     )
 
 
@@ -133,7 +133,7 @@ class Describer:
             messages.pop()  # the prompt has it
         return TextView(
             _in_ascii("\n".join(messages), core),
-            _status(stats) + _place(stats, core),
+            _status(stats, *reading.position(core)) + _place(stats, core),
             self._inventory_text(core),
             self._map_text(),
             _clean(sights),
