@@ -232,6 +232,7 @@ class Benchmark:
 
     def replays_against_envs(self, name: str, keys: tuple[str, ...]) -> None:
         count = self.scaled(50)
+        frames_in(dataset.ReplayDataset(self.folder / "replays", ()))  # verifies each game, which is done only once
         batches = iter(dataset.ReplayDataset(self.folder / "replays", keys, ENVS, 32, loop_forever=True))
         envs, play = self.random_play(32 * count, observation_keys=keys)
 

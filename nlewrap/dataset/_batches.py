@@ -19,6 +19,7 @@ from nlewrap._core.playback.step_writer import STEP_COLUMNS, FreshSteps, PlayerF
 from nlewrap._core.replays.inputs import History
 from nlewrap._native.fields import Crop
 from nlewrap.dataset._games import GameFile
+from nlewrap.dataset._verified import Loaded, Verifier
 from nlewrap.observations import Observation
 
 
@@ -41,8 +42,8 @@ class _Run(NamedTuple):
     stop: int
 
 
-def _with_steps(epochs: Iterable[list[GameFile]]) -> Iterator[tuple[GameFile, History]]:
-    """An epoch with no steps is the last, since the epochs may have no end."""
+def _with_steps(epochs: Iterable[list[GameFile]]) -> Iterator[Loaded]:
+    """Loads each epoch's games, and leaves out those that have no step."""
     for files in epochs:
         has_steps = False
         for file in files:
@@ -50,7 +51,7 @@ def _with_steps(epochs: Iterable[list[GameFile]]) -> Iterator[tuple[GameFile, Hi
                 has_steps = True
                 yield file, history
         if not has_steps:
-            return
+            raise ValueError(f"none of the {len(files):,} game(s) to play has a step, such as {files[0].path}")
 
 
 class Batches:
@@ -63,9 +64,9 @@ class Batches:
         crop: Crop,
         shape: tuple[int, int],
         threads: int,
-        verify_first: bool,
+        verifier: Verifier,
     ) -> None:
-        self._histories, self._keys, self._verify_first = _with_steps(epochs), keys, verify_first
+        self._histories, self._keys = verifier.passed(_with_steps(epochs), threads), keys
         self._rows, self._length = shape
         self._arrays = FreshSteps(keys, crop, shape)
         self._threads = [ThreadPoolExecutor(1, "nlewrap-replays") for _ in range(min(threads, self._rows))]
@@ -85,6 +86,7 @@ class Batches:
                 yield batch
         finally:
             self._stop.set()
+            self._histories.close()
             for thread in self._threads:
                 thread.shutdown(wait=False, cancel_futures=True)
 
@@ -146,8 +148,6 @@ class Batches:
         for game, row, start, stop in others:
             try:
                 if game.player is None:
-                    if self._verify_first:
-                        StepWriter(game.history, (), self._stop).verify()
                     game.player = StepWriter(game.history, self._keys, self._stop)
                 game.player.write(target, row * self._length + start, stop - start)
                 if game.player.position == game.player.length:

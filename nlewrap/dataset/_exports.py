@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import importlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,8 @@ def write_minari(
         minari = importlib.import_module("minari")
     except ImportError as error:
         raise ImportError('to_minari needs Minari: pip install "nlewrap[minari]"') from error
+    if isinstance(actions, Mapping | Set):
+        raise TypeError(f"actions must be a sequence of keys, as an env's is, not a {type(actions).__name__}")
     action_keys = range(_KEY_COUNT) if actions is None else [integer("a key", key, 0, 255) for key in actions]
     action_of = np.full(_KEY_COUNT, -1)
     action_of[action_keys[::-1]] = range(len(action_keys))[::-1]  # of two for one key, the first

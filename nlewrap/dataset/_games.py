@@ -17,7 +17,7 @@ from tqdm import tqdm
 from nlewrap._core.infos.keys import Info
 from nlewrap._core.playback.step_writer import StepWriter
 from nlewrap._core.replays.inputs import History
-from nlewrap._core.replays.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, index_line, read_index
+from nlewrap._core.replays.replay_folder import INDEX_SUFFIX, REPLAY_SUFFIX, header_of, index_line, read_index
 from nlewrap._util.files import StrPath, write_atomically
 from nlewrap._util.host import usable_cpus
 from nlewrap._util.pickling import stored_as
@@ -76,8 +76,8 @@ def play_each(
 
 
 def _indexed(games: Sequence[GameFile]) -> dict[GameFile, Info]:
-    index = read_index(games[0].path.parent)
-    return {game: index[key] for game in games if (key := (game.path.name, game.path.stat().st_size)) in index}
+    index = read_index(games[0].path.parent, {game.path.name for game in games})
+    return {game: index[game.path.name] for game in games if game.path.name in index}
 
 
 def _played(games: Sequence[GameFile], threads: int | None) -> dict[GameFile, Info]:
@@ -106,7 +106,9 @@ def index_replays(folder: StrPath, *, allow_data_files: bool = False) -> int:
     folder = Path(folder).expanduser()
     games = games_in(folder, allow_data_files)
     indexed = _indexed(games)
-    outcomes = _played([game for game in games if game not in indexed], None)
-    if lines := [index_line(game.path.name, game.path.stat().st_size, outcome) for game, outcome in outcomes.items()]:
+    # The headers are read first, so that a file that is replaced meanwhile does not get the old one's outcome.
+    headers = {game: header_of(game.path) for game in games if game not in indexed}
+    outcomes = _played(list(headers), None)
+    if lines := [index_line(game.path.name, headers[game], outcome) for game, outcome in outcomes.items()]:
         write_atomically(folder / f"{secrets.token_hex(8)}{INDEX_SUFFIX}", b"".join(lines))
     return len(lines)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import multiprocessing.context
 import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,6 +23,8 @@ from nlewrap._util.pickling import Versioned, stored_as
 from nlewrap.dataset import _exports
 from nlewrap.dataset._batches import Batches
 from nlewrap.dataset._games import GameFile, games_in, outcomes_of
+from nlewrap.dataset._ranks import Epoch, deal, process_group, worker_number
+from nlewrap.dataset._verified import Verifier
 from nlewrap.observations import Observation
 
 _MAX_THREADS = 256
@@ -36,7 +39,10 @@ class ReplayDataset(Versioned):
     A game's last step is "terminated" or "truncated". Rows play games back to back, with "done" on the first step of
     each but a row's first. Once the games run out, a row is zeros in every key.
 
-    If PyTorch has been imported, this is an `IterableDataset`, and a `DataLoader`'s workers share its games out.
+    No step of a game is given until the game has been played to its recorded end. The folder remembers which have.
+
+    If PyTorch has been imported, this is an `IterableDataset`. A `DataLoader` gives the same batches with any number
+    of workers, since its first worker makes them all.
 
     Args:
         folder: Has `*.replay` files, as from a vector env's `record=`. Ids count from 1, in the order of their names.
@@ -48,18 +54,16 @@ class ReplayDataset(Versioned):
         gameids: The games to play. By default, all.
         where: Keeps the games for whose outcome it returns true.
         loop_forever: Goes on to the next epoch when the games run out.
-        rank: This process plays one game in `world_size`. By default, both are those of `torch.distributed`.
-        world_size: The number of ranks. All must have the same files and the same arguments.
-        num_threads: By default, the number of CPUs that this process may use, divided among a `DataLoader`'s workers.
-        verify_first: A game is checked against its recorded end before the batch with its last step is given. True
-            checks it before its first step too, which takes twice as long.
+        rank: This process plays about one game in `world_size`. By default, both are those of `torch.distributed`.
+        world_size: The number of ranks. All must have the same arguments.
+        num_threads: By default, the number of CPUs that this process may use.
         allow_data_files: As for `Replay.load`.
 
     Attributes:
         paths: The files of the chosen games, by id.
 
     Raises:
-        ValueError: If no game is chosen. While iterating, if a file is damaged or does not play as it did.
+        ValueError: If a rank would have no game. While iterating, if a file is damaged or does not play as it did.
     """
 
     def __init__(
@@ -77,20 +81,22 @@ class ReplayDataset(Versioned):
         rank: int | None = None,
         world_size: int | None = None,
         num_threads: int | None = None,
-        verify_first: bool = False,
         allow_data_files: bool = False,
     ) -> None:
         self.batch_size = integer("batch_size", batch_size, 1, _MAX_ROWS)
         self.seq_length = integer("seq_length", seq_length, 1)
         if (rank is None) != (world_size is None):
             raise ValueError("give both rank and world_size, or neither")
-        self._follows_torch, self._has_own_order = rank is None, seed is None and shuffle
-        self.world_size = 1 if world_size is None else integer("world_size", world_size, 1)
-        self.rank = 0 if rank is None else integer("rank", rank, 0, self.world_size - 1)
+        self._given_ranks: tuple[int, int] | None = None
+        if world_size is not None:
+            world_size = integer("world_size", world_size, 1)
+            self._given_ranks = integer("rank", rank, 0, world_size - 1), world_size
+        self._parents_ranks: tuple[int, int] | None = None
+        self._has_own_order = seed is None and shuffle
         self.seed = secrets.randbits(64) if seed is None else integer("seed", seed, 0)
-        self.shuffle, self.loop_forever, self.verify_first = bool(shuffle), bool(loop_forever), bool(verify_first)
+        self.shuffle, self.loop_forever = bool(shuffle), bool(loop_forever)
         self.num_threads = None if num_threads is None else integer("num_threads", num_threads, 1, _MAX_THREADS)
-        self.epoch = 0
+        self._epoch = Epoch(0)
         keys = None if observation_keys is None else checked_keys(observation_keys)
 
         self.folder = Path(folder).expanduser().absolute()
@@ -111,26 +117,59 @@ class ReplayDataset(Versioned):
             setup = self._games[0].load().inputs.setup
             keys, self._crop = setup.keys if keys is None else keys, setup.crop
         self.observation_keys = keys
+        self._verifier = Verifier(self.folder)
         self._join_torch()
+        self._check_ranks()
 
     def _join_torch(self) -> None:
-        """Called again before each use, since the process group may begin after this is made or unpickled."""
         if torch_data := sys.modules.get("torch.utils.data"):
             torch_data.IterableDataset.register(type(self))
-        group = sys.modules.get("torch.distributed")
-        if self._follows_torch and group is not None and group.is_available() and group.is_initialized():
-            self.rank, self.world_size = group.get_rank(), group.get_world_size()
-        if self._has_own_order and self.world_size > 1:
-            raise ValueError("ranks must shuffle alike, or games would be lost and repeated: give a seed")
 
     def __getstate__(self) -> dict[str, Any]:
-        self._join_torch()  # a spawned worker is in no process group
-        return super().__getstate__() | {"_games": [tuple(game) for game in self._games], "_crop": tuple(self._crop)}
+        # A spawned worker is in no process group, and follows its parent's rank and epoch.
+        is_for_child = multiprocessing.context.get_spawning_popen() is not None
+        return super().__getstate__() | {
+            "_games": [tuple(game) for game in self._games],
+            "_crop": tuple(self._crop),
+            "_epoch": (self.epoch, self._epoch.cell_for_children() if is_for_child else None),
+            "_parents_ranks": process_group() if is_for_child else None,
+            "_verifier": None,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._games, self._crop = [GameFile(*game) for game in self._games], Crop(*self._crop)
+        self._epoch, self._verifier = Epoch(*vars(self)["_epoch"]), Verifier(self.folder)
         self._join_torch()
+
+    def _ranks(self) -> tuple[int, int]:
+        """The rank and the number of ranks, as they are now, since a process group may begin or end at any time."""
+        inherited = None if worker_number() is None else self._parents_ranks
+        return self._given_ranks or process_group() or inherited or (0, 1)
+
+    def _check_ranks(self) -> None:
+        if self._has_own_order and self.world_size > 1:
+            raise ValueError("ranks must shuffle alike, or games would be lost and repeated: give a seed")
+        if len(self._games) < self.world_size:
+            raise ValueError(
+                f"there are only {len(self._games):,} game(s) for {self.world_size:,} ranks. To play them all on this "
+                "one, pass rank=0 and world_size=1"
+            )
+
+    @property
+    def rank(self) -> int:
+        """This process's rank."""
+        return self._ranks()[0]
+
+    @property
+    def world_size(self) -> int:
+        """The number of ranks."""
+        return self._ranks()[1]
+
+    @property
+    def epoch(self) -> int:
+        """As `set_epoch` last set it."""
+        return self._epoch.value
 
     @property
     def gameids(self) -> list[int]:
@@ -144,25 +183,26 @@ class ReplayDataset(Versioned):
 
     def set_epoch(self, epoch: int) -> None:
         """Gives later iterations another order. Without this, each has the same."""
-        self.epoch = integer("epoch", epoch, 0)
+        self._epoch.set(integer("epoch", epoch, 0, 2**64 - 1))
 
     def __iter__(self) -> Iterator[Observation]:
-        self._join_torch()
-        torch_data = sys.modules.get("torch.utils.data")
-        info = torch_data and torch_data.get_worker_info()
-        worker, workers = (info.id, info.num_workers) if info else (0, 1)
-        threads = self.num_threads or min(max(usable_cpus() // workers, 1), _MAX_THREADS)
-        shares = (self._order(epoch)[self.rank :: self.world_size][worker::workers] for epoch in self._epochs())
-        shape = self.batch_size, self.seq_length
-        return iter(Batches(shares, self.observation_keys, self._crop, shape, threads, self.verify_first))
+        self._check_ranks()
+        if worker_number():  # a loader takes its workers' batches in turn, so a row would jump between their games
+            return iter(())
+        first, ranks = self._epoch.for_iteration(), self._ranks()
+        shares = (self._share(epoch, *ranks) for epoch in (itertools.count(first) if self.loop_forever else [first]))
+        shape, threads = (self.batch_size, self.seq_length), self.num_threads or min(usable_cpus(), _MAX_THREADS)
+        return iter(Batches(shares, self.observation_keys, self._crop, shape, threads, self._verifier))
 
-    def _epochs(self) -> Iterable[int]:
-        return itertools.count(self.epoch) if self.loop_forever else [self.epoch]
-
-    def _order(self, epoch: int) -> list[GameFile]:
+    def _share(self, epoch: int, rank: int, world_size: int) -> list[GameFile]:
+        """A rank's games for an epoch, in order."""
+        games = self._games
+        if world_size > 1:
+            ranks = deal(games, world_size, (self.seed if self.shuffle else 0, epoch))
+            games = [game for game, its_rank in zip(games, ranks, strict=True) if its_rank == rank]
         if not self.shuffle:
-            return self._games
-        return [self._games[index] for index in np.random.default_rng([self.seed, epoch]).permutation(len(self._games))]
+            return games
+        return [games[index] for index in np.random.default_rng([self.seed, epoch]).permutation(len(games))]
 
     # ---- Exports, of all the chosen games in the order of `gameids`. Each is made whole or not at all.
 

@@ -10,14 +10,17 @@ from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 from nlewrap._core.ttyrecs.reader import Frames, TtyrecReader
+from nlewrap._core.ttyrecs.writer import PAINTING
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.pickling import stored_as
 
+_MAGIC = b"BZh"
 _CHUNK = 1 << 14
 _MAX_PIECE = 1 << 22  # a block has 900 kB, unless it has long runs of one byte
 # NLE stops as soon as it sees the stream's end, and so loses the last record. It reads 5,000 bytes at a time, and sees
 # the end too late to lose the record if the 10 bytes that mark it are split between two reads.
 _NLE_CHUNK, _END_MARK = 5000, 10
+_HEADER_SIZE = 13  # of a record, from version 2 on
 
 
 @stored_as("nlewrap.dataset")
@@ -34,8 +37,17 @@ class Piece(NamedTuple):
     problem: str | None = None
 
 
+def _begins_game(records: bytes) -> bool:
+    """Whether the first output is NetHack's banner, or the screen of a game that was under way."""
+    output = records[_HEADER_SIZE : _HEADER_SIZE + 40]
+    return b"NetHack, Copyright" in output or output.startswith(PAINTING)
+
+
 class Decompressor:
-    """The pieces of a file's first bzip2 stream.
+    """The pieces of a file's first game.
+
+    A game can have several bzip2 streams, as pbzip2 makes them. But NLE adds later episodes to a file as further
+    streams, so one that begins a game is the end.
 
     bzip2 checks a block only after it has given out all of it. So a piece has whole blocks, and damage never reaches
     a frame.
@@ -48,6 +60,7 @@ class Decompressor:
             raise OSError(f"{path} is not a regular file")
         self._stream, self._has_more = bz2.BZ2Decompressor(), False
         self._offset = 0  # in the file
+        self._earlier_size = 0  # of the streams before this one, until it has given data
 
     def _decompress(self, chunk: bytes) -> bytes:
         data = self._stream.decompress(chunk, _MAX_PIECE)
@@ -60,21 +73,31 @@ class Decompressor:
         return data
 
     def next_piece(self) -> Piece:
-        while not self._stream.eof:
+        while True:
+            if self._stream.eof:
+                self._earlier_size = self._offset = self._offset - len(self._stream.unused_data)
+                self._stream, self._has_more = bz2.BZ2Decompressor(), False
+                if (following := os.pread(self._file, len(_MAGIC), self._offset)) != _MAGIC:
+                    return self._last_piece("it goes on with data that is not bzip2's" if following else None)
             chunk = b""
             if not self._has_more:
                 if not (chunk := os.pread(self._file, _CHUNK, self._offset)):
-                    return Piece(b"", True, True, "it is cut short" if self._offset else "it is empty")
+                    return self._last_piece("it is cut short" if self._offset else "it is empty")
                 self._offset += len(chunk)
             try:
-                if data := self._decompress(chunk):
-                    return Piece(data)
+                data = self._decompress(chunk)
             except OSError:
-                has_header = os.pread(self._file, 3, 0) == b"BZh"
-                return Piece(b"", True, True, "its data is corrupt" if has_header else "it is not bzip2 data")
-        size = self._offset - len(self._stream.unused_data)
-        problem = "it goes on after its first bzip2 stream" if os.pread(self._file, 1, size) else None
-        return Piece(b"", True, 0 < size % _NLE_CHUNK < _END_MARK, problem)
+                has_header = os.pread(self._file, len(_MAGIC), 0) == _MAGIC
+                return self._last_piece("its data is corrupt" if has_header else "it is not bzip2 data")
+            if self._earlier_size and _begins_game(data):
+                return self._last_piece("it goes on with another game")
+            if data:
+                self._earlier_size = 0
+                return Piece(data)
+
+    def _last_piece(self, problem: str | None) -> Piece:
+        saw_end = self._earlier_size and not 0 < self._earlier_size % _NLE_CHUNK < _END_MARK
+        return Piece(b"", True, not saw_end, problem)
 
 
 class TtyrecFile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,7 +24,12 @@ class Entry(NamedTuple):
     """A line. `game` has a value for each of `COLUMNS`."""
 
     game: dict[str, Any]
-    ttyrecname: str | None
+    ttyrecname: str  # or empty
+
+
+def as_file_name(text: str) -> str:
+    """A field's text, with its bytes read as the system reads a file's name."""
+    return os.fsdecode(text.encode("latin-1"))
 
 
 def entry(line: bytes, separator: str) -> Entry:
@@ -37,16 +43,17 @@ def entry(line: bytes, separator: str) -> Entry:
     game = {name: kind(fields.get(name, _MISSING)) for name, kind in COLUMNS.items()}
     if any(kind is int and abs(game[name]) > _MAX_INTEGER for name, kind in COLUMNS.items()):
         raise ValueError("a number is too large")
-    return Entry(game, fields.get("ttyrecname"))
+    return Entry(game, as_file_name(fields.get("ttyrecname", "")))
 
 
-def entries(path: str, separator: str = "\t") -> Iterator[Entry]:
+def entries(path: str) -> Iterator[Entry]:
     """A file's lines. Those that can't be read are left out, with one warning."""
     problems = []
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
             if line.strip():
                 try:
+                    separator = "\t" if "\t" in line.strip() else ":"  # which NetHack used before 3.6
                     yield entry(line.encode(errors="surrogateescape"), separator)
                 except ValueError as error:
                     problems.append(f"line {number}: {str(error)[:200]}")

@@ -22,6 +22,7 @@ from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap.dataset import db
 from nlewrap.dataset._converter import Converter
+from nlewrap.dataset._sql import sql_values
 from nlewrap.dataset._ttyrec_file import TtyrecFile
 
 __all__ = ["TtyrecDataset", "convert_frames"]
@@ -51,7 +52,7 @@ class TtyrecDataset:
         shuffle: Shuffles them for each iteration, with NumPy's global generator.
         loop_forever: Begins a row's games again when they run out.
         subselect_sql: A query that gives the ids of the games to keep.
-        subselect_sql_args: Its parameters.
+        subselect_sql_args: Its parameters: a sequence for `?`, or a mapping for `:name`.
 
     Raises:
         ValueError: If the database has no such data set.
@@ -70,7 +71,7 @@ class TtyrecDataset:
         shuffle: bool = True,
         loop_forever: bool = False,
         subselect_sql: str | None = None,
-        subselect_sql_args: Sequence[Any] | None = None,
+        subselect_sql_args: Sequence[Any] | Mapping[str, Any] | None = None,
     ) -> None:
         self.batch_size, self.seq_length = integer("batch_size", batch_size, 1), integer("seq_length", seq_length, 1)
         self.rows, self.cols = integer("rows", rows, 2, MAX_SIDE), integer("cols", cols, 2, MAX_SIDE)
@@ -78,18 +79,19 @@ class TtyrecDataset:
         self.shuffle, self.loop_forever = shuffle, loop_forever
         if threadpool is not None and not hasattr(threadpool, "submit"):
             raise TypeError(f"threadpool must be a ThreadPoolExecutor, not {type(threadpool).__name__}")
-        if subselect_sql_args and not subselect_sql:
+        self._sql_args = sql_values(() if subselect_sql_args is None else subselect_sql_args)
+        if self._sql_args and not subselect_sql:
             raise ValueError("subselect_sql_args needs subselect_sql")
         self._threadpool = threadpool
-        self._chosen = "gameid IN (SELECT gameid FROM datasets WHERE dataset_name = ?)"
-        self._chosen += f" AND gameid IN ({subselect_sql}\n)" if subselect_sql else ""
-        self._sql_args = (dataset_name, *(subselect_sql_args or ()))
 
         # Programs written for NLE read and replace the private names below.
         self._games: dict[int, list[tuple[int, str]]] = {}
         with db.db(filename=dbfilename) as conn:
             self._rootpath = db.get_root(dataset_name, conn)
             self._ttyrec_version = db.get_ttyrec_version(dataset_name, conn)
+            (name,) = conn.execute("SELECT quote(?)", (dataset_name,)).fetchone()  # so all parameters are the user's
+            self._chosen = f"gameid IN (SELECT gameid FROM datasets WHERE dataset_name = {name})"
+            self._chosen += f" AND gameid IN ({subselect_sql}\n)" if subselect_sql else ""
             query = f"SELECT gameid, part, path FROM ttyrecs WHERE {self._chosen} ORDER BY gameid, part, path"
             for gameid, part, path in conn.execute(query, self._sql_args):
                 self._games.setdefault(gameid, []).append((part, path))

@@ -15,7 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
+from nlewrap.dataset._sql import sql_values
 from nlewrap.dataset._xlogfile import COLUMNS
 
 DB = "ttyrecs.db"
@@ -41,12 +43,16 @@ class DatabaseExistsError(FileExistsError, AssertionError):
     """The database is there already. NLE asserts that it is not."""
 
 
+def _exists_already(filename: StrPath) -> DatabaseExistsError:
+    return DatabaseExistsError(errno.EEXIST, "the database exists already", os.fspath(filename))
+
+
 # ---- Opening
 
 
 def exists(filename: StrPath = DB) -> bool:
-    """Whether the file is there."""
-    return os.path.exists(filename)
+    """Whether the database is there. An empty file is none: `create` may be at work on it, or have been killed."""
+    return os.path.exists(filename) and os.path.getsize(filename) > 0
 
 
 def connect(filename: StrPath = DB, new: bool = False, rw: bool | None = None, **kwargs: Any) -> Connection:
@@ -57,11 +63,17 @@ def connect(filename: StrPath = DB, new: bool = False, rw: bool | None = None, *
         FileExistsError: If it is `new`, and there.
     """
     if new and exists(filename):
-        raise DatabaseExistsError(errno.EEXIST, "the database exists already", os.fspath(filename))
+        raise _exists_already(filename)
     if not new and not exists(filename):
         raise NoDatabaseError(errno.ENOENT, "there is no database; db.create() makes one", os.fspath(filename))
-    mode = "rwc" if new else "rw" if rw else "ro"
-    connection: Connection = sqlite3.connect(f"{Path(filename).absolute().as_uri()}?mode={mode}", uri=True, **kwargs)
+    uri, mode = Path(filename).absolute().as_uri(), "rwc" if new else "rw" if rw else "ro"
+    if mode == "ro":  # a change that was killed must be rolled back, which a read-only connection can't do
+        with (
+            contextlib.suppress(sqlite3.Error),
+            contextlib.closing(sqlite3.connect(f"{uri}?mode=rw", uri=True, timeout=0)) as writer,
+        ):
+            writer.execute("PRAGMA schema_version")
+    connection: Connection = sqlite3.connect(f"{uri}?mode={mode}", uri=True, **kwargs)
     return connection
 
 
@@ -73,17 +85,15 @@ def db(
 
 
 def create(filename: StrPath = DB) -> None:
-    """Makes a database with no data sets. Raises FileExistsError if the file is there."""
+    """Makes a database with no data sets. Raises FileExistsError if it is there, even if only just."""
     with db(filename=filename, new=True) as conn:
-        try:
-            conn.execute("BEGIN")
-            for table in _TABLES:
-                conn.execute(f"CREATE TABLE {table}")
-            conn.execute("INSERT INTO meta VALUES (:now, :now)", {"now": time.time()})
-            conn.commit()
-        except BaseException:
-            os.unlink(filename)
-            raise
+        conn.execute("BEGIN EXCLUSIVE")  # waits for another process that is making it
+        if conn.execute("SELECT * FROM sqlite_master").fetchall():
+            raise _exists_already(filename)
+        for table in _TABLES:
+            conn.execute(f"CREATE TABLE {table}")
+        conn.execute("INSERT INTO meta VALUES (:now, :now)", {"now": time.time()})
+        conn.commit()
 
 
 def vacuum(conn: Connection | None = None) -> None:
@@ -97,7 +107,7 @@ def vacuum(conn: Connection | None = None) -> None:
 
 def _rows(conn: Connection | None, query: str, *parameters: Any) -> Iterator[Any]:
     with db(conn) as connection:
-        yield from connection.execute(query, parameters)
+        yield from connection.execute(query, sql_values(parameters))
 
 
 def _one_row(conn: Connection | None, lack: str, query: str, *parameters: Any) -> Any:
@@ -179,7 +189,8 @@ def create_dataset(
     """Adds a data set with no games. Raises sqlite3.IntegrityError if the name is taken."""
     with _changing(conn, commit) as connection:
         try:
-            connection.execute("INSERT INTO roots VALUES (?, ?, ?)", (dataset_name, os.fspath(root), ttyrec_version))
+            row = dataset_name, os.fspath(root), integer("ttyrec_version", ttyrec_version, 0)
+            connection.execute("INSERT INTO roots VALUES (?, ?, ?)", row)
         except sqlite3.IntegrityError:
             raise sqlite3.IntegrityError(f"the database already has a data set named {dataset_name!r}") from None
 

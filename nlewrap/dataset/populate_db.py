@@ -85,6 +85,7 @@ def _ttyrec_rows(root: StrPath, gameid: int, paths: Iterable[str]) -> Iterator[_
 def _adding(path: StrPath, name: str, filename: StrPath, layout: str) -> Iterator[_Additions]:
     """Adds a data set in one transaction."""
     with db.db(filename=filename, rw=True) as conn:
+        conn.execute("PRAGMA cache_spill = OFF")  # so that the file stays as it is for readers, until the commit
         root = os.path.abspath(path)
         db.create_dataset(name, root, conn=conn, commit=False)
         yield _Additions(conn, name, root)
@@ -112,7 +113,7 @@ def add_nledata_directory(path: StrPath, name: str, filename: StrPath = db.DB) -
     """Adds the games that envs recorded with `save_ttyrec_every`, as in NLD-AA. All are added, or none.
 
     Args:
-        path: Has a folder for each run, with `STEM.xlogfile` and the `STEM.EPISODE.ttyrec3.bz2` that it names.
+        path: Has a folder for each run, with `*.xlogfile` and the `*.ttyrec3.bz2` that their lines name.
         name: For the new data set.
         filename: A database from `db.create`.
 
@@ -137,30 +138,40 @@ def add_nledata_directory(path: StrPath, name: str, filename: StrPath = db.DB) -
 
 def _recorded_games(root: str) -> Iterator[tuple[_Game, str, str]]:
     """The logged games that have a ttyrec, each with that file's path and version."""
+    unlogged, repeated = [], []
     for run in sorted(_folders_in(root), key=lambda run: f"{run}/"):
-        names = _names_in(root, run)
-        versions = {name: match[1] for name in names if (match := _NLE_TTYREC.fullmatch(name))}
-        for xlogfile in (name for name in names if name.endswith(".xlogfile")):
-            for game, ttyrec in _xlogfile.entries(os.path.join(root, run, xlogfile)):
-                if ttyrec in versions and ttyrec.startswith(xlogfile.removesuffix("xlogfile")):
-                    yield game, f"{run}/{ttyrec}", versions[ttyrec]
+        names, used = set(os.listdir(os.path.join(root, run))), set()
+        for xlogfile in sorted(name for name in names if name.endswith("xlogfile") and not name.startswith(".")):
+            for game, name in _xlogfile.entries(os.path.join(root, run, xlogfile)):
+                if name in used:  # its frames would be those of the file's first game
+                    repeated.append(f"{run}/{name}")
+                elif name in names:
+                    used.add(name)
+                    yield game, f"{run}/{name}", match[1] if (match := _NLE_TTYREC.fullmatch(name)) else ""
+        unlogged += sorted(f"{run}/{name}" for name in names - used if _NLE_TTYREC.fullmatch(name))
+    _warn_of(unlogged, f"ttyrec(s) in {root} have no line in an xlogfile, as a game that never ended has none")
+    _warn_of(repeated, f"line(s) in {root} name a ttyrec that an earlier line has")
+
+
+def _warn_of(left_out: list[str], reason: str) -> None:
+    if left_out:
+        warn_from_outside(f"{len(left_out):,} {reason}. They are left out, first {left_out[0]}", DatasetWarning)
 
 
 # ---- What alt.org's server recorded
 
 
-def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB, *, whole_blacklist: bool = False) -> None:
+def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB) -> None:
     """Adds people's games from alt.org, as in NLD-NAO. All are added, or none.
 
     A file is a part of the game that its player was playing when it began. Games without files are left out, and so
-    are those given up at once. Players are renamed "Player0", "Player1" and so on.
+    are those given up at once and the files that the blacklist names. Players are renamed "Player0", "Player1" and
+    so on.
 
     Args:
         path: Has `PLAYER/YYYY-MM-DD.HH:MM:SS.ttyrec.bz2`, `xlogfile.*` and `blacklist.txt`.
         name: For the new data set.
         filename: A database from `db.create`.
-        whole_blacklist: NLE obeys no line of the blacklist that ends in a line break. By default nor does this, so
-            that it has NLE's games, and it warns if that keeps a file.
 
     Raises:
         FileNotFoundError: If there is no `blacklist.txt`.
@@ -168,10 +179,11 @@ def add_altorg_directory(path: StrPath, name: str, filename: StrPath = db.DB, *,
     """
     with _adding(path, name, filename, f"xlogfile.* and PLAYER/YYYY-MM-DD.HH:MM:SS{_ALTORG_SUFFIX}") as additions:
         additions.set_version(1)
-        recordings = _recordings_by_player(additions.root, _blacklist(additions.root, whole_blacklist))
+        recordings = _recordings_by_player(additions.root)
         players: dict[str, _Player] = {}
         for game in _with_progress(_logged_games(additions.root), "Reading xlogfiles", "games"):
-            player = players.setdefault(game["name"].lower(), _Player(f"Player{len(players)}", [], set()))
+            folder = _xlogfile.as_file_name(game["name"]).lower()
+            player = players.setdefault(folder, _Player(f"Player{len(players)}", [], set()))
             game.update(gameid=next(additions.gameids), name=player.pseudonym)
             if not _was_given_up(game):
                 additions.add_game(game)
@@ -226,12 +238,13 @@ def _was_given_up(game: _Game) -> bool:
 
 def _logged_games(root: str) -> Iterator[_Game]:
     for name in reversed(_names_in(root)):
-        if name.startswith("xlogfile."):
-            separator = ":" if name.endswith(".txt") else "\t"
-            yield from (entry.game for entry in _xlogfile.entries(os.path.join(root, name), separator))
+        if name.partition(".")[0] == "xlogfile":
+            yield from (entry.game for entry in _xlogfile.entries(os.path.join(root, name)))
 
 
-def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[str]]:
+def _recordings_by_player(root: str) -> dict[str, list[str]]:
+    lines = read_text("the blacklist", Path(root, "blacklist.txt"), _MAX_BLACKLIST_SIZE).split("\n")
+    blacklist = {line.strip() for line in lines}  # NLE keeps each line's break, and so obeys only the last line
     recordings: dict[str, list[str]] = {}
     misnamed: list[str] = []
     for player in _with_progress(_folders_in(root), "Listing", "players"):
@@ -239,24 +252,8 @@ def _recordings_by_player(root: str, blacklist: set[str]) -> dict[str, list[str]
         for name in _names_in(root, player):
             if name.endswith(_ALTORG_SUFFIX) and (path := f"{player}/{name}") not in blacklist:
                 (misnamed if altorg_filename_to_timestamp(name) == -1 else own).append(path)
-    if misnamed:
-        message = f"{len(misnamed):,} file(s) in {root} are not named for a time and are left out, first {misnamed[0]}"
-        warn_from_outside(message, DatasetWarning)
+    _warn_of(misnamed, f"file(s) in {root} are not named for a time")
     return recordings
-
-
-def _blacklist(root: str, is_whole: bool) -> set[str]:
-    path = Path(root, "blacklist.txt")
-    lines = [line.strip() for line in read_text("the blacklist", path, _MAX_BLACKLIST_SIZE).split("\n")]
-    if is_whole:
-        return set(lines)
-    if kept := [line for line in lines[:-1] if line != lines[-1] and os.path.isfile(os.path.join(root, line))]:
-        warn_from_outside(
-            f"{len(kept):,} file(s) that {path} names are kept, such as {kept[0]}, because NLE obeys no line that ends "
-            "in a line break. To leave them out, pass whole_blacklist=True",
-            DatasetWarning,
-        )
-    return {lines[-1]}
 
 
 # ---- NLE's pieces for indexing a layout of your own
@@ -281,6 +278,6 @@ def xlogfile_gen_filter(
 ) -> Iterator[bytes]:
     """Gives the lines that name one of `ttyrecnames`, and adds each such file's path in `ttydir` to `ttyrecs`."""
     for line in gen:
-        if (name := line.rpartition(b"ttyrecname=")[2].strip().decode("latin-1")) in ttyrecnames:
+        if (name := os.fsdecode(line.rpartition(b"ttyrecname=")[2].strip())) in ttyrecnames:
             ttyrecs.append(f"{ttydir}/{name}")
             yield line

@@ -7,6 +7,7 @@ import random
 import tracemalloc
 import warnings
 
+import needs
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -120,6 +121,31 @@ def test_a_huge_repeat_ends(tmp_path):
     assert_same(read(Converter(4, 10, 3), paths[0]), read_with_nle(paths[1], 4, 10, 3))
 
 
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(cuts=st.lists(st.integers(0, 900), min_size=1, max_size=5), version=st.integers(1, 3))
+def test_a_game_in_several_streams_is_read_whole(tmp_path_factory, cuts, version):
+    records, folder = game([b"\r%d" % step for step in range(20)], version), tmp_path_factory.getbasetemp()
+    parts = itertools.pairwise([0, *sorted(cuts), None])
+    (folder / "streams").write_bytes(b"".join(bz2.compress(records[start:end]) for start, end in parts))
+    frames = read(Converter(2, 8, version), folder / "streams")
+    assert_same(frames, read(Converter(2, 8, version), write(folder / "one", records)))
+
+
+def test_the_episodes_that_nle_adds_to_a_file_are_not_its_game(tmp_path):
+    needs.nle()
+    from nle.env.tasks import NetHackScore
+
+    env = NetHackScore(save_ttyrec_every=5, savedir=str(tmp_path), max_episode_steps=3)
+    for _ in range(2):
+        env.reset()
+        for _ in range(3):
+            env.step(1)
+    env.close()
+    (path,) = tmp_path.glob("*.bz2")
+    with pytest.warns(DatasetWarning, match="goes on with another game"):
+        assert_same(read(Converter(24, 80, 3), path), read_with_nle(path, 24, 80, 3))
+
+
 # ---- Damage
 
 
@@ -167,7 +193,8 @@ GOOD = game([b"a", b"b"])
     [
         (b"", 0, "empty"),
         (GOOD, 0, "not bzip2"),
-        (bz2.compress(GOOD) * 2, 2, "goes on after its first bzip2 stream"),
+        (bz2.compress(GOOD) + b"junk", 2, "goes on with data that is not bzip2's"),
+        (bz2.compress(GOOD) + bz2.compress(GOOD)[:-20], 2, "cut short"),
         (bz2.compress(GOOD + bytes(13) + GOOD), 2, "impossible length"),
         (bz2.compress(GOOD + record(b"x", OUTPUT, size=-1) + GOOD), 2, "impossible length"),
         (bz2.compress(GOOD + record(b"x", 2) + GOOD), 2, "impossible length"),

@@ -5,8 +5,11 @@ import functools
 import inspect
 import random
 import sqlite3
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
+import child
 import needs
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import samples_folder, write
 
+import nlewrap
 from nlewrap import dataset
 from nlewrap.dataset import DatasetWarning, db
 
@@ -106,16 +110,98 @@ def test_files_go_to_the_games_that_nle_gives_them_to(tmp_path_factory, seed):
     assert assert_nles_rows("add_altorg_directory", make_altorg(folder / "root", seed), folder)["ttyrecs"]
 
 
-def test_the_blacklist_is_obeyed_as_nle_does_or_whole(tmp_path):
+def test_every_line_of_the_blacklist_is_obeyed(tmp_path):
+    """NLE obeys only the last, so for it the other file is deleted."""
     root = make_altorg(tmp_path / "root", 0)
     first, *_, last = (row[0] for row in indexed(dataset, "add_altorg_directory", root, tmp_path)["ttyrecs"])
-    (root / "blacklist.txt").write_text(f"{first}\n{last}")
-    with pytest.warns(DatasetWarning, match=f"1 file.* such as {first}.*whole_blacklist=True"):
-        rows = assert_nles_rows("add_altorg_directory", root, tmp_path)
-    assert {first, last} & {row[0] for row in rows["ttyrecs"]} == {first}
     (root / "blacklist.txt").write_bytes(f"\ufeff{first}\r\n{last}\r\n".encode())
-    rows = indexed(dataset, "add_altorg_directory", root, tmp_path, whole_blacklist=True)
+    rows = indexed(dataset, "add_altorg_directory", root, tmp_path)
     assert not {first, last} & {row[0] for row in rows["ttyrecs"]}
+    (root / first).unlink()
+    (root / "blacklist.txt").write_text(last)
+    assert assert_nles_rows("add_altorg_directory", root, tmp_path) == rows
+
+
+def test_an_xlogfiles_separator_is_that_of_its_lines(tmp_path):
+    root = make_altorg(tmp_path / "root", 0)
+    rows = indexed(dataset, "add_altorg_directory", root, tmp_path)
+    (root / "xlogfile.a").rename(root / "xlogfile.a.txt")
+    (root / "xlogfile.b.txt").rename(root / "xlogfile.b")
+    assert indexed(dataset, "add_altorg_directory", root, tmp_path) == rows
+
+
+def test_a_players_name_need_not_be_ascii(tmp_path):
+    touch(tmp_path / "root" / "Zoë" / "1970-01-01.00:00:05.ttyrec.bz2")
+    touch(tmp_path / "root" / "blacklist.txt")
+    (tmp_path / "root" / "xlogfile").write_text(line(name="Zoë", turns=99, starttime=0, endtime=9), "utf-8")
+    assert len(indexed(dataset, "add_altorg_directory", tmp_path / "root", tmp_path)["games"]) == 1
+
+
+def test_a_recorded_game_is_found_whatever_its_name(tmp_path):
+    names = sorted(f"{stem}.ttyrec3.bz2" for stem in ("zoë.0", "zoé.0", "a=b: c", ".hidden", "[x]*", "games.0"))
+    (run := tmp_path / "root" / "run").mkdir(parents=True)
+    with nlewrap.Game(("tty_cursor",), "val-dwa-law-fem") as game:
+        for name in names:
+            game.reset(ttyrec=run / name, xlogfile=run / "games.xlogfile")
+            assert any(game.step(key)[1] for key in b"\x1b\x1b\x1b#quit\ry" + b"q " * 9)
+        with pytest.raises(ValueError, match="has a tab or a line break"):
+            game.reset(ttyrec=run / "a\tpoints=9", xlogfile=run / "games.xlogfile")
+    rows = indexed(dataset, "add_nledata_directory", run.parent, tmp_path)["ttyrecs"]
+    assert [row[0] for row in rows] == [f"run/{name}" for name in names]
+
+
+def test_a_file_with_no_line_or_with_two_is_named(tmp_path):
+    run = make_runs(tmp_path / "root") / "run"
+    touch(run / "lone.ttyrec3.bz2")
+    (run / "z.xlogfile").write_text(line(points=5, ttyrecname="nle.9.0.ttyrec3.bz2"))
+    with pytest.warns(DatasetWarning) as caught:
+        assert len(indexed(dataset, "add_nledata_directory", run.parent, tmp_path)["games"]) == 12
+    assert [str(one.message).split()[-1] for one in caught] == ["run/lone.ttyrec3.bz2", "run/nle.9.0.ttyrec3.bz2"]
+
+
+def test_of_two_that_make_a_database_at_once_one_does(tmp_path, monkeypatch):
+    together, connect = threading.Barrier(2), sqlite3.connect
+    with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
+        patch.setattr(sqlite3, "connect", lambda *given, **named: (together.wait(30), connect(*given, **named))[1])
+        errors = [made.exception() for made in [pool.submit(db.create, tmp_path / "games.db") for _ in range(2)]]
+    assert [isinstance(error, FileExistsError) for error in errors if error] == [True]
+    assert contents(tmp_path / "games.db")["games"] == []
+
+
+def test_a_change_that_was_killed_leaves_the_database_readable(tmp_path):
+    filename = str(tmp_path / "games.db")
+    db.create(filename)
+    dataset.add_nledata_directory(make_runs(tmp_path / "root"), "set", filename)
+    before = contents(filename)
+    child.output_of(f"""
+        import os, sqlite3
+        conn = sqlite3.connect({filename!r})
+        conn.execute("PRAGMA cache_size = 1")
+        conn.executemany("INSERT INTO games (death) VALUES (?)", [["x" * 1000]] * 500)
+        os._exit(0)
+    """)
+    assert (tmp_path / "games.db-journal").exists()
+    assert contents(filename) == before
+
+
+def test_a_database_can_be_read_while_it_is_added_to(tmp_path):
+    """The warning comes after all the rows, and before the commit."""
+    filename, run, counts = tmp_path / "games.db", make_runs(tmp_path / "root") / "run", []
+    db.create(filename)
+    dataset.add_nledata_directory(run.parent, "old", filename)
+    for name in ("long.ttyrec3.bz2", "lone.ttyrec3.bz2"):
+        touch(run / name)
+    (run / "long.xlogfile").write_text(line(death="x" * 5_000_000, ttyrecname="long.ttyrec3.bz2"))
+
+    def read(*_):
+        with db.db(filename=filename, timeout=0) as conn:
+            counts.append(db.count_games("old", conn))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", DatasetWarning)
+        warnings.showwarning = read
+        dataset.add_nledata_directory(run.parent, "new", filename)
+    assert counts == [12]
 
 
 def test_an_xlogfile_that_an_editor_saved_and_a_folder_with_an_odd_name(tmp_path):
@@ -172,7 +258,12 @@ def test_the_functions_that_change_a_database(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     db.create()
     dataset.add_nledata_directory(make_runs(tmp_path / "root"), "set")
-    db.create_dataset("few", "root", 3)
+    db.create_dataset("few", "root", np.int64(3))
+    assert (db.get_ttyrec_version("few"), db.get_row(np.int64(2))[0], db.get_most_recent_games(np.int8(1))) == (
+        3,
+        2,
+        [12],
+    )
     db.add_games("few", *np.arange(1, 5))
     db.drop_games("few", 2)
     db.set_root("few", "moved")

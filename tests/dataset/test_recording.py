@@ -23,7 +23,7 @@ def assert_has_whole_games(folder, count):
     assert index_replays(folder) == 0
     ids = np.concatenate([batch["gameids"].ravel() for batch in ReplayDataset(folder, (), 2, 64)])
     assert np.bincount(ids)[1:].tolist() == [3] * count
-    assert {path.suffix for path in folder.iterdir()} == {".replay", ".jsonl"}
+    assert {path.suffix for path in folder.iterdir() if path.name != ".verified"} == {".replay", ".jsonl"}
 
 
 @pytest.mark.parametrize(("mode", "count"), [("NextStep", 6), ("SameStep", 8), ("Disabled", 8)])

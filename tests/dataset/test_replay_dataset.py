@@ -1,11 +1,13 @@
 """From a vector env's `record=` to batches that have what the env gave."""
 
+import json
 import pickle
 import pickletools
 import shutil
 import threading
 import time
 from itertools import islice
+from pathlib import Path
 
 import key_logs
 import numpy as np
@@ -13,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recorded_games import assert_same_games, record, save_game, steps_by_game
-from replay_internals import with_other_keys
+from replay_internals import games_verified, pass_every_game, with_other_keys
 
 import nlewrap
 from nlewrap.dataset import ReplayDataset, index_replays
@@ -136,7 +138,36 @@ def test_looping_has_no_padding(recorded):
 def test_ranks_share_the_games_out(recorded):
     shares = [order_of(ReplayDataset(recorded[0], (), 2, 50, rank=rank, world_size=3)) for rank in range(3)]
     assert sorted(gameid for share in shares for gameid in share) == sorted(recorded[1])
-    assert list(ReplayDataset(recorded[0], gameids=[1], rank=1, world_size=2, loop_forever=True)) == []
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+@settings(max_examples=12, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 99), world_size=st.integers(2, 4), shuffle=st.booleans())
+def test_ranks_agree_while_the_folder_grows(tmp_path_factory, world_size, **arguments):
+    """Each rank starts after more files have come, from several writers, so they land among the others."""
+    folder = tmp_path_factory.mktemp("growing")
+    save_game(folder / "game", b"s")
+
+    def add(number):
+        for writer in "abc":
+            shutil.copy(folder / "game", folder / f"{writer}-{number:03}.replay")
+
+    for number in range(4):
+        add(number)
+    earlier, played = sorted(folder.glob("*.replay")), []
+    for rank in range(world_size):
+        dataset = ReplayDataset(folder, (), 1, 32, rank=rank, world_size=world_size, **arguments)
+        played += [dataset.paths[gameid] for gameid in order_of(dataset)]
+        add(4 + rank)
+    assert len(played) == len(set(played)) and set(earlier) <= set(played)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_rank_gets_a_game_if_there_are_just_enough(tmp_path, seed):
+    for name in "abcd":
+        save_game(tmp_path / f"{name}.replay", b"s")
+    shares = [order_of(ReplayDataset(tmp_path, (), 1, seed=seed, rank=rank, world_size=4)) for rank in range(4)]
+    assert sorted(shares) == [[1], [2], [3], [4]]
 
 
 def test_outcomes_choose_the_games(recorded):
@@ -165,22 +196,57 @@ def test_the_index_follows_the_files(recorded, tmp_path):
     assert index_replays(folder) == 2
 
 
+def test_a_file_that_is_replaced_by_one_of_its_size_gets_its_own_outcome(tmp_path):
+    by_size, path = {}, tmp_path / "a.replay"
+    for length in range(1, 99):
+        save_game(path, b"s" * length)
+        if (earlier := by_size.setdefault(path.stat().st_size, length)) != length:
+            break
+    assert index_replays(tmp_path) == 1
+    save_game(path, b"s" * earlier)
+    assert ReplayDataset(tmp_path).outcomes[1]["episode_length"] == earlier != length
+
+
+def test_the_index_of_an_earlier_release_is_used(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "data" / "released-054d32a" / "recorded", tmp_path / "old")
+    lines = map(json.loads, next(folder.glob("*.jsonl")).read_text().splitlines())
+    assert index_replays(folder) == 0
+    stored = [{key: value for key, value in line.items() if key not in ("file", "size")} for line in lines]
+    assert list(ReplayDataset(folder, ()).outcomes.values()) == stored
+
+
 def test_replays_saved_in_mid_game_or_before_a_key(tmp_path):
     save_game(tmp_path / "a.replay", b"")
     save_game(tmp_path / "b.replay", b"ss")
     (batch,) = ReplayDataset(tmp_path, (), 1, 3)
     assert (batch["gameids"].tolist(), batch["truncated"].tolist()) == ([[2, 2, 0]], [[False, True, False]])
-    assert list(ReplayDataset(tmp_path, gameids=[1], loop_forever=True)) == []
+    with pytest.raises(ValueError, match=r"none of the 1 game.* has a step, such as .*a\.replay"):
+        list(ReplayDataset(tmp_path, gameids=[1], loop_forever=True))
 
 
-@pytest.mark.parametrize(("verify_first", "batches"), [(False, 2), (True, 0)])
-def test_a_replay_that_diverges_is_an_error(tmp_path, verify_first, batches):
+def test_no_step_of_a_replay_that_diverges_is_given(tmp_path):
+    """Not even if the file that it replaced had passed."""
     save_game(tmp_path / "bad.replay", b"s" * 10)
+    dataset, given = ReplayDataset(tmp_path, ("blstats",), 1, 4), []
+    assert len(list(dataset)) == 3
     with_other_keys(nlewrap.Replay.load(tmp_path / "bad.replay"), b"\x1b" * 10).save(tmp_path / "bad.replay")
-    given = []
     with pytest.raises(ValueError, match=r"can't play .*bad\.replay: the replay diverged"):
-        given.extend(ReplayDataset(tmp_path, ("blstats",), 1, 4, verify_first=verify_first))
-    assert len(given) == batches
+        given.extend(dataset)
+    assert given == []
+
+
+@pytest.mark.parametrize("can_write", [True, False])
+def test_a_file_is_verified_once(tmp_path, monkeypatch, can_write):
+    for seed in range(3):
+        save_game(tmp_path / f"{seed}.replay", b"sss", seed)
+    if not can_write:
+        (tmp_path / ".verified").mkdir()
+    verified, dataset = games_verified(monkeypatch), ReplayDataset(tmp_path, (), 2, 4, loop_forever=True)
+    for _ in range(2):
+        list(islice(dataset, 5))
+    assert sorted(verified) == ["0.replay", "1.replay", "2.replay"]
+    list(ReplayDataset(tmp_path, ()))
+    assert len(verified) == (3 if can_write else 6)
 
 
 def test_a_damaged_file_is_named(tmp_path):
@@ -210,6 +276,7 @@ def test_an_iterator_that_is_dropped_leaves_no_thread(recorded):
         ({"rank": 1}, ValueError, "both rank and world_size"),
         ({"rank": 2, "world_size": 2}, ValueError, "rank must be from 0 to 1"),
         ({"rank": 0, "world_size": 2, "seed": None}, ValueError, "give a seed"),
+        ({"rank": 0, "world_size": 2, "gameids": [1]}, ValueError, r"only 1 game\(s\) for 2 ranks"),
         ({"batch_size": 0}, ValueError, "batch_size"),
     ],
 )
@@ -231,7 +298,9 @@ def test_a_game_that_is_reseeded_on_the_way(tmp_path, length):
     np.testing.assert_array_equal(steps_by_game(ReplayDataset(tmp_path, ("glyphs",), 1, length))[1]["glyphs"], frames)
 
 
-def test_a_game_that_ends_too_soon_is_named_among_those_played_with_it(tmp_path):
+def test_a_game_that_ends_too_soon_is_named_among_those_played_with_it(tmp_path, monkeypatch):
+    """As if it had passed, and then played otherwise."""
+    pass_every_game(monkeypatch)
     for name in "abc":
         save_game(tmp_path / f"{name}.replay", b"s" * 30, seed=2)
     with_other_keys(nlewrap.Replay.load(tmp_path / "b.replay"), b"ssss<y" + b"\x1b" * 24).save(tmp_path / "b.replay")

@@ -2,6 +2,9 @@
 
 import copy
 import errno
+import functools
+import gc
+import itertools
 import os
 import pickle
 import resource
@@ -9,6 +12,7 @@ import signal
 
 import child
 import pytest
+from recordings import interrupted
 from replay_internals import ReplayFolder, history_of, read_index
 
 import nlewrap
@@ -25,7 +29,7 @@ def history():
 
 def scores(folder):
     index = read_index(folder)
-    return [index[path.name, path.stat().st_size]["score"] for path in sorted(folder.glob("*.replay"))]
+    return [index[path.name]["score"] for path in sorted(folder.glob("*.replay"))]
 
 
 def test_files_sort_in_the_order_of_adding_and_each_has_its_outcome(tmp_path, history):
@@ -80,6 +84,32 @@ def test_a_full_disk_is_an_error_and_leaves_nothing_half_written(tmp_path, histo
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     folder.add(history, {"score": 2})
     assert scores(tmp_path) == [0, 2]
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_adding_again_after_ctrl_c_at_any_line_saves_the_episode_once(tmp_path, history):
+    gc.collect()
+    folder, descriptors = ReplayFolder(tmp_path), len(os.listdir("/proc/self/fd"))
+    for count in itertools.count(1):
+        add = functools.partial(folder.add, history, {"score": count})
+        was_interrupted = interrupted(add, count)
+        add()
+        if not was_interrupted:
+            break
+    assert scores(tmp_path) == list(range(1, count + 1)) and count > 30
+    assert next(tmp_path.glob("*.jsonl")).read_text().count("\n") == count == len(list(tmp_path.iterdir())) - 1
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
+
+
+def test_a_line_with_any_byte_changed_does_not_count(tmp_path, history):
+    ReplayFolder(tmp_path).add(history, {"score": 12, "role": "val"})
+    (index,) = tmp_path.glob("*.jsonl")
+    line = index.read_bytes()
+    for place in range(len(line) - 1):
+        index.write_bytes(line[:place] + bytes([line[place] ^ 1]) + line[place + 1 :])
+        assert read_index(tmp_path) == {}
+    index.write_bytes(b"[1]\n" + b"[" * 100_000 + b"\n" + line.replace(b"\n", b"\r\n"))
+    assert list(read_index(tmp_path).values()) == [{"score": 12, "role": "val"}]
 
 
 def test_an_unusable_folder_is_refused(tmp_path):

@@ -93,6 +93,31 @@ def test_the_other_methods_are_nles(databases):
     assert_same_batches(pickle.loads(pickle.dumps(ours)).get_ttyrec(3), theirs.get_ttyrec(3))
 
 
+@pytest.mark.parametrize(
+    ("condition", "values"),
+    [
+        ("points <= ?", [np.int64(300)]),
+        ("points <= ?", (np.float32(300),)),
+        ("points <= ?", (np.array(300),)),
+        ("points BETWEEN ? AND ?", np.array([0, 300])),
+        ("points BETWEEN ?2 AND ?1", (300, 0)),
+        ("points <= :most", {"most": np.int16(300)}),
+    ],
+)
+def test_a_querys_parameters_may_be_numpys_or_named(databases, condition, values):
+    query = f"SELECT gameid FROM games WHERE {condition}"
+    dataset = TtyrecDataset("set", dbfilename=databases[3], subselect_sql=query, subselect_sql_args=values)
+    assert [gameid for gameid in GAMES if dataset.get_paths(gameid) and dataset.get_meta(gameid)] == [1, 2, 3]
+
+
+def test_a_data_sets_name_stays_text(databases, tmp_path):
+    path, name = shutil.copy(databases[3], tmp_path), "it's ? :x') OR ('1"
+    with db.db(filename=path, rw=True) as conn:
+        db.create_dataset(name, tmp_path, 3, conn)
+        db.add_games(name, 2, conn=conn)
+    assert TtyrecDataset(name, dbfilename=path)._gameids == [2]
+
+
 def test_a_batch_that_was_written_to_spoils_no_later_one(databases):
     dataset = TtyrecDataset("set", 2, 5, dbfilename=databases[3], shuffle=False)
     for batch, expected in zip(dataset, batches(dataset), strict=True):
@@ -135,6 +160,8 @@ def test_a_damaged_file_is_named_and_a_missing_one_is_an_error(tmp_path, threads
         ({"seq_length": 0}, ValueError, "seq_length"),
         ({"threadpool": 4}, TypeError, "threadpool"),
         ({"subselect_sql_args": (1,)}, ValueError, "needs subselect_sql"),
+        ({"subselect_sql": "SELECT ?", "subselect_sql_args": "1"}, TypeError, "a sequence or a mapping, not '1'"),
+        ({"subselect_sql": "SELECT ?", "subselect_sql_args": [np.arange(2)]}, TypeError, "must be one value"),
     ],
 )
 def test_bad_arguments_are_named(databases, arguments, error, message):

@@ -51,6 +51,8 @@ def test_a_failure_leaves_no_data_set_and_spares_one_that_was_there(recorded):
     dataset = ReplayDataset(recorded[0], ("blstats",))
     with pytest.raises(ValueError, match=r"\.replay: it presses the key \d+, which is not among the actions"):
         dataset.to_minari("few-v0", actions=b"hjkl")
+    with pytest.raises(TypeError, match="actions must be a sequence of keys"):
+        dataset.to_minari("few-v0", actions={0: ord("h")})
     assert minari.list_local_datasets() == {}
     dataset.to_minari("all-v0")
     with pytest.raises(ValueError, match="already exists"):

@@ -25,8 +25,9 @@ def recorded(tmp_path_factory):
     return folder, record(folder, ("glyphs",))
 
 
-def test_a_worker_gives_what_the_env_gave(recorded):
-    loader = torch.utils.data.DataLoader(ReplayDataset(recorded[0], ("glyphs",), 2, 16), None, num_workers=1)
+@pytest.mark.parametrize("workers", [1, 3])
+def test_workers_give_what_the_env_gave_in_unbroken_rows(recorded, workers):
+    loader = torch.utils.data.DataLoader(ReplayDataset(recorded[0], ("glyphs",), 2, 16), None, num_workers=workers)
     assert_same_games(steps_by_game(loader), recorded[1])
 
 
@@ -45,6 +46,34 @@ def test_workers_and_ranks_share_the_games_out(recorded):
         finally:
             torch.distributed.destroy_process_group()
     assert steps == {gameid: len(game["rewards"]) for gameid, game in recorded[1].items()}
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_set_epoch_reaches_persistent_workers(recorded, start):
+    dataset = ReplayDataset(recorded[0], (), 1, 99)
+    loader = torch.utils.data.DataLoader(
+        dataset, None, num_workers=1 + (start == "fork"), persistent_workers=True, multiprocessing_context=start
+    )
+    orders = []
+    for epoch in (0, 1, 5, 0):
+        dataset.set_epoch(epoch)
+        through_loader, direct = ([batch["gameids"].tolist() for batch in source] for source in (loader, dataset))
+        assert through_loader == direct
+        orders.append(str(direct))
+    assert len(set(orders)) == 3
+
+
+def test_a_rank_lasts_only_as_long_as_its_group(recorded):
+    store = importlib.import_module("torch.testing._internal.distributed.fake_pg").FakeStore
+    torch.distributed.init_process_group("fake", rank=1, world_size=3, store=store())
+    try:
+        dataset = ReplayDataset(recorded[0], ("glyphs",), 2, 16)
+        pickled = pickle.dumps(dataset)
+        assert (dataset.rank, dataset.world_size) == (1, 3)
+    finally:
+        torch.distributed.destroy_process_group()
+    for one in (dataset, pickle.loads(pickled)):
+        assert_same_games(steps_by_game(one), recorded[1])
 
 
 def test_the_example_learns_something_of_a_held_out_game(monkeypatch, capsys):

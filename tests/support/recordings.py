@@ -2,7 +2,9 @@
 
 import bz2
 import importlib.metadata
+import itertools
 import struct
+import sys
 import tempfile
 from pathlib import Path
 
@@ -72,3 +74,23 @@ def assert_same(ours, theirs):
     assert list(ours) == list(theirs)
     for key in ours:
         np.testing.assert_array_equal(ours[key], theirs[key], err_msg=key, strict=True)
+
+
+def interrupted(call, count):
+    """Calls it with a KeyboardInterrupt at the `count`th line that it runs in nlewrap. Returns whether it got there."""
+    lines = itertools.count(1)
+
+    def trace(frame, event, _):
+        if event == "line" and frame.f_globals["__name__"].startswith("nlewrap") and next(lines) == count:
+            raise KeyboardInterrupt
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        call()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(before)
+    return False

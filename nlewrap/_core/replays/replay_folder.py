@@ -1,19 +1,23 @@
 """A folder with a replay for each episode, and an index of how they ended.
 
 Each writer has a stem that no other has: it adds `STEM-NUMBER.replay` files and, for each, a line of JSON to
-`STEM.index.jsonl`. So writers need no lock, even on a network file system. The files say which games there are, and a
-line counts only if its file is there.
+`STEM.index.jsonl`. So writers need no lock, even on a network file system. The files say which games there are, and the
+index is only a cache: a line counts if its "check" is the hash of its other values and of its file's header, which has
+the file's checksum.
 """
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
+import hashlib
 import itertools
 import json
 import os
 import secrets
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +27,18 @@ from nlewrap._util.files import StrPath, whole_or_not_at_all
 from nlewrap._util.pickling import builders, reduced
 
 REPLAY_SUFFIX, INDEX_SUFFIX = ".replay", ".index.jsonl"
+_BUFFER = 8192  # giving one saves `open` a system call
 _FITS_IN_A_BLOCK = 4000  # of a disk, with the header. Compressing less than this would take time and save no space
+
+
+@dataclasses.dataclass
+class _Episode:
+    """The latest one that was given to `add`, and where it goes."""
+
+    history: History
+    outcome: Mapping[str, Any]
+    path: str
+    index_size: int | None = None  # before its line
 
 
 class ReplayFolder:
@@ -48,6 +63,7 @@ class ReplayFolder:
         self._process: int | None = None
         self._stem = ""
         self._numbers = itertools.count()
+        self._latest: _Episode | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("replay folder", path=str(self.path))
@@ -58,25 +74,31 @@ class ReplayFolder:
             seconds, microseconds = divmod(time.time_ns() // 1000, 10**6)
             began = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{microseconds:06}"
             self._stem, self._numbers = f"{self.path}/{began}-{secrets.token_hex(4)}", itertools.count()
-            self._process = os.getpid()
+            self._latest, self._process = None, os.getpid()
         return self._stem
 
     def add(self, history: History, outcome: Mapping[str, Any]) -> None:
         """Saves an episode, whole or not at all. `outcome` has values that JSON can hold.
 
-        It does not wait for the disk, which would cost more than a short episode does.
+        If a call is interrupted or fails, repeat it with the same two objects before adding any other: the episode is
+        then saved exactly once. It does not wait for the disk, which would cost more than a short episode does.
 
         Raises:
             OSError: If the disk is full, or the like.
             ValueError: If the episode is over a replay's limits.
         """
-        data, stem = replay_file.encode(history, _FITS_IN_A_BLOCK), self._own_stem()
-        target = f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}"
-        line = index_line(os.path.basename(target), len(data), outcome)
+        stem, episode = self._own_stem(), self._latest
+        if episode is None or episode.history is not history or episode.outcome is not outcome:
+            self._latest = episode = _Episode(history, outcome, f"{stem}-{next(self._numbers):09}{REPLAY_SUFFIX}")
+        elif os.path.exists(episode.path):
+            return
+        data = replay_file.encode(history, _FITS_IN_A_BLOCK)
+        line = index_line(os.path.basename(episode.path), data[: replay_file.HEADER.size], outcome)
         try:
-            with whole_or_not_at_all(target) as partial:
-                _append(partial, data)
-                _append(stem + INDEX_SUFFIX, line)  # first, so that no file is ever without its line
+            with whole_or_not_at_all(episode.path) as partial:
+                with open(partial, "xb", _BUFFER) as file:
+                    file.write(data)
+                _add_line(stem + INDEX_SUFFIX, episode, line)  # first, so that no file is ever without its line
         except OSError as error:
             raise OSError(error.errno, f"can't record a replay in {self.path}: {error.strerror}") from None
 
@@ -84,34 +106,50 @@ class ReplayFolder:
 builders["replay folder"] = ReplayFolder
 
 
-def index_line(name: str, size: int, outcome: Mapping[str, Any]) -> bytes:
-    return json.dumps({"file": name, "size": size, **outcome}).encode() + b"\n"
-
-
-def _append(path: str, data: bytes) -> None:
-    """All of it or none. No file stays open, so there is nothing to close, and a fork has no buffer to write twice."""
-    file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)  # `open` would take twice the system calls
+def _add_line(index: str, episode: _Episode, line: bytes) -> None:
+    """Adds all of the line or none, in place of what an earlier try wrote."""
     try:
-        end = os.lseek(file, 0, os.SEEK_END)
-        try:
-            while data:
-                data = data[os.write(file, data) :]
-        except BaseException:
-            os.ftruncate(file, end)
-            raise
-    finally:
-        os.close(file)
+        with open(index, "ab", _BUFFER) as file:  # no file stays open, so a fork has no buffer to write twice
+            if episode.index_size is None:
+                episode.index_size = file.tell()
+            else:
+                file.truncate(episode.index_size)
+            file.write(line)
+    except OSError:
+        if episode.index_size is not None:
+            os.truncate(index, episode.index_size)
+        raise
 
 
-def read_index(folder: Path) -> dict[tuple[str, int], dict[str, Any]]:
-    """The outcomes, by their files' names and sizes. A line that is cut or damaged is as one that is missing."""
+def header_of(path: Path) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read(replay_file.HEADER.size)
+
+
+def index_line(name: str, header: bytes, outcome: Mapping[str, Any]) -> bytes:
+    return _with_check(json.dumps({"file": name, **outcome}).encode()[:-1], header) + b"\n"
+
+
+def _with_check(start: bytes, header: bytes) -> bytes:
+    return b'%s, "check": "%s"}' % (start, hashlib.sha256(header + start).hexdigest()[:16].encode())
+
+
+def _counts(line: bytes, outcome: dict[str, Any], path: Path, index: Path) -> bool:
+    """Whether the line is whole and is about the file as it now is. It takes what says so out of `outcome`."""
+    if outcome.pop("check", None) is not None:
+        return line.rstrip() == _with_check(line.rpartition(b', "check"')[0], header_of(path))
+    # Version 0.1.0 wrote only the size. That will do for a name from `record=`, which is never used again.
+    return path.name.startswith(index.name.removesuffix(INDEX_SUFFIX)) and outcome.pop("size") == path.stat().st_size
+
+
+def read_index(folder: Path, names: Container[str]) -> dict[str, dict[str, Any]]:
+    """The outcomes of those of the named files that have a line that counts."""
     outcomes = {}
-    for path in folder.glob(f"*{INDEX_SUFFIX}"):
-        with open(path, "rb") as file:
-            for line in file:
-                try:
+    for index in filter(Path.is_file, folder.glob(f"*{INDEX_SUFFIX}")):
+        with open(index, "rb") as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError):
                     outcome = json.loads(line)
-                    outcomes[outcome.pop("file"), outcome.pop("size")] = outcome
-                except (ValueError, KeyError, TypeError, AttributeError):
-                    continue
+                    if (name := outcome.pop("file")) in names and _counts(line, outcome, folder / name, index):
+                        outcomes[name] = outcome
     return outcomes
