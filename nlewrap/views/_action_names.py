@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from nlewrap.prompt import Choice, Prompt, PromptKind
 
 _LONGEST_LINE = 80  # the game refuses more
 _LARGEST_COUNT = 32_767
+_LONGEST_ACTION = 10_000
 
 _COMPASS = {"N": "north", "E": "east", "S": "south", "W": "west"}
 _COMPASS |= {one + other: _COMPASS[one] + _COMPASS[other] for one in "NS" for other in "EW"}
@@ -34,6 +36,11 @@ _NAMES: dict[str, int] = {
 _WIZARD_NAMES = _NAMES | {key.name.lower(): key for key in keys.WizardCommand}
 # These name a key, and not a command.
 _LITERAL = {"more", "enter", "esc", "cancel", *(key.name.lower().removeprefix("num_") for key in keys.TextCharacters)}
+# At any other prompt, or for any other name, the key would be taken as a letter: "northwest" as "yes".
+_ANSWERS = {
+    PromptKind.DIRECTION: {*_COMPASS.values(), "up", "down"},
+    PromptKind.POSITION: {*_MOVES, "up", "down"},  # the last two go to the stairs
+}
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # Where BALROG and nle-language-wrapper have other names.
 _SYNONYMS = {
@@ -56,10 +63,18 @@ def names_of(actions: Mapping[int, int], layout: KeyLayout, wizard: bool) -> tup
     return tuple(name for name, key in names.items() if _key_named(name, key, layout, actions) in actions)
 
 
+def samples_of(actions: Mapping[int, int]) -> tuple[str, ...]:
+    """The texts that are an action whatever the prompt: those that name a key, and not a command."""
+    texts = {key: chr(key) for key in range(ord(" "), ord("~") + 1)} | {_NAMES[name]: name for name in ("enter", "esc")}
+    return tuple(texts[key] for key in actions if key in texts) or tuple(map(chr, actions))
+
+
 def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> list[int]:
     """The actions that a text stands for. Raises ValueError if it is none in this situation."""
     if not isinstance(text, str):
-        raise ValueError(f'an action must be a string, such as "north", not {text!r}')
+        raise ValueError(f'an action must be a string, such as "north", not {reprlib.repr(text)}')
+    if len(text) > _LONGEST_ACTION:
+        raise ValueError(f"an action is at most {_LONGEST_ACTION:,} characters, not {len(text):,}")
     pressed = _Reader(actions, situation).keys_for(text)
     for key in pressed:
         if key not in actions:
@@ -135,8 +150,13 @@ class _Reader:
         if name not in self._names:
             return bytes([ord(key)]) if len(key := text.strip() or text) == 1 and ord(key) < 256 else None
         usual_key = self._names[name]
-        if situation.prompt is not None and name not in _MOVES:  # BIND changes commands, and not answers
-            return bytes([usual_key])
+        if (prompt := situation.prompt) is not None:
+            if name not in _LITERAL and name not in _ANSWERS.get(prompt.kind, ()):
+                raise ValueError(
+                    f"{text.strip()!r} is no answer to the open prompt ({prompt.text[:80]!r}): answer that first"
+                )
+            if name not in _MOVES:  # BIND changes commands, and not answers
+                return bytes([usual_key])
         if usual_key == keys.Command.ESC and situation.escape_is_meta:
             return bytes([usual_key, usual_key])
         if (bound := _key_named(name, usual_key, situation.layout, self._actions)) is None:
@@ -146,7 +166,7 @@ class _Reader:
     def _counted(self, text: str) -> bytes | None:
         """The keys of an action with a count. A number alone is typed, and counts the next action."""
         count, action = text, b""
-        if match := _COUNTED.fullmatch(text[:100]):
+        if match := _COUNTED.fullmatch(text):
             count = match["count"] or match["count_last"]
             if not (action := self._one_action(match["action"] or match["action_first"]) or b""):
                 return None

@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 from nlewrap._core.reading import first_key_layout
 from nlewrap._core.settings.config import Config
 from nlewrap._util.pickling import builders, reduced
-from nlewrap.views._action_names import actions_for, names_of
+from nlewrap.views._action_names import actions_for, names_of, samples_of
 from nlewrap.views._describer import GameDescriber
 
 __all__ = ["LanguageWrapper", "VectorLanguageWrapper"]
@@ -24,7 +24,7 @@ _LONGEST_OBSERVATION = 1 << 16  # more than the limits of its parts add up to
 
 
 class _ActionText(gym.spaces.Text):
-    """Any line may be an answer, but a random one is not, so samples are names."""
+    """Any line may be an answer, but a random one is not, so samples are single keys, which fit any prompt."""
 
     def __init__(self, names: tuple[str, ...]) -> None:
         super().__init__(256, min_length=0, charset=_CHARACTERS)
@@ -50,7 +50,7 @@ def _naming(keys: Iterable[int], config: Config) -> tuple[dict[int, int], tuple[
     """The first action for each key, the actions' names and their space."""
     actions = {int(key): action for action, key in reversed(list(enumerate(keys)))}
     names = names_of(actions, first_key_layout(config), config.wizard)
-    return actions, names, _ActionText(names or tuple(map(chr, actions)))
+    return actions, names, _ActionText(samples_of(actions))
 
 
 class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):

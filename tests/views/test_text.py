@@ -101,6 +101,7 @@ def test_names_press_the_keys_of_their_actions():
     for name, key in [("northeast", "u"), ("run south", "J"), ("search", "s"), ("h", "h"), ("kick", 4), ("west", "h")]:
         _, reward, *_ = plain.step(plain.unwrapped.actions.index(key if key == 4 else ord(key)))
         assert env.step(name)[:2] == (str(text_view(plain)), reward)
+    env.step("enter")  # the kitten is spared
     assert copy.deepcopy(env).step("search") == env.step("search")
 
 
@@ -292,3 +293,39 @@ def test_gymnasium_accepts_it_and_random_names_play():
         assert text in env.observation_space
         if terminated or truncated:
             env.reset()
+
+
+@pytest.mark.parametrize(
+    ("opening", "kind", "taken"),
+    [
+        (["read"], "item", ()),
+        (["pray"], "yes_no", ()),
+        (["inventory"], "menu", ()),
+        (["kick"], "direction", ("north", "northwest", "down")),
+        (["travel"], "position", ("north", "northwest", "down", "run east", "far east")),
+    ],
+)
+def test_a_commands_name_is_no_answer_to_a_prompt(opening, kind, taken):
+    env = LanguageWrapper(
+        gym.make("nlewrap/NetHackChallenge-v0", observation_keys=("blstats",), character="wiz-elf-cha-fem")
+    )
+    env.reset(seed=11)
+    for action in ("esc", *opening):
+        env.step(action)
+    game = env.unwrapped
+    assert game.prompt.kind == kind
+    asking = game.snapshot()
+    for name in ("north", "northwest", "down", "run east", "far east", "wait", "eat", "search", "2 west", "pay 2"):
+        game.restore(asking)
+        before = internals.memory_hash(game)
+        with contextlib.nullcontext() if name in taken else pytest.raises(ValueError, match="open prompt"):
+            env.step(name)
+        assert (internals.memory_hash(game) == before) == (name not in taken)
+
+
+def test_a_long_action_is_refused_unread():
+    env = make()
+    env.reset(seed=0)
+    for text, reason in [("5 east" + " " * 100 + "junk", "unknown action"), ("a " * 10**6, "at most 10,000")]:
+        with pytest.raises(ValueError, match=reason):
+            env.step(text)
