@@ -62,7 +62,7 @@ def write_minari(
     try:
         minari = importlib.import_module("minari")
     except ImportError as error:
-        raise ImportError('to_minari needs Minari: pip install "nlewrap[minari]"') from error
+        raise ImportError('to_minari needs Minari: pip install "minari[hdf5]>=0.5.4" pillow') from error
     if isinstance(actions, Mapping | Set):
         raise TypeError(f"actions must be a sequence of keys, as an env's is, not a {type(actions).__name__}")
     action_keys = range(_KEY_COUNT) if actions is None else [integer("a key", key, 0, 255) for key in actions]
