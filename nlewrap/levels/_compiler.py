@@ -11,7 +11,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,7 +112,7 @@ def _cut_at_its_name(text: str) -> _Prepared:
         start, end = ([*(heading.start() for heading in headings), len(text)])[chosen : chosen + 2]
         return _cut_at_its_name("\n" * text.count("\n", 0, start) + text[start:end])
     if not headings or not headings[0][2].endswith('"'):
-        raise ValueError("it has no heading: a level begins with a line such as MAZE: \"name\", ' '")
+        raise ValueError("its text has no heading: a level begins with a line such as MAZE: \"name\", ' '")
     if len(headings) > 1:
         raise _refusal(text, headings[1].start(), "a second level begins here, and an episode has only one")
     return _Prepared(text[: headings[0].start(2)], text[headings[0].end(2) :])
@@ -171,21 +171,22 @@ def _compile_together(levels: Sequence[_Prepared]) -> list[Compiled | ValueError
         return results
 
 
-def compile_each(sources: Sequence[str]) -> list[Compiled | ValueError]:
-    """Gives each source's code, or what is wrong with it. Neither depends on the other sources.
+def compile_each(sources: Sequence[str]) -> Iterator[Compiled | ValueError]:
+    """Gives each source's code, or what is wrong with it, in turn. Neither depends on the other sources.
 
     Raises:
         TimeoutError: If the compiler takes too long.
     """
-    results: dict[int, Compiled | ValueError] = {}
-    waiting: list[tuple[int, _Prepared]] = []
-    for position, source in enumerate(sources):
+    position, size = 0, MAX_BATCH
+    while position < len(sources):
+        batch, refusal = [], []
         try:
-            waiting.append((position, _prepared(source)))
+            for source in sources[position : position + size]:
+                batch.append(_prepared(source))
         except ValueError as error:
-            results[position] = error
-    while waiting:
-        done = _compile_together([level for _, level in waiting[:MAX_BATCH]])
-        results.update(zip((position for position, _ in waiting), done, strict=False))
-        del waiting[: len(done)]
-    return [results[position] for position in range(len(sources))]
+            refusal = [error]
+        results = _compile_together(batch) if batch else []
+        results += refusal if len(results) == len(batch) else []
+        yield from results
+        position += len(results)
+        size = min(2 * len(results), MAX_BATCH)  # so that the work lost to bad levels stays in proportion

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
 from nlewrap._native import check, ffi, lib
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath, read_at_most
 from nlewrap._util.pickling import builders, reduced
-from nlewrap.levels._compiler import MAX_SOURCE_SIZE, Compiled, compile_each
+from nlewrap.levels._compiler import MAX_BATCH, MAX_SOURCE_SIZE, Compiled, compile_each
 
 LevelMaker = Callable[[int], str]
 """Gives the text of the level for the episode with that core seed: always the same for the same seed."""
@@ -54,17 +56,12 @@ class Level:
             ValueError: For a bad level, with its line and the compiler's message.
             OSError: If a file can't be read, or the compiler takes over 20 seconds.
         """
-        is_one = isinstance(des, str | bytes | os.PathLike | Level) or not isinstance(des, Iterable)
-        given = [des] if is_one else list(des)
-        compiled = iter(levels_from([_source_of(one) for one in given if not isinstance(one, Level)]))
-        levels = []
-        for position, one in enumerate(given):
-            level = one if isinstance(one, Level) else next(compiled)
-            if isinstance(level, ValueError):
-                name = f" {os.fspath(one)}" if _is_path(one) else "" if is_one else f" at position {position}"
-                raise ValueError(f"bad level{name}: {level}")
-            levels.append(level)
-        return levels[0] if is_one else levels
+        if isinstance(des, str | bytes | os.PathLike | Level | Mapping) or not isinstance(des, Iterable):
+            return next(_levels_of([des], None))
+        given, levels = iter(des), list[Level]()
+        while batch := list(itertools.islice(given, MAX_BATCH)):
+            levels += _levels_of(batch, len(levels))
+        return levels
 
     @property
     def source(self) -> str:
@@ -88,15 +85,29 @@ class Level:
 
 
 def _is_path(des: Any) -> bool:
-    return isinstance(des, os.PathLike) or (isinstance(des, str) and des != "" and not {*des} & {*'"\n\r'})
+    return isinstance(des, os.PathLike) or (isinstance(des, str) and bool(re.fullmatch(r'[^"\n\r]{1,4096}', des)))
 
 
 def _source_of(des: Any) -> str:
-    if _is_path(des):
-        return read_at_most("the level", des, 4 * MAX_SOURCE_SIZE).decode("utf-8-sig", "surrogateescape")
-    if not isinstance(des, str):
+    if not isinstance(des, str | os.PathLike):
         raise TypeError(f"a level must be a Level, its text or the path of a .des file, not {type(des).__name__}")
-    return des
+    try:  # as bytes, since `plain_text` must see the line ends as they are
+        data = read_at_most("the level", des, 4 * MAX_SOURCE_SIZE) if _is_path(des) else None
+    except OSError as error:
+        why = ", as it has no line break or double quote" * isinstance(des, str)
+        raise OSError(error.errno, f"the level was taken for a path{why}. {error.strerror}", error.filename) from None
+    return str(des) if data is None else data.decode("utf-8-sig", "surrogateescape")
+
+
+def _levels_of(given: list[Any], first: int | None) -> Iterator[Level]:
+    """Compiles some of a user's levels, up to the first bad one. `first` is their position in a longer sequence."""
+    compiled = levels_from([_source_of(one) for one in given if not isinstance(one, Level)])
+    for position, one in enumerate(given, first or 0):
+        level = one if isinstance(one, Level) else next(compiled)
+        if isinstance(level, ValueError):
+            place = "" if first is None else f" at position {position}"
+            raise ValueError(f"bad level{place}, taken for {f'the file {one}' if _is_path(one) else 'text'}: {level}")
+        yield level
 
 
 def _new_level(source: str, compiled: Compiled) -> Level:
@@ -109,19 +120,20 @@ def _new_level(source: str, compiled: Compiled) -> Level:
     return level
 
 
-def levels_from(sources: Sequence[str]) -> list[Level | ValueError]:
-    """Gives each text's level, or what is wrong with it."""
+def levels_from(sources: Sequence[str]) -> Iterator[Level | ValueError]:
+    """Gives each text's level, or what is wrong with it. A caller that stops early saves the work for the rest."""
     found: dict[str, Any] = {source: _cache.get(source) for source in sources}
-    missing = [source for source, level in found.items() if level is None]
-    for source, result in zip(missing, compile_each(missing), strict=True):
-        found[source] = _new_level(source, result) if isinstance(result, Compiled) else result
-    for source, level in found.items():
-        if isinstance(level, Level) and len(source) <= _LARGEST_CACHED:
+    compiled = compile_each([source for source, level in found.items() if level is None])
+    for source in sources:
+        if found[source] is None:
+            result = next(compiled)
+            found[source] = _new_level(source, result) if isinstance(result, Compiled) else result
+        if isinstance(found[source], Level) and len(source) <= _LARGEST_CACHED:
             _cache.pop(source, None)
-            _cache[source] = level
+            _cache[source] = found[source]
             if len(_cache) > _MOST_CACHED:
                 _cache.popitem(last=False)
-    return [found[source] for source in sources]
+        yield found[source]
 
 
 def level_from(source: str) -> Level:

@@ -1,5 +1,6 @@
 """`Level.compile`: files as people save them, bad levels, batches and the cache."""
 
+import itertools
 import pickle
 import shutil
 import string
@@ -88,7 +89,7 @@ def test_a_name_is_never_a_path(tmp_path, monkeypatch):
     ids=range(13),
 )
 def test_a_bad_level_is_refused_with_the_cause(text, message):
-    with pytest.raises(ValueError, match=f"^bad level at position 1: .*{message}"):
+    with pytest.raises(ValueError, match=f"^bad level at position 1, taken for text: .*{message}"):
         Level.compile([corridor(3), text, corridor(4)])
 
 
@@ -102,12 +103,12 @@ def test_a_map_may_have_just_the_characters_that_the_compiler_takes(tmp_path):
 
 
 def test_what_is_no_level(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"missing\.des"):
+    with pytest.raises(FileNotFoundError, match=r"taken for a path.*missing\.des"):
         Level.compile("missing.des")
     (tmp_path / "empty.des").touch()
-    with pytest.raises(ValueError, match=r"empty\.des: it has no heading"):
+    with pytest.raises(ValueError, match=r"taken for the file .*empty\.des: its text has no heading"):
         Level.compile(tmp_path / "empty.des")
-    for wrong in (CLEAN.encode(), 3, [None]):
+    for wrong in (CLEAN.encode(), 3, [None], {CLEAN: 1}):
         with pytest.raises(TypeError, match="a level must be"):
             Level.compile(wrong)
     assert Level.compile([]) == []
@@ -147,6 +148,17 @@ def test_a_batch_is_one_run_and_the_cache_keeps_the_latest(monkeypatch):
     assert len(runs) == 1
     assert Level.compile(texts[0]) == levels[0]
     assert len(runs) == 2
+
+
+def test_bad_levels_cost_no_more_than_good_ones(monkeypatch):
+    runs = count_compiler_runs(monkeypatch)
+    texts = (f"{CLEAN}GOLD: {amount}, random\nSTAIRS: random, down\n" for amount in itertools.count(1))
+    with pytest.raises(ValueError, match="position 0"):
+        Level.compile(texts)
+    assert len(runs) <= 2
+    runs.clear()
+    assert all("syntax error" in one for one in code_of_each(list(itertools.islice(texts, 30))))
+    assert sum(map(len, runs)) <= 4 * 30  # as a level maker's are compiled: each gets its own complaint
 
 
 def test_the_compiler_runs_without_its_mode_and_within_a_time_limit(tmp_path, monkeypatch):
