@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from nlewrap._util.checks import integer
 from nlewrap._util.pickling import builders, reduced, stored_as
 
 MAX_TEXT_LENGTH = 255
+_MOST_GLYPHS = 100_000  # with repeats
 
 # The first and last of NetHack's map symbols for each.
 _TERRAIN = {
@@ -88,10 +90,12 @@ def glyphs(*numbers: int | Iterable[int]) -> Cells:
         numbers: Each is a glyph, or several in a range, a list or an array.
 
     Raises:
-        ValueError: If there are none, or one is no glyph.
+        ValueError: If there are none or over 100,000, or one is no glyph.
     """
     groups = (group if isinstance(group, Iterable) else [group] for group in numbers)
-    chosen = {integer("each glyph", glyph, 0, MAX_GLYPH) for group in groups for glyph in group}
+    given = list(itertools.islice(itertools.chain.from_iterable(groups), _MOST_GLYPHS + 1))
+    chosen = {integer("each glyph", glyph, 0, MAX_GLYPH) for glyph in given}
+    integer("the number of glyphs", len(given), 1, _MOST_GLYPHS)
     firsts, lasts = ([glyph for glyph in chosen if glyph + side not in chosen] for side in (-1, 1))
     return Cells(("glyphs", *sorted(firsts + lasts)))
 

@@ -71,6 +71,7 @@ def test_numpys_numbers_are_numbers():
         ("message(b'You')", TypeError, "string"),
         ("pressed(256)", ValueError, "256"),
         ("glyphs(6000)", ValueError, "6000"),
+        ("glyphs(iter(int, 1))", ValueError, "number of glyphs"),
         ("glyphs()", ValueError, "glyphs"),
         ("terrain('moon')", ValueError, "moon.*lava"),
         ("count('^')", TypeError, "chars"),
