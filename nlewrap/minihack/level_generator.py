@@ -123,6 +123,8 @@ class LevelGenerator:
         TypeError: Likewise, for a value of the wrong type.
     """
 
+    mapify = "MAP\n{}ENDMAP\n".format  # makes the map's statement from its rows
+
     def __init__(
         self,
         map: str | None = None,
@@ -166,10 +168,6 @@ class LevelGenerator:
     def get_map_str(self) -> str:
         """Returns the map's rows, each with its line break."""
         return "".join("".join(row) + "\n" for row in self.map.tolist())
-
-    def mapify(self, rows: str, /) -> str:
-        """Returns the statement that has these rows as its map."""
-        return f"MAP\n{rows}ENDMAP\n"
 
     def get_des(self) -> str:
         """Returns the whole description."""
