@@ -48,7 +48,7 @@ _RACES = {"hum": "law neu cha", "elf": "cha", "dwa": "law", "gno": "neu", "orc":
 
 
 class Character(NamedTuple):
-    """None is a part left to the engine's own questions, which the tasks answer at random."""
+    """A hero's parts, as codes. None is one left to the engine's own questions, which the tasks answer at random."""
 
     role: str | None = None
     race: str | None = None
@@ -70,27 +70,33 @@ POSSIBLE = tuple(
 )
 
 
-def identify(word: str) -> tuple[str, str] | None:
-    for part, codes in NAMES.items():
-        for code, names in codes.items():
-            if word and any(name.startswith(word) for name in names.split()):
-                return part, code
-    return ("role", RANDOM) if word in ("@", "*", "rand", RANDOM) else None
+def identify(word: str, part: str | None = None) -> tuple[str, str] | None:
+    """The part and the code that a word, or the start of one, stands for. NetHack tries them in this order."""
+    for one in [part] if part else NAMES:
+        for code, names in (NAMES[one] | {RANDOM: "random @ *"}).items():
+            if word and any(name.startswith(word.lower()) for name in names.split()):
+                return one, code
+    return None
+
+
+def is_possible(wanted: Character) -> bool:
+    return any(all(want in (None, RANDOM, has) for want, has in zip(wanted, one, strict=True)) for one in POSSIBLE)
 
 
 def parse(character: str) -> Character:
+    """Reads words with hyphens between them. Raises ValueError for a hero that NetHack does not have."""
     if not isinstance(character, str):
         raise TypeError(f'character must be a string such as "val-dwa-law-fem" or "@", not {character!r}')
     parts: dict[str, str] = {}
     for word in () if character == UNSET else character.split("-", 16):
-        found = identify(word.lower())
+        found = identify(word[:100])
         if found is None:
             known = "; ".join(f"{part}s: {', '.join(codes)}" for part, codes in CODES.items())
             raise ValueError(f"bad character {character[:100]!r}: {word[:40]!r} is unknown ({known})")
         if parts.setdefault(*found) != found[1]:
             raise ValueError(f"bad character {character!r}: it names more than one {found[0]}")
     wanted = Character(**parts)
-    if not any(all(want in (None, RANDOM, has) for want, has in zip(wanted, one, strict=True)) for one in POSSIBLE):
+    if not is_possible(wanted):
         examples = ", ".join(str(one) for one in POSSIBLE if one.role == wanted.role and one.gender == "fem")
         raise ValueError(
             f"bad character {character!r}: NetHack has no such combination"

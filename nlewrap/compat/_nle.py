@@ -41,7 +41,7 @@ class NLE(base.NLE, _pays_natively=True):
     """`nlewrap.env.NLE`, with NLE's flags, last frame, arrays, `info`, seeding and descriptions."""
 
     _make_engine = Engine
-    _mends_character = False
+    _as_nle = True
     _always_kept: tuple[str, ...] = ALWAYS_KEPT
     last_observation: Any = ()  # the arrays that every frame is written to
     _uncounted_steps = 0

@@ -38,7 +38,7 @@ _REFUSED = {
 }
 WATCHED = RULES | _REFUSED.keys()
 # These have had their effect by the time that an env is made, or have none on play.
-_CONSTRUCTION = {"metadata", "StepStatus", "_default_options", "_mends_character", "_task"}
+_CONSTRUCTION = {"metadata", "StepStatus", "_default_options", "_as_nle", "_task"}
 # Users don't set these themselves.
 _AS_ASKED_FOR = {
     "_python_rewards": "its rules with a reward manager",

@@ -121,7 +121,7 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
 
     _task = "NetHack"
     _default_options: tuple[str, ...] = NETHACKOPTIONS
-    _mends_character = True
+    _as_nle = False
     _make_engine: Any = Engine
     _episode = -1  # from 0 at the first reset
 
@@ -182,8 +182,10 @@ class NLE(PythonRules, gym.Env[Observation, Any]):
             data_files=data_files,
             defaults=self._default_options,
             has_levels=level is not None,
-            action_keys=[int(key) for key in self.actions if isinstance(key, enum.Enum)],
-            mends_character=self._mends_character,
+            action_keys=[
+                int(key) for key in self.actions if isinstance(key, enum.Enum) and "Challenge" not in self._task
+            ],
+            as_nle=self._as_nle,
         )
         if (rules := checked_rules(rules)) is not None:
             _overrides.check_none_beside_rules(self)

@@ -66,6 +66,7 @@ class Game(Inspection):
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int | None = None,
+        _as_nle: bool = False,
     ) -> None:
         keys, crop = checked_keys(observation_keys), checked_crop(obs_crop_h, obs_crop_w, obs_crop_pad)
         config = make_config(
@@ -79,6 +80,7 @@ class Game(Inspection):
             fix_moon_phase=fix_moon_phase,
             data_files=data_files,
             has_levels=level is not None,
+            as_nle=_as_nle,
         )
         self._core = Core(Setup(config, "Game", keys, crop=crop), Task("Game"), copy=False, level=checked_level(level))
 

@@ -114,6 +114,7 @@ class Nethack(Drawing, Versioned):
             spawn_monsters=spawn_monsters,
             fix_moon_phase=fix_moon_phase,
             data_files=None if archive.parent == ENGINE_FOLDER else {"nhdat": archive},
+            _as_nle=True,
         )
         self._engine = EngineView(self.game._core)
         self._copy = copy
@@ -123,9 +124,7 @@ class Nethack(Drawing, Versioned):
         self._xlogfile = Path(f"{scoreprefix}xlogfile").absolute() if scoreprefix and ttyrec is not None else None
 
     def _character_for(self, in_name: str, wizard: bool) -> str:
-        """The name in the options has its way. A bare one leaves the character to the game's own questions, but
-        wizard mode would take up any that `Game` is given."""
-        return in_name or ("@" if wizard else "mon")
+        return in_name or "unset"
 
     @property
     def _core(self) -> Core:  # type: ignore[override]

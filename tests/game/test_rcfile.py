@@ -207,7 +207,7 @@ def test_paths(rc, tmp_path, monkeypatch):
 )
 @hypothesis.given(st.integers(0, len(ORDINARY)), st.integers(0, 20), st.text('=:,\\\n"[]#%/ x', max_size=4))
 def test_a_mistyped_file_plays(rc, at, removed, added):
-    env = gym.make("nlewrap/NetHack-v0", rcfile=rc(ORDINARY[:at] + added + ORDINARY[at + removed :]))
+    env = gym.make("nlewrap/NetHackChallenge-v0", rcfile=rc(ORDINARY[:at] + added + ORDINARY[at + removed :]))
     assert env.reset(seed=0)[0]["blstats"].any()
 
 

@@ -8,6 +8,7 @@ import internals
 import pytest
 from oracle import WITHOUT_DESCRIPTIONS, NleGame, assert_plays_like_nle, assert_same_frame
 from random_play import ESCAPE, MOVES, TO_FIRST_TURN, WITHOUT_TERMINAL, go_to_level, press, random_keys, text_of
+from setting_internals import make_as_nle
 
 import nlewrap
 from nlewrap import Seeds
@@ -128,7 +129,7 @@ OPTIONS = [
     "perm_invent,sortloot:full,!sortpack,!fixinv,!implicit_uncursed",
     "blind,nudist,pettype:none",
     "!autopickup,!verbose,rest_on_space,paranoid_confirmation:all,pile_limit:2",
-    "name:Zoë,catname:Mårten,dogname:Rex,fruit:durian",
+    "name:Zoë,role:val,race:dwa,align:law,gender:fem,catname:Mårten,dogname:Rex,fruit:durian",
 ]
 
 
@@ -147,6 +148,8 @@ def test_options(keys, seed, options):
         + b"y " * 20
     )
     settings = {"character": HERO, "options": [options, *kept], "symbol_sets": "raphics" in options}
+    if "status_updates" in options:  # which only NLE's own programs may switch off
+        settings["make"] = make_as_nle
     assert assert_plays_like_nle(script, Seeds(seed, 1), keys, **settings) > 100
 
 

@@ -81,6 +81,12 @@ def nle_env(task, **arguments):
     return base.NLE(**arguments) if task == "NetHack" else getattr(tasks, task)(**arguments)
 
 
+def as_nle_played(settings):
+    """A log's settings without the role among its options, which NLE ignored unless in wizard mode."""
+    options = [one for one in settings["options"] if settings["wizard"] or not one.startswith("role:")]
+    return settings | {"options": options}
+
+
 def only(frame, keys):
     return {key: frame[key] for key in keys}
 
@@ -103,12 +109,18 @@ def assert_same_frame(ours, theirs, where=""):
 
 
 def assert_plays_like_nle(
-    keys_to_press, seeds, observation_keys=WITHOUT_DESCRIPTIONS, descriptions="pure", symbol_sets=False, **settings
+    keys_to_press,
+    seeds,
+    observation_keys=WITHOUT_DESCRIPTIONS,
+    descriptions="pure",
+    symbol_sets=False,
+    make=nlewrap.Game,
+    **settings,
 ):
     """Compares every frame until the game ends or the keys do. Returns the number of steps."""
     steps = 0
     with (
-        nlewrap.Game(observation_keys, descriptions=descriptions, **settings) as ours,
+        make(observation_keys, descriptions=descriptions, **settings) as ours,
         NleGame(observation_keys, symbol_sets=symbol_sets, **settings) as theirs,
     ):
         assert_same_frame(ours.reset(seeds), theirs.reset(seeds), "at the start")

@@ -16,6 +16,7 @@ from nlewrap.errors import EngineError
 MAX_OPTIONS = 500  # the engine parses them recursively
 MAX_OPTIONS_LENGTH = 32_000
 MAX_RC_SIZE = 256 * 1024
+MAX_DATA_FILES: int = lib.NW_MAX_DATA_FILES
 MAX_DATA_SIZE = 16 * 1024 * 1024
 
 FAST_PATHS = {
@@ -25,6 +26,8 @@ FAST_PATHS = {
 
 @dataclass(frozen=True)
 class Config:
+    """A game's settings, as replays store them. `make_config` makes one from a user's arguments."""
+
     character: str
     options: tuple[str, ...]
     defaults: tuple[str, ...]  # options that the rc file may override
@@ -48,13 +51,8 @@ class Config:
         if "\0" in self.rcfile:
             line = self.rcfile.count("\n", 0, self.rcfile.index("\0")) + 1
             raise ValueError(f"rcfile, line {line}: it has a NUL byte; save the file as UTF-8")
-        if (
-            len(self.data_files) > lib.NW_MAX_DATA_FILES
-            or sum(len(data) for _, data in self.data_files) > MAX_DATA_SIZE
-        ):
-            raise ValueError(
-                f"data_files is over the limit of {lib.NW_MAX_DATA_FILES} files or {MAX_DATA_SIZE >> 20} MiB"
-            )
+        if len(self.data_files) > MAX_DATA_FILES or sum(len(data) for _, data in self.data_files) > MAX_DATA_SIZE:
+            raise ValueError(f"data_files is over the limit of {MAX_DATA_FILES} files or {MAX_DATA_SIZE >> 20} MiB")
         for name, _ in self.data_files:
             if self.has_levels and name in ("nhdat", "dungeon", "mylevel.lev"):
                 raise ValueError(f"data_files can't replace {name!r} in a game that has a level of its own")
@@ -74,7 +72,7 @@ def _check_options(options: tuple[str, ...]) -> None:
 
 
 def fast_paths_in_use() -> int:
-    """All but those that the environment variable NLEWRAP_PLAIN names."""
+    """The bits of all fast paths but those that the environment variable NLEWRAP_PLAIN names."""
     bits: int = FAST_PATHS["all"]
     for name in filter(None, os.environ.get("NLEWRAP_PLAIN", "").split(",")):
         if name not in FAST_PATHS:
@@ -150,13 +148,13 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
 
 
 def complaint_about(config: Config, rc: str) -> tuple[int, str]:
-    """The first that the engine has with this rc file, and its line. That is 0 if the file has none."""
+    """The line of the engine's first complaint about this rc file, and its text. The line is 0 if there is none."""
     status, _, complaint, line = _try_on_engine(config, config.defaults, rc, ["name:Agent"])
     return (line, complaint) if status == lib.NW_BAD_OPTION and line else (0, "")
 
 
 def _bad_options(config: Config) -> list[str]:
-    """The engine stops at one, and its complaint does not always quote it."""
+    """A complaint for each bad option. The engine stops at the first, and does not always quote it."""
     options = dict.fromkeys(one for joined in config.options for one in joined.split(","))
     tries = {one: _try_on_engine(config, (), "", ["time", one, "name:Agent"]) for one in options}
     return [f"bad option {one[:200]!r}: {complaint}" for one, (status, _, complaint, _) in tries.items() if status]

@@ -9,15 +9,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nlewrap._core.settings.config import Config, complaint_about
-from nlewrap._core.settings.options import Option, parse
+from nlewrap._core.settings.options import Option, full_names, parse
+from nlewrap._gamedata import characters
 
 MAX_SECTIONS = 100
 MAX_SKIPPED = 500
-_FOLDERS = re.compile(r"(HACK|LEVEL|SAVE|BONES|DATA|SCORE|LOCK|CONFIG|TROUBLE|SOUND)DIR|LEVELS|SAVE|SOUND|QT_\w+")
-_AS_OPTIONS = {"NAME": "name", "ROLE": "role", "CHARACTER": "role"}
+_FOLDERS = full_names(
+    "HACKDIR:4 LEVELDIR:4 LEVELS:4 SAVEDIR:4 BONESDIR:5 DATADIR:4 SCOREDIR:4 LOCKDIR:4 CONFIGDIR:4 TROUBLEDIR:4"
+)
+_KEYWORDS = full_names("OPTIONS:4 CHARACTER:4 DOGNAME CATNAME BOULDER")
+_AS_OPTIONS = ("NAME", "ROLE", "CHARACTER", "DOGNAME", "CATNAME", "BOULDER")
 
 
 class Statement(NamedTuple):
+    """One statement of an rc file, such as `OPTIONS=time`."""
+
     lines: range  # from 0, with its continuation lines
     text: str
 
@@ -28,24 +34,29 @@ class Statement(NamedTuple):
 
     @property
     def keyword(self) -> str:
-        return re.split("[=:]", self.text)[0].strip().upper()
+        """What stands before the equals sign, in full if it stands for options."""
+        written = re.split("[=:]", self.text)[0].strip().upper()
+        return _KEYWORDS.get(written, written)
 
     @property
     def has_options(self) -> bool:
-        return len(self.keyword) >= 4 and "OPTIONS".startswith(self.keyword)
+        return self.keyword == "OPTIONS"
 
     @property
     def options(self) -> list[Option]:
         value = re.split("[=:]", self.text + "=", maxsplit=1)[1][:-1]
         if self.keyword in _AS_OPTIONS:
-            return parse([f"{_AS_OPTIONS[self.keyword]}:{value}"])
+            return parse([f"{self.keyword.lower()}:{value}"])
         return parse([value]) if self.has_options else []
 
     @property
     def idle_because(self) -> str | None:
         if self.keyword == "WIZKIT":
             return 'give its wishes as reset(options={"wizkit_items": [...]})'
-        return "games here have no folders, sounds or windows" if _FOLDERS.fullmatch(self.keyword) else None
+        if self.keyword in ("ROLE", "CHARACTER") and not characters.identify(self.options[0].value, "role"):
+            return "NetHack has no such role"
+        is_outside = self.keyword in _FOLDERS or self.keyword.startswith(("SOUND", "QT_"))
+        return "games here have no folders, sounds or windows" if is_outside else None
 
 
 def statements(rc: str) -> Iterator[Statement]:
@@ -58,7 +69,7 @@ def statements(rc: str) -> Iterator[Statement]:
 
 
 def _as_each_section_is_read(rc: str) -> list[str]:
-    """CHOOSE picks a section at random, so a bad line in one would otherwise fail some later reset."""
+    """The file, and a copy for each section that CHOOSE may pick, since a bad line there would fail a later reset."""
     choices = re.finditer(r"^[ \t]*CHOOSE[ \t]*[=:](.*[^\\\n])$", rc, re.IGNORECASE | re.MULTILINE)
     sections = [(choice.span(1), name) for choice in choices for name in choice[1].rstrip().split(",")]
     if len(sections) > MAX_SECTIONS:
@@ -67,7 +78,7 @@ def _as_each_section_is_read(rc: str) -> list[str]:
 
 
 def _mended(config: Config, statement: Statement, complaint: str) -> tuple[str, list[str]]:
-    """What stays of it, and a note on each thing that goes. As in NetHack, a bad option spares those beside it."""
+    """What stays of a bad statement, and a note on each thing that goes. A bad option spares those beside it."""
     options = [option.text for option in statement.options] if statement.has_options else []
     found = {text: complaint_about(config, f"OPTIONS={text}")[1] for text in options}
     if not any(found.values()):
@@ -79,7 +90,7 @@ def _mended(config: Config, statement: Statement, complaint: str) -> tuple[str, 
 
 @functools.lru_cache(maxsize=32)
 def without_bad_lines(config: Config) -> tuple[Config, tuple[str, ...]]:
-    """Also returns a note on each. The rest keep their numbers."""
+    """The Config without the lines that NetHack can't read, and a note on each. The rest keep their numbers."""
     rc = config.rcfile
     notes: list[str] = []
     for _ in range(MAX_SKIPPED + 1):
