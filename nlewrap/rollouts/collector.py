@@ -33,8 +33,7 @@ _one_call_at_a_time = exclusive(operator.attrgetter("_claim"), object)
 class Collector(Versioned):
     """Plays a policy in a vector env, and returns rollouts or whole episodes. No step is lost or returned twice.
 
-    It resets the envs, and env `i` then plays as the single env with seed `seed + i`. If a call fails or is
-    interrupted, a later one returns the steps that it had played.
+    It resets the envs. If a call fails or is interrupted, a later one returns the steps that it had played.
 
     Between calls it can be pickled or deep-copied, with its envs, its policy and the steps not yet returned. The copy
     goes on exactly as the original would.
@@ -43,7 +42,7 @@ class Collector(Versioned):
         envs: An nlewrap vector env with no wrappers, in any autoreset mode.
         policy: `policy(obs, env_ids)` gives an action for each env in `env_ids`. `obs` is a dict of new arrays
             with a row for each. It may look at those envs, but not step, reset or restore any.
-        seed: As for `envs.reset`.
+        seed: As for `envs.reset`: env `i` gets `seed + i`. By default the envs go on from their own seeds.
         executor: Runs each `reward_fn`, and is never shut down here. By default, up to `max_pending` threads do.
         max_pending: The most episodes that the executor is given at a time.
 
@@ -60,7 +59,7 @@ class Collector(Versioned):
         self,
         envs: gym.vector.VectorEnv[Any, Any, Any],
         policy: Policy,
-        seed: int | Sequence[int | None] | None = 0,
+        seed: int | Sequence[int | None] | None = None,
         *,
         executor: Executor | None = None,
         max_pending: int = 256,

@@ -59,7 +59,7 @@ def test_a_run_that_is_resumed_before_every_call_equals_one_that_never_is(calls)
 
 @pytest.mark.parametrize("duplicate", [through_pickle, copy.deepcopy])
 def test_a_copy_and_its_original_each_return_every_step_once(duplicate):
-    collector = nlewrap.Collector(make_envs(batch_size=2), Policy())
+    collector = nlewrap.Collector(make_envs(batch_size=2), Policy(), seed=0)
     before = [collector.collect(20, preempt_at=0.5), collector.episodes(3)]
     for one in (duplicate(collector), collector):
         after = one.collect(int(one.policy.positions.max()) + 1)
@@ -69,7 +69,7 @@ def test_a_copy_and_its_original_each_return_every_step_once(duplicate):
 
 def test_a_pickle_names_no_private_module_and_keeps_what_refers_to_the_collector():
     with ThreadPoolExecutor() as executor:
-        collector = nlewrap.Collector(make_envs(), Policy(), executor=executor)
+        collector = nlewrap.Collector(make_envs(), Policy(), seed=0, executor=executor)
         collector.policy.collector = collector
         collector.episodes(1, lambda episode: None)
         data = pickle.dumps(collector, protocol=2)

@@ -39,7 +39,7 @@ def test_rows_are_the_single_envs_steps(mode, arguments):
 def test_every_key(descriptions):
     changes = {"observation_keys": nlewrap.OBSERVATION_KEYS, "descriptions": descriptions}
     policy = Policy(2)
-    collector = nlewrap.Collector(make_envs(2, **changes), policy)
+    collector = nlewrap.Collector(make_envs(2, **changes), policy, seed=0)
     check_results([collector.collect(25), collector.episodes(3), collector.collect(25)], policy, **changes)
 
 
@@ -55,7 +55,7 @@ def test_the_policy_sees_the_stored_frames_and_may_spoil_them(arguments):
             array[...] = 0
         return actions.tolist()
 
-    collector = nlewrap.Collector(make_envs(**arguments), spoiler)
+    collector = nlewrap.Collector(make_envs(**arguments), spoiler, seed=0)
     rollout = collector.collect(50)
     check_results([rollout], policy)
     for env_id, t in np.ndindex(4, 50):
@@ -64,7 +64,7 @@ def test_the_policy_sees_the_stored_frames_and_may_spoil_them(arguments):
 
 def test_editing_a_rollout_leaves_the_next_alone():
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     first = collector.collect(10)
     for array in (*first.obs.values(), *first.next_obs.values()):
         array[...] = 1
@@ -72,7 +72,7 @@ def test_editing_a_rollout_leaves_the_next_alone():
 
 
 def test_a_dropped_rollout_is_freed():
-    collector = nlewrap.Collector(make_envs(), Policy())
+    collector = nlewrap.Collector(make_envs(), Policy(), seed=0)
     storage = weakref.ref(collector.collect(10).obs["glyphs"].base)
     gc.collect()
     assert storage() is None
@@ -82,7 +82,7 @@ def test_a_dropped_rollout_is_freed():
 @pytest.mark.parametrize("arguments", [{}, {"batch_size": 1}, {"num_threads": 1}])
 def test_preempted_rows_go_on_in_the_next_call(share, arguments):
     policy, envs = Policy(8), make_envs(8, **arguments)
-    collector = nlewrap.Collector(envs, policy)
+    collector = nlewrap.Collector(envs, policy, seed=0)
     rollouts = [collector.collect(30, preempt_at=share) for _ in range(4)]
     assert internals.in_flight(envs) == 0
     assert all((rollout.lengths == 30).sum() >= share * 8 for rollout in rollouts)
@@ -92,7 +92,7 @@ def test_preempted_rows_go_on_in_the_next_call(share, arguments):
 
 def test_others_run_ahead_of_a_stuck_game():
     policy, envs = Policy(), make_envs()
-    collector = nlewrap.Collector(envs, policy)
+    collector = nlewrap.Collector(envs, policy, seed=0)
     internals.inject(envs, "endless_loop", env_id=0)
     old_limit = internals.set_time_limit(1.0)
     try:
@@ -107,7 +107,7 @@ def test_others_run_ahead_of_a_stuck_game():
 
 def test_throughput_counts_real_steps():
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     collector.collect(90)
     steps = [step for env_id in range(4) for step in play_alone(env_id, policy.scripts[env_id, :90])]
     time = nlewrap.nethack.NLE_BL_TIME
@@ -118,7 +118,9 @@ def test_throughput_counts_real_steps():
 
 def test_a_policy_can_see_episodes_change():
     policy, seen = Policy(), []
-    collector = nlewrap.Collector(make_envs(), lambda *batch: (seen.append(collector.traj_ids), policy(*batch))[1])
+    collector = nlewrap.Collector(
+        make_envs(), lambda *batch: (seen.append(collector.traj_ids), policy(*batch))[1], seed=0
+    )
     assert np.array_equal(collector.collect(60).traj_ids, np.transpose(seen))
 
 
@@ -148,7 +150,7 @@ def failing_after(calls, policy, failure):
 @pytest.mark.parametrize("share", [None, 0.5])
 def test_a_failing_policy_loses_nothing(failure, error, message, share):
     policy, envs = Policy(), make_envs()
-    collector = nlewrap.Collector(envs, failing_after(50, policy, failure))
+    collector = nlewrap.Collector(envs, failing_after(50, policy, failure), seed=0)
     with pytest.raises(error, match=message):
         collector.collect(100, preempt_at=share)
     assert internals.in_flight(envs) == 0
@@ -166,7 +168,7 @@ CALLS = st.tuples(
 @settings(derandomize=True, max_examples=40, deadline=None)
 def test_any_calls_return_each_step_once(calls, batch_size):
     policy, results = Policy(3), []
-    collector = nlewrap.Collector(make_envs(3, batch_size=batch_size), policy)
+    collector = nlewrap.Collector(make_envs(3, batch_size=batch_size), policy, seed=0)
     for kind, size, fails_after in calls:
         collector.policy = policy if fails_after is None else failing_after(fails_after, policy, fail)
         with contextlib.suppress(ZeroDivisionError):
@@ -184,7 +186,7 @@ def test_any_calls_return_each_step_once(calls, batch_size):
 @pytest.mark.parametrize("position", [0, 1, 2, 10])
 def test_ctrl_c_between_playing_and_recording_loses_nothing(call, position, monkeypatch):
     policy, envs = Policy(), make_envs()
-    collector = nlewrap.Collector(envs, policy)
+    collector = nlewrap.Collector(envs, policy, seed=0)
     handler, calls = signal.getsignal(signal.SIGINT), itertools.count()
 
     def interrupted(method):
@@ -210,7 +212,7 @@ def test_ctrl_c_between_playing_and_recording_loses_nothing(call, position, monk
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_while_handlers_change_leaves_them_as_they_were(number, position, monkeypatch):
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     real, calls = signal.signal, itertools.count()
 
     def interrupted(changed, handler):
@@ -231,7 +233,7 @@ def test_a_signal_while_handlers_change_leaves_them_as_they_were(number, positio
 
 def test_collecting_off_the_main_thread():
     policy, results = Policy(), []
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     thread = threading.Thread(target=lambda: results.append(collector.collect(20)))
     thread.start()
     thread.join()
@@ -240,7 +242,7 @@ def test_collecting_off_the_main_thread():
 
 def test_an_engine_fault_is_a_truncation():
     envs = make_envs()
-    collector = nlewrap.Collector(envs, Policy())
+    collector = nlewrap.Collector(envs, Policy(), seed=0)
     internals.inject(envs, "segfault", env_id=2)
     with warnings.catch_warnings(), pytest.raises(nlewrap.EngineWarning, match="env 2"):
         warnings.simplefilter("error")
@@ -255,7 +257,7 @@ def test_an_engine_fault_is_a_truncation():
 
 def test_a_game_that_fails_to_start_is_skipped_with_a_warning():
     envs = make_envs(1, max_episode_steps=3)
-    collector = nlewrap.Collector(envs, lambda obs, ids: [8])
+    collector = nlewrap.Collector(envs, lambda obs, ids: [8], seed=0)
     internals.fail_starts(envs, 1, env_id=0)
     with pytest.warns(nlewrap.EngineWarning, match="failed to start"):
         rollout = collector.collect(5)
@@ -277,12 +279,12 @@ def test_a_game_that_fails_to_start_is_skipped_with_a_warning():
         lambda envs: envs.send([8] * 4),
         lambda envs: envs.restore(envs.snapshot([0]), [1]),
         lambda envs: envs.restore(envs.snapshot([0]), [0], seeds=nlewrap.Seeds(1, 2)),
-        lambda envs: nlewrap.Collector(envs, Policy()),
+        lambda envs: nlewrap.Collector(envs, Policy(), seed=0),
     ],
 )
 def test_meddling_is_noticed(meddle):
     envs = make_envs()
-    collector = nlewrap.Collector(envs, Policy())
+    collector = nlewrap.Collector(envs, Policy(), seed=0)
     collector.collect(5)
     meddle(envs)
     for call in (collector.collect, collector.episodes):
@@ -295,7 +297,7 @@ def test_meddling_is_noticed(meddle):
 
 def test_looking_between_calls_is_allowed():
     policy, envs = Policy(), make_envs()
-    collector = nlewrap.Collector(envs, policy)
+    collector = nlewrap.Collector(envs, policy, seed=0)
     first = collector.collect(20)
     assert_same_frame(envs.observe(KEYS), ..., first.next_obs)
     envs.observe("screen_descriptions")
@@ -306,7 +308,7 @@ def test_looking_between_calls_is_allowed():
 @pytest.mark.parametrize("copy", [True, False])
 def test_the_envs_can_be_stepped_afterwards(copy):
     policy, envs = Policy(), make_envs(copy=copy, autoreset_mode=AutoresetMode.SAME_STEP)
-    rollout = nlewrap.Collector(envs, policy).collect(20)
+    rollout = nlewrap.Collector(envs, policy, seed=0).collect(20)
     obs = envs.step(policy.scripts[:, 20])[0]
     assert_same_frame(obs, 1, play_alone(1, policy.scripts[1, :22])[21]["obs"])
     check_results([rollout], policy)
@@ -314,7 +316,7 @@ def test_the_envs_can_be_stepped_afterwards(copy):
 
 def test_the_policy_may_not_step_the_envs():
     envs = make_envs()
-    collector = nlewrap.Collector(envs, lambda obs, ids: envs.step([0] * 4))
+    collector = nlewrap.Collector(envs, lambda obs, ids: envs.step([0] * 4), seed=0)
     with pytest.raises(nlewrap.CallOrderError):
         collector.collect(3)
     collector.policy = policy = Policy()
@@ -323,7 +325,7 @@ def test_the_policy_may_not_step_the_envs():
 
 def test_closed_envs():
     envs = make_envs()
-    collector = nlewrap.Collector(envs, Policy())
+    collector = nlewrap.Collector(envs, Policy(), seed=0)
     envs.close()
     with pytest.raises(nlewrap.CallOrderError, match="closed"):
         collector.collect(3)
@@ -364,8 +366,19 @@ def test_other_envs_are_refused():
 )
 def test_bad_arguments_lose_nothing(call, error, message):
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     first = collector.collect(3)
     with pytest.raises(error, match=message):
         call(collector)
     assert check_results([first, collector.collect(3)], policy).tolist() == [6] * 4
+
+
+def test_with_no_seed_the_envs_go_on_from_their_own():
+    def first_games(seed):
+        envs = make_envs()
+        if seed is not None:
+            envs.reset(seed=seed)
+        return {episode.seeds for episode in nlewrap.Collector(envs, Policy()).episodes(4)}
+
+    assert len(first_games(1000) | first_games(2000) | first_games(None) | first_games(None)) == 16
+    assert first_games(1000) == first_games(1000)

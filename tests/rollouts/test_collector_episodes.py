@@ -17,13 +17,13 @@ import nlewrap
 
 
 def plain_episodes(n):
-    return nlewrap.Collector(make_envs(), Policy()).episodes(n)
+    return nlewrap.Collector(make_envs(), Policy(), seed=0).episodes(n)
 
 
 @pytest.mark.parametrize("arguments", [{}, {"batch_size": 2}, {"num_threads": 1, "autoreset_mode": "Disabled"}])
 def test_episodes_are_the_first_to_start(arguments):
     policy, envs = Policy(), make_envs(**arguments)
-    collector = nlewrap.Collector(envs, policy)
+    collector = nlewrap.Collector(envs, policy, seed=0)
     results, returned = [], 0
     for n in (1, 0, 2, 13, 1, 6):
         results.append(collector.episodes(n))
@@ -42,7 +42,7 @@ def test_short_episodes_do_not_crowd_out_a_long_one():
         positions[env_ids] += 1
         return np.where(env_ids == 0, 8, np.where(positions[env_ids] % 2, 0, 2))
 
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     episodes = collector.episodes(4)
     assert [(episode.env_id, len(episode)) for episode in episodes] == [(1, 2), (2, 2), (3, 2), (0, 40)]
     assert collector.throughput.episodes == 8  # it plays only so far ahead
@@ -51,7 +51,7 @@ def test_short_episodes_do_not_crowd_out_a_long_one():
 def test_episodes_longer_than_the_sheet():
     changes = {"max_episode_steps": 300, "actions": tuple(b"hjklyubns")}
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(**changes), policy)
+    collector = nlewrap.Collector(make_envs(**changes), policy, seed=0)
     results = [collector.episodes(3), collector.episodes(3), collector.collect(200)]
     assert max(map(len, results[0])) == 300
     check_results(results, policy, **changes)
@@ -59,7 +59,7 @@ def test_episodes_longer_than_the_sheet():
 
 def test_episodes_after_a_rollout_are_whole():
     policy = Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     results = [collector.collect(11), collector.episodes(6), collector.collect(400)]
     assert not {episode.traj_id for episode in results[1]} & {*results[0].traj_ids.flat, *results[2].traj_ids.flat}
     assert check_results(results, policy).tolist() == policy.positions.tolist()
@@ -78,7 +78,7 @@ def test_seeds_and_actions_play_an_episode_again():
 
 def test_a_faulted_episode_is_truncated_and_pickles():
     envs = make_envs()
-    collector = nlewrap.Collector(envs, Policy())
+    collector = nlewrap.Collector(envs, Policy(), seed=0)
     internals.inject(envs, "abort", env_id=0)
     with pytest.warns(nlewrap.EngineWarning, match="env 0"):
         (episode,) = pickle.loads(pickle.dumps(collector.episodes(1)))
@@ -111,19 +111,19 @@ def assert_rewritten(episodes):
 
 @pytest.mark.parametrize("reward_fn", [returned, in_place, replaced])
 def test_rewards_are_rewritten(reward_fn):
-    assert_rewritten(nlewrap.Collector(make_envs(), Policy()).episodes(12, reward_fn))
+    assert_rewritten(nlewrap.Collector(make_envs(), Policy(), seed=0).episodes(12, reward_fn))
 
 
 def test_a_process_pool():
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
-        assert_rewritten(nlewrap.Collector(make_envs(), Policy(), executor=executor).episodes(6, returned))
-        assert_rewritten(nlewrap.Collector(make_envs(), Policy()).episodes(6, in_place, executor=executor))
+        assert_rewritten(nlewrap.Collector(make_envs(), Policy(), seed=0, executor=executor).episodes(6, returned))
+        assert_rewritten(nlewrap.Collector(make_envs(), Policy(), seed=0).episodes(6, in_place, executor=executor))
 
 
 def test_the_calls_executor_comes_before_the_collectors():
     names = []
     with ThreadPoolExecutor(1, "collector") as own, ThreadPoolExecutor(1, "call") as other:
-        collector = nlewrap.Collector(make_envs(), Policy(), executor=own)
+        collector = nlewrap.Collector(make_envs(), Policy(), seed=0, executor=own)
         for executor in (other, None):
             collector.episodes(2, lambda episode: names.append(threading.current_thread().name), executor=executor)
     assert names == ["call_0", "call_0", "collector_0", "collector_0"]
@@ -131,7 +131,7 @@ def test_the_calls_executor_comes_before_the_collectors():
 
 def test_each_call_rewrites_only_its_own_episodes():
     policy, seen = Policy(), []
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     first = collector.episodes(5, lambda episode: seen.append(episode.traj_id))
     assert sorted(seen) == list(range(5))
     check_results([first, collector.episodes(5)], policy)
@@ -145,14 +145,16 @@ def test_games_go_on_while_the_last_rewards_are_pending():
             played_on.set()
         return np.full(len(env_ids), 8)
 
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     episodes = collector.episodes(4, lambda episode: np.full(len(episode), played_on.wait(30)))
     assert all(episode.rewards.all() for episode in episodes)
 
 
 def test_the_default_executor_runs_many_at_once():
     everyone = threading.Barrier(40)
-    episodes = nlewrap.Collector(make_envs(), Policy()).episodes(40, lambda e: np.full(len(e), everyone.wait(30)))
+    episodes = nlewrap.Collector(make_envs(), Policy(), seed=0).episodes(
+        40, lambda e: np.full(len(e), everyone.wait(30))
+    )
     assert sorted(episode.rewards[0] for episode in episodes) == list(range(40))
 
 
@@ -181,14 +183,14 @@ def test_pending_work_is_bounded():
             executor.run()
         return policy(obs, env_ids)
 
-    collector = nlewrap.Collector(make_envs(), release_late, executor=executor, max_pending=3)
+    collector = nlewrap.Collector(make_envs(), release_late, seed=0, executor=executor, max_pending=3)
     assert_rewritten(collector.episodes(20, returned))
     assert executor.most == 3
 
 
 def test_ctrl_c_ends_a_wait_for_rewards():
     executor, policy = Hoarder(), Policy()
-    collector = nlewrap.Collector(make_envs(), policy)
+    collector = nlewrap.Collector(make_envs(), policy, seed=0)
     timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         timer.start()
@@ -212,7 +214,7 @@ def spoil_and_fail(episode):
     ],
 )
 def test_a_failing_reward_fn_loses_nothing(reward_fn, error, message):
-    collector = nlewrap.Collector(make_envs(), Policy())
+    collector = nlewrap.Collector(make_envs(), Policy(), seed=0)
     with pytest.raises(error, match=message):
         collector.episodes(9, reward_fn)
     assert_rewritten(collector.episodes(9, in_place))

@@ -26,7 +26,7 @@ class FailingJudge:
 @pytest.mark.parametrize("failures", [(), (1, 9, 10, 11, 40, 42)])
 @pytest.mark.parametrize(("batch_size", "share"), [(4, None), (4, 0.5), (1, None)])
 def test_a_judge_is_followed_and_loses_nothing_when_it_raises(failures, batch_size, share):
-    collector = nlewrap.Collector(make_envs(judge=FailingJudge(failures), batch_size=batch_size), Policy())
+    collector = nlewrap.Collector(make_envs(judge=FailingJudge(failures), batch_size=batch_size), Policy(), seed=0)
     results, raised = [], 0
     while len(results) < 6:
         try:
@@ -45,7 +45,9 @@ def test_a_judge_is_followed_and_loses_nothing_when_it_raises(failures, batch_si
 def test_a_judge_that_raises_while_a_failed_policys_steps_come_in():
     policy, failing = Policy(), FailingJudge((2,))
     turns = iter([policy, lambda obs, ids: 1 / 0])
-    collector = nlewrap.Collector(make_envs(judge=failing, batch_size=1), lambda *batch: next(turns, policy)(*batch))
+    collector = nlewrap.Collector(
+        make_envs(judge=failing, batch_size=1), lambda *batch: next(turns, policy)(*batch), seed=0
+    )
     with contextlib.suppress(ZeroDivisionError):
         collector.collect(9)
     assert failing.calls == 2
@@ -55,7 +57,7 @@ def test_a_judge_that_raises_while_a_failed_policys_steps_come_in():
 @pytest.mark.parametrize("batch_size", [4, 2])
 def test_numeric_infos_change_only_the_infos(batch_size):
     full, numeric = (
-        nlewrap.Collector(make_envs(infos=infos, batch_size=batch_size), Policy()).collect(60)
+        nlewrap.Collector(make_envs(infos=infos, batch_size=batch_size), Policy(), seed=0).collect(60)
         for infos in ("full", "numeric")
     )
     for name in ("obs", "rewards", "terminated", "truncated", "final_obs"):
@@ -67,7 +69,7 @@ def test_numeric_infos_change_only_the_infos(batch_size):
 
 
 def test_a_fault_under_numeric_infos():
-    collector = nlewrap.Collector(make_envs(1, infos="numeric"), Policy())
+    collector = nlewrap.Collector(make_envs(1, infos="numeric"), Policy(), seed=0)
     internals.inject(collector.envs, "segfault", env_id=0)
     with pytest.warns(nlewrap.EngineWarning, match="NetHack failed. The episode of env 0 is truncated."):
         (episode,) = collector.episodes(1)
@@ -78,7 +80,7 @@ def test_a_fault_under_numeric_infos():
 def test_starts_can_change_between_calls_and_episodes_say_which_they_drew(infos):
     others = make_envs(2, character=["wiz-elf-cha-mal", "sam-hum-law-fem"])
     firsts, _ = others.reset(seed=9)
-    collector = nlewrap.Collector(make_envs(infos=infos), Policy())
+    collector = nlewrap.Collector(make_envs(infos=infos), Policy(), seed=0)
     collector.envs.set_starts(others.snapshot())
     episodes = sorted(collector.episodes(14), key=lambda episode: episode.traj_id)
     assert [episode.info.get("start_index", -1) for episode in episodes[:4]] == [-1] * 4
@@ -91,7 +93,7 @@ def test_a_reset_gives_each_env_its_level():
     room = 'MAZE: "room", \' \'\nGEOMETRY: center, center\nMAP\n{}\nENDMAP\nREGION: (0,0,9,0), lit, "ordinary"\n'
     levels = [room.format("." * floor + "-" * (10 - floor)) for floor in (3, 5, 8)]
     envs = gym.make_vec("nlewrap/MiniHack-Navigation-Custom-v0", 2, des_file=levels[0], max_episode_steps=2)
-    collector = nlewrap.Collector(envs, Policy(2, 4))
+    collector = nlewrap.Collector(envs, Policy(2, 4), seed=0)
     collector.reset(0, {"level": levels[1:]})
     floors = (collector.collect(5).obs["chars"] == ord(".")).sum((2, 3))
     assert floors[:, ::2].tolist() == [[4] * 3, [7] * 3]  # the hero hides a cell
