@@ -1,1 +1,1 @@
-"""The vector env for other libraries' trainers. Each module needs the extra of the same name."""
+"""The vector env for other libraries' trainers. Each module needs its library."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
 from nlewrap.rollouts._envs import EnvId, make_envs
-from nlewrap.rollouts._seeded_episodes import OptionsFor, play_seeds
+from nlewrap.rollouts._seed_plan import OptionsFor
+from nlewrap.rollouts._seeded_episodes import play_seeds
 from nlewrap.rollouts._stepper import Policy
 
 MakePolicy = Callable[[Sequence[int]], Policy]
@@ -23,9 +25,9 @@ class SeedRunner:
         num_envs: int,
         kwargs: Mapping[str, Any],
         make_policy: MakePolicy,
-        options_for: OptionsFor | None,
+        options_for: OptionsFor,
     ) -> None:
-        self._envs = make_envs(env_id, num_envs, AutoresetMode.DISABLED, kwargs)
+        self._env_arguments = env_id, num_envs, AutoresetMode.DISABLED, kwargs
         self._make_policy, self._options_for = make_policy, options_for
 
     def ready(self) -> None:
@@ -35,5 +37,7 @@ class SeedRunner:
         """Each seed's outcome or episode, by its number, counting from `first`."""
         policy, numbered = self._make_policy(seeds), enumerate(seeds, first)
         results: dict[int, Any] = {}
-        play_seeds(self._envs, policy, numbered, self._options_for, None, results.__setitem__, keep_steps)
+        # In new envs, since used ones would keep an earlier batch's levels and wishes.
+        with contextlib.closing(make_envs(*self._env_arguments)) as envs:
+            play_seeds(envs, policy, numbered, self._options_for, None, results.__setitem__, keep_steps)
         return results

@@ -9,6 +9,7 @@ from typing import Any
 
 from stable_baselines3.common.monitor import ResultsWriter
 
+from nlewrap._util.checks import strings
 from nlewrap._util.pickling import stored_as
 
 
@@ -19,7 +20,7 @@ class EpisodeLog:
     def __init__(
         self, path: str | None, env_id: str, info_keywords: Sequence[str] = (), override_existing: bool = True
     ) -> None:
-        self._started_at, self._keywords = time.time(), tuple(info_keywords)
+        self._started_at, self._keywords = time.time(), strings("info_keywords", info_keywords)
         self._episodes: list[tuple[float, int, float]] = []
         header: dict[str, Any] = {"t_start": self._started_at, "env_id": env_id}
         self._writer = None if path is None else ResultsWriter(path, header, self._keywords, override_existing)

@@ -7,12 +7,9 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def importing(library: str, extra: str) -> Iterator[None]:
+def importing(library: str, module: str, packages: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"nlewrap.integrations.{extra} needs {library} ({error}). "
-            f'In the folder of nlewrap, run: pip install ".[{extra}]"',
-            name=error.name,
-        ) from error
+        message = f"nlewrap.integrations.{module} needs {library} ({error}): pip install {packages}"
+        raise ModuleNotFoundError(message, name=error.name) from error

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
@@ -15,12 +16,13 @@ from nlewrap.errors import CallOrderError
 from nlewrap.integrations._ray_actor import MakePolicy, SeedRunner
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, make_envs
-from nlewrap.rollouts._seeded_episodes import Options, checked_options, checked_seeds
+from nlewrap.rollouts._seed_plan import Options, checked_pool, checked_seeds, planned
+from nlewrap.rollouts._seeded_episodes import kept_on_failure
 from nlewrap.rollouts.results import Episode, Outcome
 
-with importing("Ray", "ray"):
+with importing("Ray", "ray", "ray"):
     import ray
-    from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError
+    from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayError
 
 __all__ = ["Episode", "Evaluator", "Outcome"]
 
@@ -34,6 +36,8 @@ class Evaluator:
     `make_policy(seeds)`. That is called as `policy(obs, env_ids)` for the games still going, where `env_ids` index
     `seeds`. If it takes any randomness from `seeds`, results don't depend on `num_actors` or on lost actors.
 
+    Any exception from a call, a timeout and Ctrl-C too, has the finished batches' results as its attribute `finished`.
+
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0".
         num_actors: The most actors to use. Those that the cluster has no room for are done without.
@@ -45,6 +49,8 @@ class Evaluator:
         progress: Shows a progress bar.
         **kwargs: For `gym.make_vec`, such as `observation_keys`.
     """
+
+    _pool: Sequence[int] = ()
 
     def __init__(
         self,
@@ -69,7 +75,9 @@ class Evaluator:
         self._progress = progress
         self._env_arguments = env_id, self._batch_size, {"num_threads": num_threads, **kwargs}
         # A bad argument fails here, where it can't be mistaken for a lost actor.
-        make_envs(env_id, self._batch_size, AutoresetMode.DISABLED, self._env_arguments[2]).close()
+        envs = make_envs(env_id, self._batch_size, AutoresetMode.DISABLED, self._env_arguments[2])
+        with contextlib.closing(envs):
+            self._pool = checked_pool(envs, kwargs)
 
     def evaluate(
         self, make_policy: MakePolicy, seeds: Iterable[int], *, options: Options | None = None
@@ -88,28 +96,29 @@ class Evaluator:
     ) -> list[Any]:
         if not callable(make_policy):
             raise TypeError(f"make_policy must be a function from seeds to a policy, not {make_policy!r}")
-        given, options_for = checked_seeds(seeds), checked_options(options)
+        given, options_for = planned(checked_seeds(seeds), options, self._pool)
         if not ray.is_initialized():
             raise CallOrderError("call ray.init() first, to start or join a cluster")
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
         actor_class: Any = ray.remote(SeedRunner).options(**self._actor_options)
         stored = ray.put(make_policy), ray.put(options_for)
-        results: dict[int, dict[int, Any]] = {}
+        results: dict[int, Any] = {}  # by the seed's position
+        batches_left = len(batches)
         unplayed = deque(range(len(batches)))
         losses: Counter[int | None] = Counter()
         # Each actor's call, with its batch. One that is still starting has none, so it holds nothing up.
         calls: dict[Any, tuple[Any, int | None]] = {}
         idle: list[Any] = []
-        try:
-            with tqdm(total=len(given), unit="episode", disable=not self._progress) as bar:
-                while len(results) < len(batches):
+        with kept_on_failure(results), tqdm(total=len(given), unit="episode", disable=not self._progress) as bar:
+            try:
+                while batches_left:
                     while idle and unplayed:
                         actor, number = idle.pop(), unplayed.popleft()
                         calls[actor.play.remote(number * self._batch_size, batches[number], keep_steps)] = actor, number
-                    for _ in range(min(self._num_actors, len(batches) - len(results)) - len(calls) - len(idle)):
+                    for _ in range(min(self._num_actors, batches_left) - len(calls) - len(idle)):
                         actor = actor_class.remote(*self._env_arguments, *stored)
                         calls[actor.ready.remote()] = actor, None
-                    call = self._next_finished(list(calls), len(batches) - len(results))
+                    call = self._next_finished(list(calls), batches_left)
                     actor, index = calls[call]
                     try:
                         result = ray.get(call, timeout=self._timeout)
@@ -122,13 +131,18 @@ class Evaluator:
                     else:
                         idle.append(actor)
                         if index is not None:
-                            results[index] = result
+                            results.update(result)
+                            batches_left -= 1
                             bar.update(len(result))
                     del calls[call]
-        finally:
-            for actor in [*idle, *(actor for actor, _ in calls.values())]:
-                ray.kill(actor)
-        return [one for index in sorted(results) for _, one in sorted(results[index].items())]
+            finally:
+                for call, (actor, _) in calls.items():
+                    with contextlib.suppress(RayError):  # after an error, other batches may be done and not yet taken
+                        results.update(ray.get(call, timeout=0) or {})
+                    ray.kill(actor)
+                for actor in idle:
+                    ray.kill(actor)
+        return [results[position] for position in range(len(given))]
 
     def _next_finished(self, calls: list[Any], batches_left: int) -> Any:
         finished, _ = ray.wait(calls, timeout=self._timeout)

@@ -18,7 +18,7 @@ from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, batched_options, make_envs, spec_of
 from nlewrap.rollouts._infos import final_frame, reset_info, step_info
 
-with importing("Stable-Baselines3", "sb3"):
+with importing("Stable-Baselines3", "sb3", "stable-baselines3"):
     from stable_baselines3.common import env_util
     from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv

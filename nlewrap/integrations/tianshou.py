@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,10 +17,10 @@ from nlewrap._core.infos.keys import TOTAL_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._shared import importing
-from nlewrap.rollouts._envs import EnvId, check_keeps_frames, make_envs
+from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs
 from nlewrap.rollouts._infos import step_info
 
-with importing("Tianshou", "tianshou"):
+with importing("Tianshou", "tianshou", "tianshou"):
     from tianshou.data import Batch, to_numpy
     from tianshou.env import BaseVectorEnv
 
@@ -78,6 +79,8 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         return (~self._waiting).nonzero()[0].tolist()
 
     def _ids(self, given: Any) -> NDArray[np.int64]:
+        if operator.length_hint(given) > self.env_num:
+            raise ValueError(f"there are {len(given)} env ids for {self.env_num} envs")
         ids = np.arange(self.env_num) if given is None else integers("env ids", np.atleast_1d(given))
         if len(bad := ids[(ids < 0) | (ids >= self.env_num)]):
             raise ValueError(f"bad env id {bad[0]}: ids are from 0 to {self.env_num - 1}")
@@ -116,6 +119,8 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         if seed is None:
             return [None] * self.env_num
         seeds = range(seed, seed + self.env_num) if isinstance(seed, int | np.integer) else seed
+        if not isinstance(seeds, Sequence | np.ndarray):
+            raise TypeError(f"seed must be an integer, or a sequence with one for each env, not {type(seed).__name__}")
         if len(seeds) != self.env_num:
             raise ValueError(f"seed has {len(seeds)} entries for {self.env_num} envs")
         return [integer("seed", one, 0) for one in seeds]
@@ -124,7 +129,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         self, env_id: Any = None, *, seed: int | Sequence[int] | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Batch, NDArray[np.object_]]:
         """Resets the envs in `env_id`, or all, and returns their rows. With `seed`, env `i` gets `seed + i`."""
-        check_keeps_frames(options)
+        check_reset_options(options)
         ids = self._ready_ids(env_id)
         seeds = self._next_seeds if seed is None else self._one_seed_each(seed)
         mask = np.zeros(self.env_num, bool)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from nlewrap._util.checks import choices, integer
 from nlewrap.integrations._shared import importing
-from nlewrap.rollouts._envs import EnvId, check_keeps_frames, make_envs
+from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs
 from nlewrap.vector import NetHackVectorEnv
 
-with importing("TorchRL", "torchrl"):
+with importing("TorchRL", "torchrl", "torchrl"):
     import torch
     from tensordict import TensorDict, TensorDictBase
     from torchrl.data import Bounded, Categorical, Composite, Unbounded
@@ -118,7 +118,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         seed: int | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> TensorDictBase:
-        check_keeps_frames(options)
+        check_reset_options(options)
         wanted = None if tensordict is None else tensordict.get("_reset", None)
         mask = np.ones(self.vector_env.num_envs, bool) if wanted is None else _flags(wanted)
         seeds = self._next_seeds if seed is None else self._seeds_from(seed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -37,6 +37,8 @@ def make_envs(
     for name in ("autoreset_mode", "batch_size", "copy"):
         if name in kwargs:
             raise TypeError(f"{name} can't be given: this call sets it as it requires")
+    if "num_envs" in kwargs:
+        raise TypeError(f"num_envs can't be given: this call has its own argument for that, which is {num_envs}")
     if isinstance(env_id, type) and issubclass(env_id, NLE):
         return NetHackVectorEnv(env_id, num_envs, autoreset_mode=mode, copy=copy, **kwargs)
     spec = spec_of(env_id)
@@ -48,17 +50,18 @@ def make_envs(
     raise ValueError(f"{spec.id!r} is not one of nlewrap's environments")
 
 
-def check_keeps_frames(options: Mapping[str, Any] | None) -> None:
-    if "buffers" in (options or ()):
-        raise ValueError("the 'buffers' option can't be used here: each step would overwrite stored observations")
+def check_reset_options(options: Iterable[str] | None) -> None:
+    """Refuses the options that would overrule the caller's choice of arrays and envs."""
+    for name in ("buffers", "reset_mask"):
+        if name in (options or ()):
+            raise ValueError(f"the {name!r} option can't be used here: this call chooses the arrays and the envs")
 
 
 def batched_options(options: Mapping[int, Mapping[str, Any]], num_envs: int) -> dict[str, Any]:
     """Turns a single env's reset options, for each env that resets, into the vector env's."""
     batched: dict[str, Any] = {}
-    for name in {name for given in options.values() for name in given}:
-        if name in ("buffers", "reset_mask"):
-            raise ValueError(f"the {name!r} option can't be used here: this call chooses the arrays and the envs")
+    check_reset_options(names := {name for given in options.values() for name in given})
+    for name in names:
         if name == "wizkit_items":
             batched[name], *others = (given.get(name) for given in options.values())
             if others.count(batched[name]) < len(others):

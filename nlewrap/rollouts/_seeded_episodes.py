@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from nlewrap._core.infos.keys import TOTAL_KEYS, Info
-from nlewrap._util.checks import integer
 from nlewrap.errors import EngineError
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
 from nlewrap.rollouts._envs import batched_options
 from nlewrap.rollouts._infos import reset_info, start_info
+from nlewrap.rollouts._seed_plan import OptionsFor, in_playing_order
 from nlewrap.rollouts._stepper import Ids, Policy, Stepper
 from nlewrap.rollouts._storage import Backlog, StepTable, Trajectory, make_episode
 from nlewrap.rollouts.results import Episode, Outcome
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
-
-MAX_SEEDS = 10_000_000
-
-OptionsFor = Callable[[int], Mapping[str, Any]]  # a single env's reset options, for a seed
-Options = Mapping[str, Any] | OptionsFor
 
 
 class _Begun(NamedTuple):
@@ -37,27 +33,23 @@ class _Begun(NamedTuple):
     start_info: Info
 
 
-def checked_seeds(seeds: Iterable[int]) -> list[int]:
-    if not isinstance(seeds, Iterable):
-        raise TypeError(f"seeds must be a sequence of integers, such as range(100), not {seeds!r}")
-    given = list(itertools.islice(seeds, MAX_SEEDS + 1))
-    integer("the number of seeds", len(given), 0, MAX_SEEDS)
-    return [integer("each seed", seed, 0) for seed in given]
-
-
-def checked_options(options: Options | None) -> OptionsFor | None:
-    if isinstance(options, Mapping):
-        return lambda seed: options
-    if options is not None and not callable(options):
-        raise TypeError(f"options must be a dict, or a function from a seed to one, not {options!r}")
-    return options
+@contextlib.contextmanager
+def kept_on_failure(results: Mapping[int, Any]) -> Iterator[None]:
+    """Gives any exception the numbered results so far, in order, as its attribute `finished`."""
+    try:
+        yield
+    except BaseException as error:
+        vars(error)["finished"] = [results[number] for number in sorted(results)]
+        if results:  # as `add_note` does, from Python 3.11
+            vars(error).setdefault("__notes__", []).append(f"{len(results)} results are in this error's .finished")
+        raise
 
 
 def play_seeds(
     envs: NetHackVectorEnv,
     policy: Policy,
     seeds: Iterable[tuple[int, int]],
-    options_for: OptionsFor | None,
+    options_for: OptionsFor,
     on_start: Callable[[Ids, list[int]], object] | None,
     on_end: Callable[[int, Any], object],
     keep_steps: bool = False,
@@ -67,7 +59,7 @@ def play_seeds(
     `on_end` gets the number and the `Outcome`, or with `keep_steps` the `Episode`. The envs go in lockstep, so the
     policy sees the same batches on every run.
     """
-    count, unplayed = envs.num_envs, iter(seeds)
+    count, unplayed = envs.num_envs, in_playing_order(seeds, options_for)
     playing: dict[int, _Begun] = {}  # by env
 
     def begin(free: Iterable[int], is_first: bool = False) -> Observation | None:
@@ -75,17 +67,21 @@ def play_seeds(
         taken = dict(zip(free, unplayed, strict=False))
         if not taken:
             return None
-        chosen = {env_id: seed for env_id, (_, seed) in taken.items()}
-        options = batched_options({i: options_for(seed) for i, seed in chosen.items()}, count) if options_for else {}
-        mask = np.full(count, is_first)  # no env can step until every one has been reset
-        mask[list(taken)] = True
-        frames, info = envs.reset(
-            seed=[chosen.get(env_id, 0 if is_first else None) for env_id in range(count)],
-            options=options | {"reset_mask": mask},
-        )
-        playing.update({i: _Begun(*taken[i], reset_info(info, i), start_info(info, i)) for i in taken})
+        # One reset takes one list of wishes.
+        for _, group in itertools.groupby(taken.items(), key=lambda item: item[1][2].get("wizkit_items")):
+            alike = dict(group)
+            # No env can step until every one has been reset.
+            seeds: list[int | None] = [0 if is_first and not playing else None] * count
+            for env_id, (_, seed, _) in alike.items():
+                seeds[env_id] = seed
+            mask = np.array([seed is not None for seed in seeds])
+            frames, info = envs.reset(
+                seed=seeds,
+                options=batched_options({i: one[2] for i, one in alike.items()}, count) | {"reset_mask": mask},
+            )
+            playing.update({i: _Begun(*alike[i][:2], reset_info(info, i), start_info(info, i)) for i in alike})
         if on_start is not None:
-            envs.call_read_only(on_start, np.array(list(taken)), list(chosen.values()))
+            envs.call_read_only(on_start, np.array(list(taken)), [seed for _, seed, _ in taken.values()])
         return frames
 
     def end(trajectory: Trajectory) -> None:

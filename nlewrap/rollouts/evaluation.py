@@ -11,7 +11,8 @@ from gymnasium.vector import AutoresetMode
 
 from nlewrap._util.checks import integer
 from nlewrap.rollouts._envs import EnvId, make_envs, unwrapped_only
-from nlewrap.rollouts._seeded_episodes import Options, checked_options, checked_seeds, play_seeds
+from nlewrap.rollouts._seed_plan import Options, checked_pool, checked_seeds, planned
+from nlewrap.rollouts._seeded_episodes import kept_on_failure, play_seeds
 from nlewrap.rollouts._stepper import Ids, Policy
 from nlewrap.rollouts.results import Outcome
 
@@ -23,7 +24,7 @@ _DEFAULT_NUM_ENVS = 64
 def evaluate(
     env_id: EnvId | gym.vector.VectorEnv[Any, Any, Any],
     policy: Policy,
-    seeds: Iterable[int] = range(1000),
+    seeds: Iterable[int] | None = None,
     num_envs: int | None = None,
     *,
     options: Options | None = None,
@@ -34,14 +35,17 @@ def evaluate(
 ) -> list[Outcome]:
     """Plays the episode that `reset(seed=seed)` starts in a single env, for each seed. No frame is stored.
 
+    With a `seed_pool`, each seed plays another game of the pool. Any exception, Ctrl-C too, has the outcomes so far as
+    its attribute `finished`.
+
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0". Or a vector env of your own, which is reset and left open.
         policy: `policy(obs, env_ids)`, as for a `Collector`. An env whose episode ends takes the next seed.
-        seeds: At most 10,000,000.
+        seeds: At most 10,000,000. By default `range(1000)`, or a seed for each game of a smaller pool.
         num_envs: How many games are played at once. By default, 64.
         options: A single env's reset options, such as "start", or a function from a seed to those.
         on_start: `on_start(env_ids, seeds)` is called when those envs begin those seeds, before the policy sees them.
-        on_outcome: Is given each outcome as its episode ends, so an error or Ctrl-C need not lose those before it.
+        on_outcome: Is given each outcome as its episode ends.
         progress: Shows a progress bar.
         **env_arguments: For `gym.make_vec`, such as `observation_keys`, `rules` and `judge`.
 
@@ -57,24 +61,23 @@ def evaluate(
     for name, hook in (("on_start", on_start), ("on_outcome", on_outcome)):
         if not (hook is None or callable(hook)):
             raise TypeError(f"{name} must be callable, not {hook!r}")
-    options_for = checked_options(options)
-    given = checked_seeds(seeds)
-    with contextlib.ExitStack() as stack:
+    seeds = checked_seeds(seeds)
+    outcomes: dict[int, Outcome] = {}
+    with kept_on_failure(outcomes), contextlib.ExitStack() as stack:
         if isinstance(env_id, gym.vector.VectorEnv | gym.Env):
             envs = unwrapped_only(env_id, "evaluate")
             if unused := [*env_arguments, *([] if num_envs is None else ["num_envs"])]:
                 raise TypeError(f"{', '.join(unused)} can't be given with envs that are already made")
         else:
-            if not isinstance(env_arguments.get("character"), str | None):
-                raise TypeError('character must be one string, since any env may play a seed: "@" draws it by the seed')
             most = integer("num_envs", _DEFAULT_NUM_ENVS if num_envs is None else num_envs, 1)
-            envs = make_envs(env_id, min(most, max(len(given), 1)), AutoresetMode.DISABLED, env_arguments)
+            count = most if seeds is None else min(most, max(len(seeds), 1))
+            envs = make_envs(env_id, count, AutoresetMode.DISABLED, env_arguments)
             stack.callback(envs.close)
+        given, options_for = planned(seeds, options, checked_pool(envs, env_arguments))
         if progress:
             from tqdm.auto import tqdm  # which is slow to import
 
             bar = stack.enter_context(tqdm(total=len(given), unit="episode"))
-        outcomes = {}
 
         def keep(position: int, outcome: Outcome) -> None:
             outcomes[position] = outcome

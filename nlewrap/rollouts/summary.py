@@ -93,12 +93,13 @@ def summarize(outcomes: Iterable[Outcome]) -> Summary:
     Raises:
         ValueError: If there are none.
     """
-    everything = list(outcomes)
-    if not everything:
-        raise ValueError("there are no outcomes to summarize")
-    for outcome in everything:
+    everything = []
+    for outcome in outcomes:
         if not isinstance(outcome, Outcome):
             raise TypeError(f"outcomes must be those of nlewrap.evaluate, not {type(outcome).__name__}")
+        everything.append(outcome)
+    if not everything:
+        raise ValueError("there are no outcomes to summarize")
     return Summary(_group(everything, len(everything)), _groups(everything, _role), _groups(everything, _cause))
 
 

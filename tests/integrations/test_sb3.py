@@ -1,4 +1,7 @@
 # ruff: noqa: E402  (the library must be there before the imports that need it)
+import pickle
+import re
+
 import gymnasium as gym
 import internals
 import needs
@@ -257,3 +260,25 @@ def test_settings_that_do_nothing_say_so():
         envs.step(np.zeros(1, int))
     with pytest.raises(TypeError, match="both directly"):
         make_vec_env(ENV_ID, env_kwargs={"wizard": True}, wizard=False)
+
+
+def test_an_evaluation_waits_for_the_long_episodes():
+    class OnlyTheFirstLeaves:
+        def predict(self, obs, **kwargs):
+            return np.array([3 if obs["message"][0, :3].tobytes() == b"Bew" else 2, 0]), None
+
+    envs = make_vec_env(ENV_ID, 2, seed=3, **SHORT_GAMES)
+    assert sorted(evaluate_policy(OnlyTheFirstLeaves(), envs, 4, return_episode_rewards=True)[1]) == [2, 2, 15, 15]
+
+
+def test_arguments_that_would_be_misread():
+    with pytest.raises(TypeError, match="info_keywords must be a sequence"):
+        make_vec_env(ENV_ID, monitor_kwargs={"info_keywords": "score"})
+    with pytest.raises(TypeError, match="num_envs can't be given"):
+        make_vec_env(ENV_ID, num_envs=4)
+
+
+def test_a_pickle_names_nothing_private():
+    stored = pickle.dumps(make_vec_env(ENV_ID, 2, **SHORT_GAMES), 0)
+    assert b"EpisodeLog" in stored and not re.search(rb"cnlewrap\S*(\._|\n_)", stored)
+    assert pickle.loads(stored).num_envs == 2

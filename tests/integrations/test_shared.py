@@ -16,6 +16,7 @@ from plain_loop import ENV_ID, SHORT_GAMES, assert_covers_endings, assert_frames
 import nlewrap
 
 MODULES = {"sb3": "stable_baselines3", "torchrl": "torch", "tianshou": "tianshou", "rllib": "ray", "ray": "ray"}
+PACKAGES = {"sb3": "stable-baselines3", "rllib": '"ray[rllib]" torch'}
 
 
 def run_python(code):
@@ -27,7 +28,7 @@ def run_python(code):
 def test_a_missing_library_is_named_with_its_command(extra, module):
     code = f"import sys; sys.modules[{module!r}] = None; import nlewrap.integrations.{extra}"
     run = run_python(code)
-    assert run.stderr.endswith(f'pip install ".[{extra}]"\n')
+    assert run.stderr.endswith(f": pip install {PACKAGES.get(extra, extra)}\n")
 
 
 def test_the_package_imports_no_trainer():

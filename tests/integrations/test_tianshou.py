@@ -166,3 +166,23 @@ def test_a_buffer_stores_the_sums_of_the_rewards_parts():
     steps = collector.buffer.buffers[1][:4]
     assert steps.rew.tolist() == [1, 2, 1, 2]
     assert steps.info.reward_parts["count"][steps.terminated].tolist() == [3, 3]
+
+
+def test_an_evaluation_waits_for_the_long_episodes():
+    class OnlyTheFirstLeaves(RandomPolicy):
+        def forward(self, batch, state=None):
+            leaving = np.where(batch.obs.message[:, 2] == ord("w"), 3, 2)  # "Beware, ..."
+            return Batch(act=np.where(batch.info.env_id == 0, leaving, 0))
+
+    lengths = Collector(OnlyTheFirstLeaves(), make_envs()).collect(n_episode=6, reset_before_collect=True).lens
+    assert sorted(lengths) == [2, 2, 2, 15, 15, 15]
+
+
+def test_arguments_that_would_be_misread():
+    envs = make_envs()
+    with pytest.raises(ValueError, match="reset_mask"):
+        envs.reset(options={"reset_mask": np.array([True, False, False, False])})
+    with pytest.raises(TypeError, match="not dict"):
+        envs.seed({0: 5, 1: 6, 2: 7, 3: 8})
+    with pytest.raises(ValueError, match="env ids for 4 envs"):
+        envs.reset(range(10**12))

@@ -112,6 +112,8 @@ def test_a_seed_waits_for_its_envs_reset():
 
 def test_refusals():
     env = make_env()
+    with pytest.raises(ValueError, match="reset_mask"):
+        env.reset(options={"reset_mask": [True, False, False, False]})
     with pytest.raises(ValueError, match="buffers"):
         env.reset(options={"buffers": nlewrap.allocate(KEYS, 4)})
     with pytest.raises(ValueError, match="bad action 9"):

@@ -2,8 +2,10 @@
 
 import copy
 import functools
+import itertools
 import math
 import pickle
+import signal
 
 import gymnasium as gym
 import internals
@@ -123,7 +125,7 @@ def test_outcomes_have_the_games_record_and_the_rewards_parts(infos):
 
 def test_an_error_leaves_the_caller_the_outcomes_before_it():
     policy, outcomes = SeededPolicy(), []
-    with pytest.raises(TypeError, match="judge"):
+    with pytest.raises(TypeError, match="judge") as caught:
         run(
             policy,
             range(5),
@@ -132,7 +134,68 @@ def test_an_error_leaves_the_caller_the_outcomes_before_it():
             on_outcome=outcomes.append,
             judge=lambda obs, rewards, ids: (rewards, False) if len(outcomes) < 2 else None,
         )
-    assert outcomes == [alone(0)[0], alone(1)[0]]
+    assert caught.value.finished == outcomes == [alone(0)[0], alone(1)[0]]
+
+
+def test_ctrl_c_leaves_the_caller_the_outcomes_before_it():
+    def on_start(env_ids, seeds):
+        if 3 in seeds:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        run(lambda obs, ids: ids * 0, range(5), 1, on_start=on_start)
+    assert [outcome.seed for outcome in caught.value.finished] == [0, 1, 2]
+
+
+def corridor(width):
+    level = nlewrap.minihack.LevelGenerator(w=width, h=2)
+    level.set_start_pos((0, 0))
+    level.add_goal_pos((width - 1, 0))
+    return level.get_des()
+
+
+@given(st.lists(st.tuples(st.sampled_from([None, 3, 5]), st.sampled_from([None, "pear", "kelp frond"])), max_size=7))
+@settings(derandomize=True, max_examples=15, deadline=None)
+def test_no_seeds_level_or_wishes_pass_to_another(choices):
+    def options(seed):
+        width, wish = choices[seed]
+        return {"level": width and corridor(width), "wizkit_items": wish and [wish]}
+
+    arguments = {"options": options, "level": corridor(8), "wizard": True, "observation_keys": ("inv_strs",)}
+    for num_envs in (1, 3):
+        east = lambda obs, ids: np.full(len(ids), 2)  # noqa: E731
+        outcomes = evaluate("NetHackStaircase-v0", east, range(len(choices)), num_envs, **arguments)
+        for (width, wish), outcome in zip(choices, outcomes, strict=True):
+            inventory = next(iter(outcome.replay)).obs["inv_strs"].tobytes().decode()
+            assert outcome.replay.level.source == corridor(width or 8)
+            assert [name for name in ("pear", "kelp frond") if name in inventory] == [wish] * bool(wish)
+
+
+def cores(*arguments, **keywords):
+    outcomes = evaluate(*arguments[:1], lambda obs, ids: ids * 0, *arguments[1:], **keywords)
+    return [outcome.replay.seeds.core for outcome in outcomes]
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=9), st.lists(st.integers(0, 40), max_size=6), st.integers(1, 4))
+@settings(derandomize=True, max_examples=25, deadline=None)
+def test_different_seeds_play_different_games_of_a_pool(pool, seeds, num_envs):
+    play = functools.partial(cores, TASK, seeds, seed_pool=pool, max_episode_steps=1, observation_keys=("blstats",))
+    if len(set(seeds)) > len(set(pool)):
+        with pytest.raises(ValueError, match=f"has {len(set(pool))} games") as caught:
+            play(num_envs)
+        assert caught.value.finished == []
+        return
+    played = play(num_envs)
+    assert set(played) <= set(pool) and played == play(1)
+    assert len(set(played)) == len(set(seeds)) == len(set(zip(seeds, played, strict=True)))
+
+
+def test_a_pool_is_played_whole_by_default_and_can_be_shared_out():
+    held_out = {"seed_pool": range(100, 110), "max_episode_steps": 1}
+    assert cores(NetHackScout, **held_out) == cores(make_envs(**held_out)) == list(range(100, 110))
+    assert cores(TASK, range(5, 10), **held_out) == list(range(105, 110))
+    assert cores(gym.make_vec("nlewrap/MiniHack-Room-5x5-v0", 2, seeds=[7, 8, 9], max_episode_steps=1)) == [7, 8, 9]
+    assert cores(TASK, range(20), options={"seeds": nlewrap.Seeds(1, 1)}, **held_out) == [1] * 20
 
 
 @pytest.mark.parametrize("infos", ["full", "numeric"])
@@ -163,6 +226,11 @@ def test_each_way_to_name_a_task(env_id):
     ("changes", "error", "message"),
     [
         ({"seeds": 100}, TypeError, r"range\(100\)"),
+        ({"seeds": {3: {"start": None}}}, TypeError, "not dict"),
+        ({"seeds": b"12"}, TypeError, "not bytes"),
+        ({"seeds": range(2**64)}, ValueError, "number of seeds"),
+        ({"options": lambda seed: None}, TypeError, "for seed 0 it returned None"),
+        ({"seeds": [0, 1], "level": [corridor(3), corridor(4)]}, TypeError, "one for all"),
         ({"seeds": [-1]}, ValueError, "each seed"),
         ({"num_envs": 0}, ValueError, "num_envs"),
         ({"policy": None}, TypeError, "policy"),
@@ -171,7 +239,7 @@ def test_each_way_to_name_a_task(env_id):
         ({"options": 3}, TypeError, "options"),
         ({"options": {"buffers": {}}}, ValueError, "buffers"),
         ({"options": {"nonsense": 1}}, ValueError, "nonsense"),
-        ({"character": ["val"]}, TypeError, "one string"),
+        ({"seeds": [0, 1], "character": ["val", "wiz"]}, TypeError, "one string"),
         ({"copy": False}, TypeError, "copy"),
         ({"seeds": [], "observation_keys": ["nonsense"]}, ValueError, "nonsense"),
         ({"env_id": "CartPole-v1"}, ValueError, "not one of nlewrap's"),
@@ -186,6 +254,8 @@ def test_bad_arguments(changes, error, message):
 def test_envs_that_are_refused():
     with pytest.raises(TypeError, match="rules, num_envs can't be given"):
         evaluate(make_envs(), len, [0], 4, rules=None)
+    with pytest.raises(TypeError, match="one string"):
+        evaluate(make_envs(2, character=["val", "wiz"]), len, [0])
     with pytest.raises(TypeError, match="bypass the wrapper"):
         evaluate(gym.wrappers.vector.RecordEpisodeStatistics(make_envs()), len, [0])
 
@@ -243,4 +313,4 @@ def test_groups_and_their_table():
     with pytest.raises(ValueError, match="no outcomes"):
         summarize([])
     with pytest.raises(TypeError, match="not float"):
-        summarize([1.0])
+        summarize(itertools.repeat(1.0))

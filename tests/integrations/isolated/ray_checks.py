@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import ray
 from local_cluster import cluster  # noqa: F401
-from plain_loop import CASES, ENV_ID, SHORT_GAMES, assert_covers_endings, assert_stored, play
+from plain_loop import CASES, ENV_ID, SHORT_GAMES, assert_covers_endings, assert_stored, corridor_for, play
 from snippets import run_snippet
 
 import nlewrap
@@ -103,6 +103,40 @@ def test_a_policys_error_reaches_the_caller_and_frees_the_actors():
     while ray.available_resources().get("CPU") != 3:
         assert time.monotonic() < deadline, caught
         time.sleep(0.1)
+
+
+def failing_policy(seeds):
+    if 22 in seeds:
+        raise ValueError("the third batch")
+    return make_policy(seeds)
+
+
+def test_an_error_keeps_the_finished_batches(outcomes):
+    with pytest.raises(ValueError, match="the third batch") as caught:
+        make_evaluator(num_actors=1).evaluate(failing_policy, SEEDS)
+    assert caught.value.finished == outcomes[:8]
+
+
+def test_a_timeout_keeps_the_finished_batches(outcomes, monkeypatch):
+    wait, calls = ray.wait, iter(range(1000))
+
+    def wait_briefly_for_the_third_batch(refs, timeout):  # the first call is for the actor's start
+        return wait(refs, timeout=0.1 if next(calls) == 3 else timeout)
+
+    monkeypatch.setattr(ray, "wait", wait_briefly_for_the_third_batch)
+    with pytest.raises(TimeoutError) as caught:
+        make_evaluator(num_actors=1).evaluate(lambda seeds: time.sleep(60 * (22 in seeds)) or make_policy(seeds), SEEDS)
+    assert caught.value.finished == outcomes[:8]
+
+
+def test_batches_share_out_a_pool_and_leave_no_level_behind():
+    case = CASES["levels"]
+    evaluator = Evaluator(case.env_id, num_actors=1, envs_per_actor=2, seed_pool=range(6), **case.arguments)
+    outcomes = evaluator.evaluate(
+        make_policy, range(6), options=lambda seed: {} if seed else {"level": corridor_for(3)}
+    )
+    assert [outcome.replay.seeds.core for outcome in outcomes] == list(range(6))
+    assert [outcome.replay.level.source for outcome in outcomes] == list(map(corridor_for, [3, 1, 2, 3, 4, 5]))
 
 
 def test_no_room_is_a_timeout():
