@@ -4,8 +4,10 @@ import gymnasium as gym
 import minihack_oracle
 import needs
 import pytest
+from key_logs import as_recorded
 from minihack_oracle import ABORTED, DEATH, IDS, SUCCESS, assert_same_episode, both
 from minihack_player import Player
+from minihack_scripts import SCRIPTS, WINS, spelled_out
 
 import nlewrap
 from nlewrap.env.base import DEFAULT_KEYS
@@ -17,19 +19,7 @@ ONE_OF_EACH_KIND = [
     *("Room-Ultimate-5x5-v0", "KeyRoom-S5-v0", "ExploreMaze-Easy-Mapped-v0", "MultiRoom-N2-Locked-v0"),
     *("LavaCrossingS9N1-v0", "Boxoban-Hard-v0", "Sokoban4a-v1", "Eat-Distr-v0", "Pray-v0"),
 ]
-# The player earns nothing in these. Each shares its rules with ids in which it does.
-TOO_HARD = (
-    "River-v0",
-    "River-Monster",
-    "River-Lava",
-    "Labyrinth-Big",
-    "WoD-Pro",
-    "Quest-Medium",
-    "Quest-Hard",
-    "Sokoban4b",
-    "Sokoban2",
-    "Sokoban1b",
-)
+QUICK_WINS = ("River-Lava-v0", "Labyrinth-Big-v0", "Quest-Medium-v0", "Sokoban1b-v1")
 MOST_GAMES_SEARCHED, LONGEST_GAME = 60, 300
 
 
@@ -53,10 +43,12 @@ def assert_plays_like_minihack(env_id, puzzles, random_steps):
     with both(env_id, puzzles) as (ours, stock):
         assert list(ours.unwrapped.actions) == list(stock.env.actions)
         assert ours.spec.max_episode_steps == stock.env._max_episode_steps
-        core = 0 if any(name in env_id for name in TOO_HARD) else rewarding_game(ours)
-        assert core is not None
-        rewards, _ = assert_same_episode(ours, stock, core, Player(core), LONGEST_GAME)
-        assert max(rewards) > 0 or any(name in env_id for name in TOO_HARD)
+        if env_id.removeprefix("MiniHack-") not in SCRIPTS:
+            core = rewarding_game(ours)
+            assert core is not None
+            assert max(assert_same_episode(ours, stock, core, Player(core), LONGEST_GAME)[0]) > 0
+        else:
+            assert_same_episode(ours, stock, 0, Player(0), LONGEST_GAME)
         assert_same_episode(ours, stock, 1000, Player(1000, noise=1), random_steps)
 
 
@@ -83,6 +75,18 @@ def keys(text):
     """Chooses those keys in turn."""
     left = iter(text)
     return lambda env: list(env.actions).index(ord(next(left)))
+
+
+@as_recorded
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.slow if name in QUICK_WINS else pytest.mark.long) for name in SCRIPTS]
+)
+def test_a_scripted_win(name):
+    core, script = SCRIPTS[name][0], spelled_out(SCRIPTS[name][1])
+    with both(f"MiniHack-{name}") as (ours, stock):
+        rewards, status = assert_same_episode(ours, stock, core, keys(script), len(script))
+    assert max(rewards) > 0
+    assert (status == SUCCESS) == (name in WINS)
 
 
 @pytest.mark.parametrize(
