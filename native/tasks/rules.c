@@ -13,6 +13,9 @@ _Static_assert((int)NW_OP_CHANGE == NW_TERM_CHANGE && (int)NW_OP_STAT == NW_TERM
 
 /* ---- What terms keep ---- */
 
+/* A term that declared less memory than its function uses would write to its neighbour's. */
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+
 typedef struct {
 } nothing;
 
