@@ -9,3 +9,7 @@ void nw_sleep_on(_Atomic uint32_t *flag, double seconds);
 void nw_wake(_Atomic uint32_t *flag);
 /* One turn of a busy wait. */
 void nw_spin(void);
+
+/* 0 if reading the address would fault, 1 if only writing it would, and otherwise 2. A signal
+ * handler may call this. */
+int nw_access_to(const void *address);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/context.h"
+#include "base/futex.h"
 #include "base/lock.h"
 #include "engine/lane.h"
 
@@ -12,7 +13,8 @@ enum { FLAGS = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART };
 
 /* How far this thread has got with a signal that is not ours. */
 typedef struct {
-    int forwarding, repeats;
+    int forwarding;
+    int repeats; /* of the last fault, in a row, that no handler has mended */
     void *last_fault;
 } thread_state;
 
@@ -81,14 +83,17 @@ static void forward(const struct watched_signal *watched, siginfo_t *info, void 
         return;
     }
     uintptr_t place = place_of(interrupted);
+    int access = thread->repeats ? nw_access_to(info->si_addr) : 0;
     thread->forwarding++;
     if (earlier->sa_flags & SA_SIGINFO)
         earlier->sa_sigaction(watched->number, info, interrupted);
     else
         earlier->sa_handler(watched->number);
     thread->forwarding--;
-    if (place_of(interrupted) !=
-        place) /* it dealt with the fault, as a JVM does with each null pointer */
+    /* A JVM mends a null pointer by going on elsewhere, and a garbage collector mends its guard
+     * page by opening it. */
+    if (place_of(interrupted) != place ||
+        (thread->repeats && nw_access_to(info->si_addr) != access))
         thread->repeats = 0;
 }
 

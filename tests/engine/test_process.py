@@ -1,11 +1,15 @@
 """What games do to the process that hosts them: next to nothing. Each script runs in a fresh one."""
 
 import concurrent.futures
+import mmap
+import shutil
+import signal
 import subprocess
 import sys
 import threading
 
 import key_logs
+import needs
 import pytest
 from random_play import ESCAPE, TO_FIRST_TURN, press
 
@@ -179,3 +183,41 @@ def test_two_threads_on_one_game_get_an_error_at_worst():
     with concurrent.futures.ThreadPoolExecutor(3) as pool:
         assert sum(pool.map(hammer, range(3))) > 0
     assert press(game, ESCAPE + b"s")["blstats"][20] == 2
+
+
+GUARD_PAGE = """
+#include <signal.h>
+#include <sys/mman.h>
+static char *page;
+static int mends = 1;
+static void mend(int number, siginfo_t *info, void *context) { if (mends) mprotect(page, 1, PROT_READ | PROT_WRITE); }
+void install(void) {
+    page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = mend, .sa_flags = SA_SIGINFO | SA_ONSTACK}, 0);
+}
+void switch_off(void) { mends = 0; }
+int touch(int protection, int times) {
+    while (times--) { mprotect(page, 1, protection); ++*(volatile int *)page; }
+    return *(int *)page;
+}
+"""
+
+
+@pytest.mark.parametrize("protection", [0, mmap.PROT_READ], ids=["safepoint", "write barrier"])
+@pytest.mark.parametrize("order", ["runtime.install(); game.reset()", "game.reset(); runtime.install(); game.reset()"])
+def test_another_runtime_mends_any_number_of_faults_and_one_that_does_not_ends_the_process(protection, order, tmp_path):
+    if not shutil.which("cc"):
+        needs.unavailable("there is no C compiler")
+    library = tmp_path / "runtime.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library], input=GUARD_PAGE, text=True, check=True)
+    script = f"""
+import ctypes, resource, nlewrap
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+runtime, game = ctypes.CDLL({str(library)!r}), nlewrap.Game()
+{order}
+print(runtime.touch({protection}, 5000), flush=True)
+runtime.switch_off()
+runtime.touch({protection}, 1)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.returncode) == ("5000\n", -signal.SIGSEGV)
