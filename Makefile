@@ -6,7 +6,7 @@
 #   make test-portable           tests the build that aarch64 gets, with none of the tricks for x86-64
 #   make test-tsan               runs the threads under GCC's ThreadSanitizer
 #   make test-aarch64            runs the quick tests for aarch64 under qemu; tests/native/emulated says what it needs
-#   make wheel                   puts a manylinux wheel in dist/, which installs with no compiler
+#   make wheel                   puts a wheel in dist/, which installs with no compiler on glibc 2.28 or later
 #   make lint                    checks style and types
 
 PYTHON ?= python3
@@ -49,13 +49,14 @@ test-aarch64: $(VENV)/installed
 	tests/native/emulated $(abspath $(BIN))/python --numprocesses=$(JOBS) --dist=worksteal --timeout=1200 \
 		--ignore=tests/integrations --ignore=tests/engine/test_host_limits.py -m "not slow and not long" $(ARGS)
 
-# It is built from the sdist, so nothing of an earlier build gets in. auditwheel names the oldest glibc that it runs on.
+# It is built from the sdist, so nothing of an earlier build gets in. auditwheel refuses one that needs a newer glibc.
 wheel:
 	$(PYTHON) -m venv build/wheel-tools
 	build/wheel-tools/bin/pip install --quiet --disable-pip-version-check auditwheel build patchelf
 	rm -rf build/unrepaired dist/nlewrap-*.whl
 	build/wheel-tools/bin/python -m build --quiet --outdir build/unrepaired
-	PATH="$(CURDIR)/build/wheel-tools/bin:$$PATH" auditwheel repair --wheel-dir dist build/unrepaired/*.whl
+	PATH="$(CURDIR)/build/wheel-tools/bin:$$PATH" auditwheel repair --plat manylinux_2_28_$$(uname -m) --only-plat \
+		--wheel-dir dist build/unrepaired/*.whl
 
 lint: build
 	$(BIN)/ruff check .

@@ -23,6 +23,7 @@ ENGINE = Path("nlewrap", "_engine")
 NLE_VERSION = "1.3.0"
 LIBRARY = "nle/libnethack.so"
 MINIHACK_VERSION = "1.0.2"
+NUMPY_1_24 = "0x10"  # the version of its C API. It is the oldest that we run on
 
 # Where each file is in the wheel, and the name that it gets here.
 ENGINE_FILES = {
@@ -161,11 +162,12 @@ def ffi_builder() -> FFI:
         "#include <stdbool.h>\n#include <stdint.h>\n" + "".join(f'#include "{header.name}"\n' for header in headers),
         sources=sorted(map(str, NATIVE.rglob("*.c"))),
         depends=sorted(map(str, NATIVE.rglob("*.h"))),
-        include_dirs=[str(NATIVE), str(INCLUDE), numpy.get_include()],
-        define_macros=[("_GNU_SOURCE", "1"), ("Py_LIMITED_API", "0x030A0000")],
+        include_dirs=[str(NATIVE / "base" / "abi3"), str(NATIVE), str(INCLUDE), numpy.get_include()],
+        define_macros=[("_GNU_SOURCE", "1"), ("Py_LIMITED_API", "0x030A0000"), ("NPY_TARGET_VERSION", NUMPY_1_24)],
         py_limited_api=True,
-        libraries=["m", "pthread"],
-        extra_compile_args=compiler_flags(platform.machine()) + added,
-        extra_link_args=added,
+        libraries=["m"],
+        extra_compile_args=[*compiler_flags(platform.machine()), "-include", "base/old_glibc.h", *added],
+        # Before glibc 2.34 the threads' functions are in a library of their own.
+        extra_link_args=["-Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state", *added],
     )
     return builder

@@ -1,6 +1,8 @@
 """What the build refuses, and what it puts in a wheel."""
 
+import importlib.util
 import platform
+import re
 import runpy
 import shutil
 import subprocess
@@ -63,6 +65,11 @@ def test_the_build_stops_at_another_engine(build, checkout):
 
 def test_return_addresses_are_not_signed_on_aarch64(build):
     assert "-mbranch-protection=none" in build["compiler_flags"]("aarch64")
+
+
+def test_the_extension_needs_no_glibc_after_2_28():
+    versions = re.findall(rb"GLIBC_2\.(\d+)", Path(importlib.util.find_spec("nlewrap._cffi").origin).read_bytes())
+    assert 2 <= max(map(int, versions)) <= 28
 
 
 def test_the_licence_is_the_engines_own():
