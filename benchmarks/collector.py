@@ -84,7 +84,7 @@ def stepping(args: argparse.Namespace, keep: bool) -> Contender:
 
 
 def collecting(args: argparse.Namespace, call: Callable[[nlewrap.Collector], object]) -> Contender:
-    collector = nlewrap.Collector(make_envs(args), random_policy)
+    collector = nlewrap.Collector(make_envs(args), random_policy, seed=0)
 
     def play() -> tuple[int, int]:
         call(collector)
