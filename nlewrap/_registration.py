@@ -9,23 +9,21 @@ import gymnasium as gym
 from nlewrap import minihack
 from nlewrap._native import ENGINE_FOLDER
 from nlewrap.env import NLE, tasks
+from nlewrap.env._step_limit import ENTRY_POINTS
 from nlewrap.vector import NetHackVectorEnv
 
 TASKS: dict[str, type[NLE]] = {"NetHack": NLE} | {
     name: getattr(tasks, name) for name in tasks.__all__ if name.startswith("NetHack")
 }
 # For each bare id: the name of its class, its step limit, and arguments.
-_IDS: dict[str, tuple[str, int, dict[str, Any]]] = {
+IDS: dict[str, tuple[str, int, dict[str, Any]]] = {
     f"{name}-v0": (name, 1_000_000 if name == "NetHackChallenge" else 5000, {}) for name in TASKS
 } | json.loads((ENGINE_FOLDER / "tasks" / "ids.json").read_bytes())
 
 
-IDS = _IDS.keys()
-
-
 def task_of(env_id: str) -> tuple[type[NLE], dict[str, Any]]:
     """The class of one of our ids, with or without "nlewrap/", and the arguments that the id gives it."""
-    name, _, arguments = _IDS[env_id.removeprefix("nlewrap/")]
+    name, _, arguments = IDS[env_id.removeprefix("nlewrap/")]
     return _class_named(name), dict(arguments)
 
 
@@ -35,22 +33,18 @@ def _class_named(name: str) -> type[NLE]:
 
 def __getattr__(name: str) -> Any:
     task = _class_named(name.removesuffix("Vector"))
-    if name.endswith("Vector"):
-        return functools.partial(NetHackVectorEnv, task)
-    # `gym.make` keeps max_episode_steps for a TimeLimit wrapper, from which the env takes it over.
-    make = functools.partial(task, max_episode_steps=None)
-    make.metadata = task.metadata  # type: ignore[attr-defined]
-    return make
+    # `gym.make_vec` passes the spec's limit, unless that has none.
+    return functools.partial(NetHackVectorEnv, task, max_episode_steps=None) if name.endswith("Vector") else task
 
 
 def register() -> None:
-    for bare_id, (name, limit, arguments) in _IDS.items():
+    for bare_id, (name, limit, arguments) in IDS.items():
         for env_id in (f"nlewrap/{bare_id}", bare_id):
             if env_id not in gym.registry:  # `gym.register` would scan the whole registry for each
                 gym.registry[env_id] = gym.envs.registration.EnvSpec(
                     env_id,
-                    entry_point=f"{__name__}:{name}",
-                    vector_entry_point=f"{__name__}:{name}Vector",
+                    entry_point=f"{ENTRY_POINTS}:{name}",
+                    vector_entry_point=f"{ENTRY_POINTS}:{name}Vector",
                     max_episode_steps=limit,
                     kwargs=dict(arguments),
                     # The env checks both for itself, and each wrapper would cost part of a step.

@@ -2,6 +2,8 @@
 
 import ast
 import graphlib
+import importlib
+import re
 from pathlib import Path
 
 import nlewrap
@@ -71,7 +73,7 @@ def test_there_are_no_circles():
 
 
 def test_only_the_bottom_layers_touch_native_code():
-    native = {"nlewrap._native.ffi", "nlewrap._native.lib", "nlewrap._native", "nlewrap._cffi"}
+    native = {"nlewrap._native.ffi", "nlewrap._native.lib", "nlewrap._native.steps", "nlewrap._native", "nlewrap._cffi"}
     higher = [module for module in TREES if layer(module) > HIGHEST_NATIVE_LAYER]
     assert [module for module in higher if native & set(imported_names(module))] == []
 
@@ -82,3 +84,23 @@ def test_the_collector_and_the_adapters_use_the_vector_envs_public_names():
         assert [name for name in imports(module) if name.startswith("nlewrap.vector._")] == []
         attributes = [node for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)]
         assert [node.attr for node in attributes if node.attr in private and ast.unparse(node.value) != "self"] == []
+
+
+def test_no_higher_layer_holds_a_native_function():
+    """One could come by way of a module below."""
+    modules = [
+        importlib.import_module(name)
+        for name in TREES
+        if HIGHEST_NATIVE_LAYER < layer(name) < len(LAYERS) - 1
+        and folder(name) != "integrations"
+        and "._path" not in name
+    ]
+    homes = {getattr(value, "__module__", None) for module in modules for value in vars(module).values()}
+    assert not homes & {"nlewrap._cffi", "nlewrap._steps", "_cffi_backend"}
+
+
+def test_no_module_imports_a_private_name_from_another():
+    names = [(module, name) for module in TREES for name in imported_names(module) if name not in TREES]
+    assert [
+        one for one in names if re.fullmatch(r"nlewrap\.(.*\.)?_[a-zA-Z]\w*", one[1]) and one[1] != "nlewrap._cffi"
+    ] == []

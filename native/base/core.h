@@ -31,7 +31,7 @@ typedef struct nw_game nw_game;
     for (uint64_t bit##_left = (mask), bit; bit##_left && (bit = __builtin_ctzll(bit##_left), 1); \
          bit##_left &= bit##_left - 1)
 
-/* setup_native.py has the same function, for the engine's fingerprint. */
+/* setup/extension.py has the same function, for the engine's fingerprint. */
 static inline uint64_t nw_hash(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
     return hash ^ hash >> 32;

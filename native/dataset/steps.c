@@ -7,7 +7,6 @@ enum { KEYS_BETWEEN_CLOCK_READS = 16 };
 static nw_status write_run(nw_replay_run *run, double deadline, const nw_arrays *arrays,
                            double *rewards) {
     nw_env *env = run->env;
-    const nw_replay_inputs *inputs = run->inputs;
     nw_status status = nw_env_open_game(env);
     if (status != NW_OK)
         return status;
@@ -15,8 +14,7 @@ static nw_status write_run(nw_replay_run *run, double deadline, const nw_arrays 
         /* Publishing comes before the key. So the last step's changes wait for the next call, and
          * descriptions follow them there without starting afresh. */
         nw_env_publish(env, arrays, run->row);
-        status = nw_env_replay_key(env, inputs->keys, inputs->has_reward, inputs->rewards,
-                                   run->position++);
+        status = nw_env_replay_step(env, run->inputs, run->position++);
         rewards[run->row++] = env->episode.result.reward;
         if (run->position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;

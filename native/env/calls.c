@@ -1,4 +1,4 @@
-/* The public calls on one env. Each takes the env, does its whole job and gives the env back. */
+/* The public calls on one env. */
 #include <stdlib.h>
 
 #include "base/lock.h"
@@ -45,18 +45,13 @@ void nw_env_free(nw_env *env) {
     free(env);
 }
 
-static nw_status released(nw_env *env, nw_status status) {
-    nw_env_release(env);
-    return status;
-}
-
 static nw_status closed(nw_env *env, nw_status status) {
     nw_env_close(env);
     return status;
 }
 
-/* Returns from the function unless the env could be taken. */
-#define TAKE(how, env)                     \
+/* Returns from the function unless `how` finds a game. */
+#define NEED(how, env)                     \
     do {                                   \
         nw_status refusal = how(env);      \
         if (NW_UNLIKELY(refusal != NW_OK)) \
@@ -66,18 +61,13 @@ static nw_status closed(nw_env *env, nw_status status) {
 /* ---- Settings ---- */
 
 nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
-    TAKE(nw_env_take, env);
     if (nw_env_has_game(env) && !nw_env_note_task(env, task))
-        return released(env, NW_NO_MEMORY);
+        return NW_NO_MEMORY;
     env->task = *task;
-    return released(env, NW_OK);
+    return NW_OK;
 }
 
-nw_status nw_env_set_limits(nw_env *env, const nw_limits *limits) {
-    TAKE(nw_env_take, env);
-    env->limits = *limits;
-    return released(env, NW_OK);
-}
+void nw_env_set_limits(nw_env *env, const nw_limits *limits) { env->limits = *limits; }
 
 nw_carryover nw_env_carryover(const nw_env *env) {
     return (nw_carryover){.stream = env->episode.stream,
@@ -88,41 +78,23 @@ nw_carryover nw_env_carryover(const nw_env *env) {
                           .wizkit = env->wizkit};
 }
 
-nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
-    TAKE(nw_env_take, env);
+void nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
     env->episode.stream = carryover->stream;
     env->unseeded_in = carryover->seeded ? 0 : nw_process_number;
     env->episode.counters.frozen_steps = carryover->frozen_steps;
     env->has_next_seeds = carryover->has_next_seeds;
     env->next_seeds = carryover->next_seeds;
     nw_string_assign(&env->wizkit, carryover->wizkit);
-    return released(env, NW_OK);
 }
 
-nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
-    TAKE(nw_env_take, env);
+void nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds) {
     env->next_seeds = *seeds;
     env->has_next_seeds = true;
-    return released(env, NW_OK);
 }
 
-nw_status nw_env_set_levels(nw_env *env, nw_levels *levels) {
-    TAKE(nw_env_take, env);
-    nw_levels_assign(&env->levels, levels);
-    return released(env, NW_OK);
-}
+void nw_env_set_levels(nw_env *env, nw_levels *levels) { nw_levels_assign(&env->levels, levels); }
 
-nw_status nw_env_set_starts(nw_env *env, nw_starts *starts) {
-    TAKE(nw_env_take, env);
-    nw_starts_assign(&env->starts, starts);
-    return released(env, NW_OK);
-}
-
-nw_status nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count) {
-    TAKE(nw_env_take, env);
-    nw_env_next_core_seeds(env, reset, core_seeds, count);
-    return released(env, NW_OK);
-}
+void nw_env_set_starts(nw_env *env, nw_starts *starts) { nw_starts_assign(&env->starts, starts); }
 
 /* ---- Playing ---- */
 
@@ -130,7 +102,6 @@ nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arra
                        const nw_ttyrec_switch *recording) {
     if (reset->snapshot && !reset->snapshot->image)
         return NW_EPISODE_OVER;
-    TAKE(nw_env_take, env);
     nw_game *game = env->game;
     if (recording) {
         nw_game_enter_any(game);
@@ -148,20 +119,17 @@ nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arra
     return closed(env, status);
 }
 
-nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_arrays *as_nle_ends) {
-    TAKE(nw_env_open_game, env);
+nw_status nw_env_step(nw_env *env, const uint8_t *keys, size_t size, const nw_arrays *arrays) {
+    NEED(nw_env_open_game, env);
     if (NW_UNLIKELY(env->episode.result.over))
         return closed(env, NW_EPISODE_OVER);
-    nw_env_press(env, key);
-    if (as_nle_ends)
-        nw_env_show(env, as_nle_ends, 0);
-    nw_status status = nw_env_finish_step(env);
+    nw_status status = nw_env_play(env, (nw_action){keys, size});
     nw_env_publish(env, arrays, 0);
     return closed(env, status);
 }
 
 nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     if (env->episode.result.over)
         return closed(env, NW_EPISODE_OVER);
     nw_status status = nw_env_send_raw_key(env, key);
@@ -170,34 +138,34 @@ nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays) {
 }
 
 nw_status nw_env_pay(nw_env *env, double reward) {
-    TAKE(nw_env_take_game, env);
-    return released(env, !env->episode.counters.steps       ? NW_NOT_STARTED
-                         : nw_env_note_payment(env, reward) ? NW_OK
-                                                            : NW_NO_MEMORY);
+    NEED(nw_env_check_game, env);
+    return !env->episode.counters.steps       ? NW_NOT_STARTED
+           : nw_env_note_payment(env, reward) ? NW_OK
+                                              : NW_NO_MEMORY;
 }
 
 nw_status nw_env_conclude(nw_env *env, const nw_verdict *verdict) {
-    TAKE(nw_env_take_game, env);
+    NEED(nw_env_check_game, env);
     nw_env_apply_verdict(env, verdict);
-    return released(env, NW_OK);
+    return NW_OK;
 }
 
 nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     if (env->game->status == NW_GAME_FAULTED)
         return closed(env, NW_EPISODE_OVER);
     env->revision++;
     return closed(env, nw_env_note_reseed(env, seeds) ? NW_OK : NW_NO_MEMORY);
 }
 
-nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
-                             const void *rewards, size_t *position, size_t end, double seconds) {
+nw_status nw_env_replay(nw_env *env, const struct nw_replay_inputs *inputs, size_t *position,
+                        size_t end, double seconds) {
     enum { KEYS_BETWEEN_CLOCK_READS = 16 };
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     double deadline = nw_seconds(CLOCK_MONOTONIC) + seconds;
     nw_status status = NW_OK;
     while (*position < end && status == NW_OK) {
-        status = nw_env_replay_key(env, keys, has_reward, rewards, (*position)++);
+        status = nw_env_replay_step(env, inputs, (*position)++);
         if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;
     }
@@ -208,13 +176,13 @@ nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_rewa
 /* ---- Recording ---- */
 
 nw_status nw_env_take_ttyrec(nw_env *env, nw_ttyrec_piece *piece) {
-    TAKE(nw_env_take_game, env);
+    NEED(nw_env_check_game, env);
     nw_recording_take(env->game, piece);
-    return released(env, NW_OK);
+    return NW_OK;
 }
 
 nw_status nw_env_stop_ttyrec(nw_env *env, bool quit, nw_ttyrec_piece *piece) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     nw_recording_stop(env->game, quit, piece);
     return closed(env, NW_OK);
 }
@@ -222,27 +190,27 @@ nw_status nw_env_stop_ttyrec(nw_env *env, bool quit, nw_ttyrec_piece *piece) {
 /* ---- Looking ---- */
 
 nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     nw_env_show(env, arrays, 0);
     return closed(env, NW_OK);
 }
 
 nw_status nw_env_observe_ending(nw_env *env, const nw_arrays *arrays) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     if (env->game->status == NW_GAME_FAULTED)
         return closed(env, NW_FAULT);
     return closed(env, nw_env_show_ending(env, arrays) ? NW_OK : NW_NO_MEMORY);
 }
 
 nw_status nw_env_describe(nw_env *env, int x, int y, char *text) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     nw_env_update_descriptions(env);
     memcpy(text, nw_description_of(env->game, nw_cell_at(x + 1, y)), NW_TEXT_SIZE);
     return closed(env, NW_OK);
 }
 
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot) {
-    TAKE(nw_env_open_game, env);
+    NEED(nw_env_open_game, env);
     *snapshot = nw_snapshot_capture(env->game, &env->episode);
     return closed(env, *snapshot ? NW_OK : NW_NO_MEMORY);
 }
@@ -256,8 +224,6 @@ const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_se
 const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
 int32_t nw_env_start_drawn(const nw_env *env) { return env->episode.first.start_drawn; }
 bool nw_env_has_start(const nw_env *env) { return env->episode.first.lineage; }
-nw_record nw_env_record(const nw_env *env) { return nw_record_of(env->game); }
-const char *nw_env_killer(const nw_env *env) { return env->game->ending.killer; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
 uint64_t nw_env_revision(const nw_env *env) { return env->revision; }
 bool nw_env_has_game(const nw_env *env) { return env->game->status != NW_GAME_EMPTY; }
@@ -270,4 +236,13 @@ bool nw_env_in_normal_game(const nw_env *env) {
 nw_character nw_env_character(const nw_env *env) {
     const nh_flags *flags = &env->game->flags;
     return (nw_character){flags->role, flags->race, flags->gender, flags->alignment};
+}
+
+void nw_env_episode_end(const nw_env *env, nw_episode_end *end) {
+    bool faulted = env->episode.result.faulted;
+    end->record = nw_record_of(env->game);
+    end->character = nw_env_character(env);
+    strcpy(end->killer, faulted ? "" : env->game->ending.killer);
+    strcpy(end->fault, faulted ? env->game->fault : "");
+    memcpy(end->reward_parts, env->rule_memory, env->rules->part_count * sizeof(double));
 }

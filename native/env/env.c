@@ -4,35 +4,20 @@
 #include "env/seeds.h"
 #include "observe/descriptions.h"
 #include "observe/publish.h"
+#include "tasks/terms.h"
 
-/* ---- Taking an env ---- */
-
-nw_status nw_env_take(nw_env *env) {
-    return atomic_exchange_explicit(&env->busy, true, memory_order_acquire) ? NW_BUSY : NW_OK;
-}
-
-void nw_env_release(nw_env *env) { atomic_store_explicit(&env->busy, false, memory_order_release); }
-
-nw_status nw_env_take_game(nw_env *env) {
-    nw_status status = nw_env_take(env);
-    if (NW_UNLIKELY(status == NW_OK && env->game->status == NW_GAME_EMPTY)) {
-        nw_env_release(env);
-        return NW_NOT_STARTED;
-    }
-    return status;
+nw_status nw_env_check_game(const nw_env *env) {
+    return env->game->status == NW_GAME_EMPTY ? NW_NOT_STARTED : NW_OK;
 }
 
 nw_status nw_env_open_game(nw_env *env) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status == NW_OK)
         nw_game_enter_any(env->game);
     return status;
 }
 
-void nw_env_close(nw_env *env) {
-    nw_game_leave(env->game);
-    nw_env_release(env);
-}
+void nw_env_close(nw_env *env) { nw_game_leave(env->game); }
 
 /* ---- How the episode stands ---- */
 
@@ -82,7 +67,6 @@ void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict) {
     result->end_status = verdict->end_status;
     result->terminated = verdict->terminated || env->game->status == NW_GAME_ENDED;
     result->truncated = verdict->truncated;
-    /* This limit is a wrapper's, which no subclass can waive. */
     bool overrunning =
         env->limits.may_overrun && env->episode.counters.steps >= env->limits.max_episode_steps;
     if (overrunning)
@@ -95,7 +79,8 @@ void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict) {
 bool nw_env_note_payment(nw_env *env, double reward) {
     nw_episode *episode = &env->episode;
     int64_t position = (int64_t)(episode->keys.size - episode->raw_keys_since_step) - 1;
-    nw_payment payment = {position, reward, NW_KEY_PAID};
+    nw_payment payment = {position, reward,
+                          episode->counters.at_step_limit ? NW_KEY_PAID_AT_LIMIT : NW_KEY_PAID};
     if (!nw_journal_add(&episode->payments, &payment, sizeof payment))
         return false;
     episode->result.reward = reward;
@@ -159,8 +144,7 @@ static nw_seeds next_seeds(nw_env *env, const nw_reset *reset) {
     return seeds;
 }
 
-void nw_env_next_core_seeds(nw_env *env, const nw_reset *reset, uint64_t *core_seeds,
-                            size_t count) {
+void nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count) {
     redraw_stream_after_fork(env);
     uint64_t stream =
         reset->has_stream_seed ? nw_stream_for(reset->stream_seed) : env->episode.stream;
@@ -173,7 +157,7 @@ bool nw_env_lacks_level(nw_env *env) {
     if (!nw_levels_depend_on_seed(env->levels))
         return false;
     uint64_t core_seed;
-    nw_env_next_core_seeds(env, &(nw_reset){0}, &core_seed, 1);
+    nw_env_foresee(env, &(nw_reset){0}, &core_seed, 1);
     return !nw_level_for(env->levels, core_seed);
 }
 
@@ -284,28 +268,34 @@ nw_status nw_env_begin(nw_env *env, const nw_reset *reset) {
 
 /* ---- Stepping ---- */
 
-void nw_env_press(nw_env *env, int key) {
+static bool note_keys(nw_episode *episode, const nw_pressed *ahead, uint8_t last) {
+    for (size_t i = 0; i < ahead->size; i++) {
+        nw_leading_key entry = {(int32_t)episode->keys.size, ahead->keys[i]};
+        if (!nw_journal_add(&episode->leading_keys, &entry, sizeof entry))
+            return false;
+    }
+    return nw_journal_add(&episode->keys, &last, 1);
+}
+
+/* A replay has no limit, so it says where one fell. */
+static nw_status play(nw_env *env, nw_action action, bool at_step_limit) {
     nw_episode *episode = &env->episode;
+    nw_result *result = &episode->result;
     env->revision++;
     if (NW_UNLIKELY(episode->raw_keys_since_step)) {
         episode->raw_keys_since_step = 0;
         env->game->host.changes.everything = true; /* the rules follow changes, and missed some */
     }
-    if (NW_UNLIKELY(!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1)))
+    nw_pressed ahead;
+    nw_task_step(&env->task, env->game, action, &episode->counters, &ahead);
+    if (NW_UNLIKELY(!note_keys(episode, &ahead, action.keys[action.size - 1])))
         nw_game_fail(env->game, "there is no memory to record its keys");
-    nw_task_step(&env->task, env->game, key, &episode->counters);
-}
-
-nw_status nw_env_finish_step(nw_env *env) {
-    nw_episode *episode = &env->episode;
-    nw_result *result = &episode->result;
     if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED))
         nw_game_conclude(env->game);
-    episode->counters.at_step_limit = episode->counters.steps >= env->limits.max_episode_steps;
+    episode->counters.at_step_limit = at_step_limit;
     result->reward = run_rules(env);
     episode->return_before = result->episode_return;
     result->episode_return += result->reward;
-    /* A replay has no limit, so it can't work this reward out. */
     if (NW_UNLIKELY(episode->counters.at_step_limit) && env->rules->reads_step_limit &&
         !env->task.judged_in_python && !nw_env_note_payment(env, result->reward))
         nw_game_fail(env->game, "there is no memory to record its rewards");
@@ -315,6 +305,10 @@ nw_status nw_env_finish_step(nw_env *env) {
     return result->faulted ? NW_FAULT : NW_OK;
 }
 
+nw_status nw_env_play(nw_env *env, nw_action action) {
+    return play(env, action, env->episode.counters.steps + 1 >= env->limits.max_episode_steps);
+}
+
 /* As in NLE, the next step is not paid for what a raw key did to a stat or to the hero's nutrition.
  */
 static void forget_changed_stats(nw_env *env) {
@@ -322,12 +316,12 @@ static void forget_changed_stats(nw_env *env) {
     const nw_frame *frame = &env->game->frame;
     for (unsigned i = 0; frame->in_play && i < rules->instruction_count; i++) {
         const nw_instruction *change = &rules->instructions[i];
-        if (change->op != NW_OP_CHANGE || change->a < rules->constant_count)
+        if (change->op != NW_TERM_CHANGE || change->a < rules->constant_count)
             continue;
         const nw_instruction *of = &rules->instructions[change->a - rules->constant_count];
-        if (of->op == NW_OP_STAT)
+        if (of->op == NW_TERM_STAT)
             env->rule_memory[change->memory] = (double)frame->blstats[of->data];
-        else if (of->op == NW_OP_NUTRITION)
+        else if (of->op == NW_TERM_NUTRITION)
             env->rule_memory[change->memory] = frame->internal.nutrition;
     }
 }
@@ -354,22 +348,22 @@ nw_status nw_env_send_raw_key(nw_env *env, int key) {
     return episode->result.faulted ? NW_FAULT : NW_OK;
 }
 
-nw_status nw_env_replay_key(nw_env *env, const void *keys, const void *has_reward,
-                            const void *rewards, size_t position) {
-    int key = ((const uint8_t *)keys)[position];
-    int note = has_reward ? ((const uint8_t *)has_reward)[position] : 0;
+nw_status nw_env_replay_step(nw_env *env, const struct nw_replay_inputs *inputs, size_t position) {
+    const uint32_t *ends = inputs->key_ends;
+    size_t first = ends && position ? ends[position - 1] : position;
+    nw_action action = {inputs->keys + first, ends ? ends[position] - first : 1};
+    int note = inputs->notes ? inputs->notes[position] : 0;
     if (env->game->status != NW_GAME_PLAYING)
         return NW_EPISODE_OVER;
     if (NW_UNLIKELY(note == NW_KEY_RAW)) {
         env->episode.result.reward = 0;
-        return nw_env_send_raw_key(env, key);
+        return nw_env_send_raw_key(env, *action.keys);
     }
-    nw_env_press(env, key);
-    nw_status status = nw_env_finish_step(env);
+    nw_status status = play(env, action, note == NW_KEY_PAID_AT_LIMIT);
     if (!note)
         return status;
     double reward;
-    memcpy(&reward, (const char *)rewards + position * sizeof reward, sizeof reward);
+    memcpy(&reward, (const char *)inputs->rewards + position * sizeof reward, sizeof reward);
     return nw_env_note_payment(env, reward) ? status : NW_NO_MEMORY;
 }
 

@@ -9,7 +9,6 @@
 
 struct nw_env {
     _Alignas(NW_CACHE_LINE) nw_game *game;
-    atomic_bool busy;
     bool descriptions_follow; /* they have seen every change of the map */
     uint64_t shown_serial;    /* of the arrays that got the last frame */
     uint64_t revision;
@@ -32,32 +31,22 @@ struct nw_env {
     double rule_memory[];
 };
 
-/* ---- Taking an env for this thread. After NW_OK, give it back with the matching call. ---- */
-
-nw_status nw_env_take(nw_env *env);
-/* The same, but it refuses an env that has no game. */
-nw_status nw_env_take_game(nw_env *env);
-void nw_env_release(nw_env *env);
-/* Also enters the game, which must be there. */
+/* NW_NOT_STARTED if it has no game. */
+nw_status nw_env_check_game(const nw_env *env);
+/* The same, and after NW_OK the game is entered until nw_env_close. */
 nw_status nw_env_open_game(nw_env *env);
 void nw_env_close(nw_env *env);
 
-/* nw_env_foresee, for an env that is taken. */
-void nw_env_next_core_seeds(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count);
 /* Whether a new game with the next seeds would find no level. */
 bool nw_env_lacks_level(nw_env *env);
 
 /* ---- The rest need the game entered. ---- */
 
 nw_status nw_env_begin(nw_env *env, const nw_reset *reset);
-/* Leaves a game that ends on NLE's empty frame, so nw_env_finish_step must follow, which judges the
- * step. It does not ask whether the task or a limit has ended the episode. */
-void nw_env_press(nw_env *env, int key);
-nw_status nw_env_finish_step(nw_env *env);
+/* It does not ask whether the task or a limit has ended the episode. */
+nw_status nw_env_play(nw_env *env, nw_action action);
 nw_status nw_env_send_raw_key(nw_env *env, int key);
-/* Plays the key at `position` of a replay. The arguments are those of nw_env_replay_keys. */
-nw_status nw_env_replay_key(nw_env *env, const void *keys, const void *has_reward,
-                            const void *rewards, size_t position);
+nw_status nw_env_replay_step(nw_env *env, const struct nw_replay_inputs *inputs, size_t position);
 
 /* These return false if there is no memory, and change nothing then. */
 bool nw_env_note_payment(nw_env *env, double reward);

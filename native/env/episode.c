@@ -31,6 +31,7 @@ void nw_string_assign(nw_string **holder, nw_string *string) {
 void nw_episode_clear(nw_episode *episode) {
     nw_journal_clear(&episode->keys);
     episode->raw_keys_since_step = 0;
+    nw_journal_clear(&episode->leading_keys);
     nw_journal_clear(&episode->changes);
     nw_journal_clear(&episode->payments);
     nw_string_assign(&episode->first.wizkit, NULL);
@@ -43,6 +44,7 @@ void nw_episode_copy(nw_episode *to, const nw_episode *from) {
     *to = *from;
     to->rule_memory = memcpy(rule_memory, from->rule_memory, from->rule_memory_size);
     nw_retain(to->keys.pages);
+    nw_retain(to->leading_keys.pages);
     nw_retain(to->changes.pages);
     nw_retain(to->payments.pages);
     nw_retain((nw_shared *)to->first.wizkit);

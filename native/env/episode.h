@@ -7,7 +7,7 @@
 typedef struct {
     nw_result result;
     double return_before; /* without the latest step's reward */
-    nw_journal keys;
+    nw_journal keys;      /* the last of each step, and raw ones */
     size_t raw_keys_since_step;
     nw_counters counters;
     double *rule_memory;     /* it follows the env or the snapshot that holds the episode */
@@ -25,7 +25,7 @@ typedef struct {
         nw_seeds seeds;
         int64_t frozen_steps;
     } first;
-    nw_journal changes, payments;
+    nw_journal leading_keys, changes, payments;
 } nw_episode;
 
 /* Lets go of the inputs. The stream and the counters stay. */

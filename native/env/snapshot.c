@@ -49,14 +49,16 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
         .stream = episode->stream,
         .verdict = {result->end_status, result->terminated, result->truncated},
         .key_count = episode->keys.size,
+        .leading_key_count = episode->leading_keys.size / sizeof(nw_leading_key),
         .change_count = episode->changes.size / sizeof(nw_change),
         .payment_count = episode->payments.size / sizeof(nw_payment),
     };
 }
 
-void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_change *changes,
-                        nw_payment *payments) {
+void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_leading_key *leading_keys,
+                        nw_change *changes, nw_payment *payments) {
     nw_journal_read(&snapshot->episode.keys, keys);
+    nw_journal_read(&snapshot->episode.leading_keys, leading_keys);
     nw_journal_read(&snapshot->episode.changes, changes);
     nw_journal_read(&snapshot->episode.payments, payments);
 }

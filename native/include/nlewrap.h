@@ -7,7 +7,7 @@ typedef enum {
     NW_OK,
     NW_NO_MEMORY,
     NW_NO_ADDRESSES, /* too many games, or the address range is unavailable */
-    NW_BUSY,         /* another thread is using the object */
+    NW_BUSY,         /* a pool is in the middle of another call */
     NW_NOT_STARTED,
     NW_EPISODE_OVER,
     NW_BAD_OPTION, /* nw_env_fault or the message argument says which */

@@ -50,10 +50,7 @@ nw_ttyrec_place nw_ttyrec_reader_place(const nw_ttyrec_reader *reader);
 
 typedef struct nw_env nw_env;
 
-/* A replay's keys and stored rewards, as nw_env_replay_keys takes them. */
-typedef struct {
-    const void *keys, *has_reward, *rewards;
-} nw_replay_inputs;
+typedef struct nw_replay_inputs nw_replay_inputs;
 
 /* The keys from `position` up to `end`, whose steps go to consecutive rows from `row`. */
 typedef struct {
@@ -62,7 +59,7 @@ typedef struct {
     size_t position, end, row;
 } nw_replay_run;
 
-/* Plays each run from `*done` on as nw_env_replay_keys would, and moves it on. For each key it
+/* Plays each run from `*done` on as nw_env_replay would, and moves it on. For each key it
  * writes the frame that it is pressed on to `arrays`, whose serial must be 0, and its reward. It
  * stops after about `seconds`, or at a status other than NW_OK, which is that of run `*done`. */
 nw_status nw_write_steps(nw_replay_run *runs, size_t count, size_t *done, double seconds,

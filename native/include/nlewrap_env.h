@@ -1,7 +1,7 @@
 /* One environment: a game, a task, the limits of an episode and a stream of seeds.
  *
- * Each call takes effect whole or not at all, and keeps no pointer to the caller's arrays. While
- * another thread is in a call on the same env, one that can fail returns NW_BUSY. */
+ * Each call takes effect whole or not at all, and keeps no pointer to the caller's arrays. One
+ * thread at a time may call an env, which the caller sees to. */
 
 typedef struct nw_env nw_env;
 typedef struct nw_snapshot nw_snapshot;
@@ -31,6 +31,7 @@ typedef struct {
     /* Steps earn nothing, and only the game's end or a fault ends the episode. The caller follows
      * each step with nw_env_pay and nw_env_conclude. */
     bool judged_in_python;
+    bool answered_in_python; /* it presses no key of its own, so the caller does, as raw keys */
 } nw_task;
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
     double reward;
     int64_t score, turns;
     int32_t depth, end_status;
-    bool terminated, truncated, ascended, faulted;
+    bool terminated, truncated, is_ascended, faulted;
     bool over; /* the next step will be refused */
     int32_t turns_taken;
     double episode_return;
@@ -74,7 +75,7 @@ nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_ta
 void nw_env_free(nw_env *env);
 /* A change in the middle of an episode goes into its history. */
 nw_status nw_env_set_task(nw_env *env, const nw_task *task);
-nw_status nw_env_set_limits(nw_env *env, const nw_limits *limits);
+void nw_env_set_limits(nw_env *env, const nw_limits *limits);
 
 /* ---- What an env takes from one episode to the next ---- */
 
@@ -98,9 +99,9 @@ typedef struct {
 } nw_carryover;
 
 nw_carryover nw_env_carryover(const nw_env *env);
-nw_status nw_env_set_carryover(nw_env *env, const nw_carryover *carryover);
+void nw_env_set_carryover(nw_env *env, const nw_carryover *carryover);
 /* Gives the next new game its seeds, in place of the stream's. */
-nw_status nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds);
+void nw_env_set_next_seeds(nw_env *env, const nw_seeds *seeds);
 
 /* ---- Recording what a game prints, with its keys and scores, as a version-3 ttyrec ---- */
 
@@ -143,9 +144,17 @@ typedef struct {
 /* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
 nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arrays,
                        const nw_ttyrec_switch *recording);
-/* Presses a key and answers what the task answers. A game that ends goes back to its last frame of
- * play, but `as_nle_ends` is written before that. */
-nw_status nw_env_step(nw_env *env, int key, const nw_arrays *arrays, const nw_arrays *as_nle_ends);
+/* An action is a string of keys, with at least one. The last is the step's own, which rules see. */
+enum { NW_MAX_ACTION_KEYS = 512 };
+
+typedef struct {
+    const uint8_t *keys;
+    size_t size;
+} nw_action;
+
+/* Presses the keys, and then answers what the task answers. A game that ends goes back to its last
+ * frame of play. */
+nw_status nw_env_step(nw_env *env, const uint8_t *keys, size_t size, const nw_arrays *arrays);
 /* Presses a key behind the task's back: no prompt is answered, no step counted and no rule run. */
 nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays);
 /* Replaces the latest step's reward, and stores it in the history. */
@@ -154,13 +163,21 @@ nw_status nw_env_pay(nw_env *env, double reward);
 nw_status nw_env_conclude(nw_env *env, const nw_verdict *verdict);
 /* Restarts the game's generators. */
 nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
-/* What a replay notes of a key, if it is not an ordinary step. */
-enum { NW_KEY_PAID = 1, NW_KEY_RAW = 2 };
+/* What a replay notes of a step, if it is not an ordinary one. */
+enum { NW_KEY_PAID = 1, NW_KEY_RAW = 2, NW_KEY_PAID_AT_LIMIT = 3 };
 
-/* Presses `keys` from `*position`, whatever the task makes of them, until `end` or until `seconds`
- * pass. Unless `has_reward` is NULL, it has those notes, and `rewards` has what is paid. */
-nw_status nw_env_replay_keys(nw_env *env, const void *keys, const void *has_reward,
-                             const void *rewards, size_t *position, size_t end, double seconds);
+/* A replay's steps. Each member has an entry for each step, but for `keys`. */
+struct nw_replay_inputs {
+    const uint8_t *keys;
+    const uint32_t *key_ends; /* where each step's keys end, or NULL if each has one */
+    const uint8_t *notes;     /* or NULL */
+    const void *rewards;      /* doubles, for the steps that were paid */
+};
+
+/* Plays steps from `*position`, whatever the task makes of them, until `end` or until `seconds`
+ * pass. */
+nw_status nw_env_replay(nw_env *env, const struct nw_replay_inputs *inputs, size_t *position,
+                        size_t end, double seconds);
 
 /* ---- Looking. The game does not change. ---- */
 
@@ -178,7 +195,6 @@ const nw_limits *nw_env_limits(const nw_env *env);
 const nw_result *nw_env_result(const nw_env *env);
 const nw_counters *nw_env_counters(const nw_env *env);
 const nw_seeds *nw_env_seeds(const nw_env *env); /* the latest given to the game */
-const char *nw_env_killer(const nw_env *env);
 const char *nw_env_fault(const nw_env *env);
 
 /* Indexes into the engine's lists, or negative before they are chosen. */
@@ -195,7 +211,18 @@ typedef struct {
     char helpless[68];               /* what the hero was doing, if that kept them from moving */
 } nw_record;
 
-nw_record nw_env_record(const nw_env *env);
+enum { NW_MAX_REWARD_PARTS = 32 };
+
+/* What an episode's last info tells. */
+typedef struct {
+    nw_record record;
+    nw_character character;
+    char killer[NW_MESSAGE_SIZE]; /* empty while the game goes on */
+    char fault[NW_MESSAGE_SIZE];
+    double reward_parts[NW_MAX_REWARD_PARTS];
+} nw_episode_end;
+
+void nw_env_episode_end(const nw_env *env, nw_episode_end *end);
 nw_character nw_env_character(const nw_env *env);
 uint64_t nw_env_revision(const nw_env *env); /* counts starts, steps and reseedings */
 bool nw_env_has_game(const nw_env *env);
@@ -214,7 +241,7 @@ typedef struct {
     int64_t frozen_steps; /* carried over from the episode before */
     uint64_t stream;
     nw_verdict verdict;
-    size_t key_count, change_count, payment_count;
+    size_t key_count, leading_key_count, change_count, payment_count;
 } nw_history;
 
 /* New seeds, or new settings of the task. */
@@ -228,8 +255,13 @@ typedef struct {
 typedef struct {
     int64_t step; /* the position of its key, from 0 */
     double reward;
-    int64_t note; /* NW_KEY_PAID, or NW_KEY_RAW for a key that was no step */
+    int64_t note; /* an NW_KEY_ value */
 } nw_payment;
+
+/* A key that a step pressed ahead of its own. */
+typedef struct {
+    int32_t step, key;
+} nw_leading_key;
 
 /* After a fault, the snapshot has the history and no game, and cannot be restored. */
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot);
@@ -239,7 +271,7 @@ size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels);
 /* As it was when the snapshot was taken. */
 const nw_task *nw_snapshot_task(const nw_snapshot *snapshot);
 nw_history nw_snapshot_history(const nw_snapshot *snapshot);
-void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_change *changes,
-                        nw_payment *payments);
+void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_leading_key *leading_keys,
+                        nw_change *changes, nw_payment *payments);
 /* Writes the fields that the snapshot holds, which are all but the descriptions. */
 void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays);

@@ -14,8 +14,8 @@ nw_levels *nw_levels_new(nw_level *const *levels, const uint64_t *core_seeds, si
 void nw_levels_free(nw_levels *levels);
 
 /* Gives the env the levels for its later games. */
-nw_status nw_env_set_levels(nw_env *env, nw_levels *levels);
+void nw_env_set_levels(nw_env *env, nw_levels *levels);
 /* The present episode's, or NULL. */
 const nw_level *nw_env_level(const nw_env *env);
 /* The core seeds of the next `count` new games, if `reset` begins the first and the rest follow. */
-nw_status nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count);
+void nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count);

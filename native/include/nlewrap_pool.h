@@ -5,13 +5,15 @@
 
 typedef struct nw_pool nw_pool;
 
+enum { NW_MAX_ACTIONS = 65535 };
+
 typedef struct {
     nw_env **envs; /* which must outlive the pool */
     const bool
         *begun; /* whether each has been started. One that has, and has no game, autoresets */
     int32_t env_count, thread_count;
-    const void *keys; /* a byte for each action: the key that it presses */
-    int32_t key_count;
+    const nw_action *actions; /* the table that steps choose from, which must outlive the pool */
+    int32_t action_count;
     const nw_arrays *finals; /* a same-step reset first writes the last frame to its env's row */
     bool judged;             /* a step that is received is held, until nw_pool_judge */
     bool keeps_episodes;     /* every one that ends, for nw_pool_take_episode */
@@ -54,8 +56,9 @@ typedef enum { NW_STEP, NW_RESET, NW_OBSERVE } nw_command;
 typedef struct {
     nw_command command;
     int32_t count;
-    const int64_t *ids; /* NULL is every env in order */
-    const int64_t *actions;
+    const int64_t *ids;       /* NULL is every env in order */
+    const int64_t *actions;   /* positions in the pool's table */
+    const nw_action *strings; /* or NULL. One that has keys is played in place of its action */
     const nw_reset *resets;
     nw_autoreset autoreset;
     const nw_arrays *arrays; /* the same as those of any jobs in flight */
@@ -72,25 +75,11 @@ typedef struct {
     int32_t failed_starts; /* games that this reset skipped, because NetHack failed to start them */
 } nw_outcome;
 
-/* The members of outcomes that every step returns, each as an array. */
-typedef struct {
-    double *reward;
-    bool *terminated, *truncated;
-    int32_t *end_status;
-    bool *ascended;
-    int64_t *score;
-    int32_t *depth;
-    int64_t *turns;
-} nw_columns;
-
 /* Checks the whole batch and then queues it. */
 nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch);
 /* Works alongside the threads until everything in flight is done, and receives it all. Unless
  * `outcomes` is NULL, it gets those of the batch that was sent to be joined, in that order. */
 nw_status nw_pool_join(nw_pool *pool, nw_outcome *outcomes, double seconds);
-/* nw_pool_send of a step for every env, then nw_pool_join. */
-nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, const nw_arrays *arrays,
-                       nw_autoreset autoreset, nw_outcome *outcomes, double seconds);
 /* Waits until `count` envs are done, and receives them. On NW_TIMED_OUT it receives none. */
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
                           double seconds);
@@ -112,11 +101,11 @@ nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
                              bool must_have_begun);
 /* nw_env_set_starts for every env, from the next job that each is sent. Some may be in flight. */
 void nw_pool_set_starts(nw_pool *pool, nw_starts *starts);
+/* Writes what each env's latest job came to. */
+void nw_pool_outcomes(const nw_pool *pool, nw_outcome *outcomes);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
-/* Of an env's latest episode that ended: the killer or the fault, the record and the hero. */
-const char *nw_pool_cause(const nw_pool *pool, int32_t id);
-const nw_record *nw_pool_record(const nw_pool *pool, int32_t id);
-nw_character nw_pool_character(const nw_pool *pool, int32_t id);
+/* Of an env's latest episode that ended. */
+const nw_episode_end *nw_pool_episode_end(const nw_pool *pool, int32_t id);
 /* Hands over that episode, if it faulted or the pool keeps them all. Otherwise, or if there was no
  * memory, NULL. */
 nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id);

@@ -4,7 +4,7 @@
  * instruction, whose operands are earlier values. Only nlewrap/rules/_program.py writes programs,
  * from terms that it has checked, so the evaluator trusts them. */
 
-enum { NW_MAX_RULE_VALUES = 2200, NW_MAX_REWARD_PARTS = 32 };
+enum { NW_MAX_RULE_VALUES = 2200 };
 
 /* A row of the table in native/tasks/terms.h. */
 typedef struct {
@@ -15,9 +15,6 @@ typedef struct {
 
 /* All of them, in the order of their numbers. One without a name ends the list. */
 const nw_term *nw_terms(void);
-
-/* The numbers of the terms that an env looks for in a program. */
-enum { NW_OP_CHANGE = 18, NW_OP_STAT = 27, NW_OP_NUTRITION = 28 };
 
 /* The first byte of a kind of cell. A bit for each glyph or character follows, or a text. */
 enum { NW_CELLS_BY_GLYPH, NW_CELLS_BY_CHAR, NW_CELLS_BY_DESCRIPTION };
@@ -46,5 +43,3 @@ struct nw_rules {
 
 /* The memory of an env's rules. It stays at the same address for the env's life. */
 const double *nw_env_rule_memory(const nw_env *env);
-/* The sums of the reward's parts in the latest episode that ended in one of a pool's envs. */
-const double *nw_pool_reward_parts(const nw_pool *pool, int32_t id);

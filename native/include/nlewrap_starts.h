@@ -16,7 +16,7 @@ bool nw_snapshot_goes_on(const nw_snapshot *snapshot);
 bool nw_snapshot_has_keys_of(const nw_snapshot *snapshot, const nw_config *config);
 
 /* Later episodes draw from these, or with NULL are new games. */
-nw_status nw_env_set_starts(nw_env *env, nw_starts *starts);
+void nw_env_set_starts(nw_env *env, nw_starts *starts);
 /* The position of the one that this episode drew from those, or -1. */
 int32_t nw_env_start_drawn(const nw_env *env);
 bool nw_env_has_start(const nw_env *env);

@@ -74,8 +74,10 @@ nw_status nw_env_messages(nw_env *env, char *messages, size_t *size);
 /* Says for each of `keys` whether the open prompt takes it. With no prompt, or none that it takes,
  * all are true. */
 nw_status nw_env_action_mask(nw_env *env, const uint8_t *keys, int32_t key_count, bool *mask);
-/* A row for each of `ids`, which are checked as nw_pool_check_idle does. */
-nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count, bool *mask);
+/* A row for each of `ids`, which are checked as nw_pool_check_idle does. `keys` has one for each
+ * action. */
+nw_status nw_pool_action_masks(nw_pool *pool, const int64_t *ids, int32_t count,
+                               const uint8_t *keys, bool *mask);
 
 /* ---- What the options have made of the keys and the symbols. The Rogue level has its own. ---- */
 

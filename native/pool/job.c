@@ -24,12 +24,8 @@ void nw_drop_reset(nw_reset *kept) {
 static void note_ending(nw_pool *pool, nw_job job) {
     nw_env *env = pool->envs[job.env];
     nw_job_extras *extras = &pool->extras[job.env];
-    bool faulted = env->episode.result.faulted;
-    strcpy(extras->cause, faulted ? env->game->fault : env->game->ending.killer);
-    extras->record = nw_env_record(env);
-    extras->character = nw_env_character(env);
-    memcpy(extras->reward_parts, env->rule_memory, env->rules->part_count * sizeof(double));
-    if (faulted || pool->keeps_episodes) {
+    nw_env_episode_end(env, &extras->end);
+    if (env->episode.result.faulted || pool->keeps_episodes) {
         nw_snapshot_free(extras->ended_episode);
         extras->ended_episode = nw_snapshot_capture(env->game, &env->episode);
     }
@@ -87,8 +83,9 @@ static nw_outcome step_or_reset(nw_pool *pool, nw_job job, nw_lane *lane) {
     else
         nw_game_enter(env->game, lane);
     if (!outcome.began && !nw_needs_reset(env)) {
-        nw_env_press(env, job.key);
-        nw_env_finish_step(env);
+        const nw_pressed *string = &pool->extras[job.env].string;
+        nw_env_play(env, job.action == NW_MAX_ACTIONS ? (nw_action){string->keys, string->size}
+                                                      : pool->actions[job.action]);
         outcome.stepped = true;
     }
     if (is_held)

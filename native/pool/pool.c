@@ -38,7 +38,8 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
     if (!pool)
         return nw_mapping_failure();
     *pool = (nw_pool){.env_count = count,
-                      .key_count = settings->key_count,
+                      .actions = settings->actions,
+                      .action_count = settings->action_count,
                       .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
                       .has_levels = settings->envs[0]->levels != NULL,
                       .finals = *settings->finals,
@@ -46,7 +47,6 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
                       .keeps_episodes = settings->keeps_episodes,
                       .process = nw_process_number};
     if (!(pool->envs = zeroed(count, sizeof *pool->envs)) ||
-        !(pool->keys = zeroed(settings->key_count, 1)) ||
         !(pool->env_states = zeroed(count, sizeof *pool->env_states)) ||
         !(pool->outcomes = zeroed(count, sizeof *pool->outcomes)) ||
         !(pool->extras = calloc(count, sizeof *pool->extras)) ||
@@ -56,7 +56,6 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
         return failure;
     }
     memcpy(pool->envs, settings->envs, count * sizeof *pool->envs);
-    memcpy(pool->keys, settings->keys, settings->key_count);
     for (int32_t id = 0; id < count; id++) {
         /* Neighbours share a thread, so that threads write far apart. */
         pool->env_states[id].queue = id * pool->thread_count / count;
@@ -108,8 +107,9 @@ void nw_pool_free(nw_pool *pool) {
             nw_drop_reset(&pool->extras[i].reset);
     }
     nw_starts_free(pool->starts);
-    void *blocks[] = {pool->envs,   pool->keys,   pool->env_states, pool->outcomes,
-                      pool->extras, pool->queues, pool->workers,    pool};
+    void *blocks[] = {pool->envs,   pool->env_states, pool->outcomes,
+                      pool->extras, pool->queues,     pool->workers,
+                      pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -151,7 +151,7 @@ static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t p
         return status;
     if (pool->env_states[id].held)
         return NW_ENV_IN_FLIGHT;
-    if (batch->actions[position] < 0 || batch->actions[position] >= pool->key_count)
+    if (batch->actions[position] < 0 || batch->actions[position] >= pool->action_count)
         return NW_BAD_ACTION;
     if (batch->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
         return NW_EPISODE_OVER;
@@ -209,7 +209,13 @@ static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
     int64_t id = id_at(batch, position);
     nw_job job = {.env = id, .row = batch->packed ? position : id, .command = batch->command};
     if (batch->command == NW_STEP) {
-        job.key = pool->keys[batch->actions[position]];
+        job.action = batch->actions[position];
+        if (NW_UNLIKELY(batch->strings) && batch->strings[position].size) {
+            nw_pressed *string = &pool->extras[id].string;
+            string->size = batch->strings[position].size;
+            memcpy(string->keys, batch->strings[position].keys, string->size);
+            job.action = NW_MAX_ACTIONS;
+        }
         job.autoreset = batch->autoreset;
     } else if (batch->command == NW_RESET) {
         nw_pool_release(pool, id);
@@ -344,18 +350,6 @@ nw_status nw_pool_join(nw_pool *pool, nw_outcome *outcomes, double seconds) {
     return NW_OK;
 }
 
-nw_status nw_pool_step(nw_pool *pool, const int64_t *actions, const nw_arrays *arrays,
-                       nw_autoreset autoreset, nw_outcome *outcomes, double seconds) {
-    nw_batch batch = {.command = NW_STEP,
-                      .count = pool->env_count,
-                      .actions = actions,
-                      .autoreset = autoreset,
-                      .arrays = arrays,
-                      .joining = true};
-    nw_status status = nw_pool_send(pool, &batch);
-    return status == NW_OK ? nw_pool_join(pool, outcomes, seconds) : status;
-}
-
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
                           double seconds) {
     nw_status status = check_process(pool);
@@ -381,19 +375,16 @@ void nw_pool_set_starts(nw_pool *pool, nw_starts *starts) {
         pool->env_states[id].has_old_starts = true;
 }
 
+void nw_pool_outcomes(const nw_pool *pool, nw_outcome *outcomes) {
+    for (int32_t id = 0; id < pool->env_count; id++)
+        outcomes[id] = pool->outcomes[id].outcome;
+}
+
 const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state; }
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id) { return pool->env_states[id].begun; }
-const char *nw_pool_cause(const nw_pool *pool, int32_t id) { return pool->extras[id].cause; }
 
-const double *nw_pool_reward_parts(const nw_pool *pool, int32_t id) {
-    return pool->extras[id].reward_parts;
-}
-
-const nw_record *nw_pool_record(const nw_pool *pool, int32_t id) {
-    return &pool->extras[id].record;
-}
-nw_character nw_pool_character(const nw_pool *pool, int32_t id) {
-    return pool->extras[id].character;
+const nw_episode_end *nw_pool_episode_end(const nw_pool *pool, int32_t id) {
+    return &pool->extras[id].end;
 }
 
 nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id) {

@@ -15,7 +15,8 @@ enum { NW_PUBLISH = NW_OBSERVE + 1 };
 typedef struct {
     _Alignas(uint64_t) uint16_t env;
     uint16_t row;
-    uint8_t command, key, autoreset;
+    uint16_t action; /* NW_MAX_ACTIONS stands for the string in the env's extras */
+    uint8_t command, autoreset;
 } nw_job;
 
 _Static_assert(NW_MAX_GAMES <= 1 << 16, "a job can't name every env");
@@ -52,10 +53,8 @@ typedef struct {
 typedef struct {
     nw_reset reset; /* it holds references until the job has run */
     nw_snapshot *ended_episode;
-    nw_record record;
-    nw_character character;
-    char cause[NW_MESSAGE_SIZE];
-    double reward_parts[NW_MAX_REWARD_PARTS];
+    nw_episode_end end;
+    nw_pressed string;
 } nw_job_extras;
 
 /* What the caller knows of an env. */
@@ -69,7 +68,8 @@ typedef struct {
 
 struct nw_pool {
     nw_env **envs;
-    int32_t env_count, thread_count, key_count;
+    int32_t env_count, thread_count, action_count;
+    const nw_action *actions;
     uint32_t ring_mask;
     nw_queue *queues;
     nw_worker *workers; /* the threads, then the caller */
@@ -86,8 +86,7 @@ struct nw_pool {
     _Alignas(NW_CACHE_LINE) nw_arrays arrays; /* written only while nothing is in flight */
 
     /* The caller's own. */
-    _Alignas(NW_CACHE_LINE) uint8_t *keys;
-    nw_env_state *env_states;
+    _Alignas(NW_CACHE_LINE) nw_env_state *env_states;
     int32_t begun_count, next_to_ask;
     bool has_levels;
     nw_starts *starts;

@@ -1,22 +1,19 @@
 #include "python/arrays.h"
 
-#include <stdbool.h>
-
 /* Only the layout of an array, which NumPy 1 and 2 share. Nothing here calls its C API. */
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/ndarraytypes.h>
 
 /* Whatever is made from a view refers to that view or to the array that owns the memory. */
-static bool is_free(PyObject *set) {
-    PyObject *owners = PyTuple_GetItem(set, NW_SET_OWNERS), *view;
+static bool is_free(const nw_loan *loan) {
+    PyObject *view;
     Py_ssize_t references = 0;
-    for (Py_ssize_t at = 0, k = 0;
-         PyDict_Next(PyTuple_GetItem(set, NW_SET_VIEWS), &at, NULL, &view);) {
+    for (Py_ssize_t at = 0, k = 0; PyDict_Next(loan->views, &at, NULL, &view);) {
         if (Py_REFCNT(view) != 1)
             return false;
-        references += Py_REFCNT(PyTuple_GetItem(owners, k++)) + 1; /* sys.getrefcount's own */
+        references += Py_REFCNT(PyTuple_GetItem(loan->owners, k++)) + 1; /* sys.getrefcount's own */
     }
-    return references == PyLong_AsSsize_t(PyTuple_GetItem(set, NW_SET_REFERENCES_WHEN_FREE));
+    return references == PyLong_AsSsize_t(loan->references);
 }
 
 static bool is_as_new(const PyArrayObject_fields *view, const PyArrayObject_fields *owner) {
@@ -27,29 +24,45 @@ static bool is_as_new(const PyArrayObject_fields *view, const PyArrayObject_fiel
     return same;
 }
 
-static bool renew_views(PyObject *set) {
-    PyObject *owners = PyTuple_GetItem(set, NW_SET_OWNERS), *key, *view;
-    PyObject *views = PyTuple_GetItem(set, NW_SET_VIEWS);
+static bool renew_views(const nw_loan *loan) {
+    PyObject *views = loan->views, *key, *view;
     for (Py_ssize_t at = 0, k = 0; PyDict_Next(views, &at, &key, &view); k++) {
-        PyObject *owner = PyTuple_GetItem(owners, k);
+        PyObject *owner = PyTuple_GetItem(loan->owners, k);
         if (is_as_new((const void *)view, (const void *)owner))
             continue;
         PyObject *fresh = PyObject_CallMethod(owner, "view", NULL);
         bool replaced = fresh && !PyDict_SetItem(views, key, fresh);
         Py_XDECREF(fresh);
         if (!replaced) {
-            PyErr_Clear(); /* making a new set will raise it again */
+            PyErr_Clear(); /* making a new loan will raise it again */
             return false;
         }
     }
     return true;
 }
 
-PyObject *nw_free_array_set(PyObject *sets) {
-    for (Py_ssize_t i = 0; i < PyList_Size(sets); i++) {
-        PyObject *set = PyList_GetItem(sets, i);
-        if (is_free(set) && renew_views(set))
-            return set;
+nw_loan *nw_free_loan(PyObject *loans) {
+    for (Py_ssize_t i = 0; i < PyList_Size(loans); i++) {
+        nw_loan *loan = (nw_loan *)PyList_GetItem(loans, i);
+        if (loan->owners == Py_None || (is_free(loan) && renew_views(loan)))
+            return (nw_loan *)Py_NewRef((PyObject *)loan);
     }
     return NULL;
+}
+
+bool nw_add_loan_type(PyObject *module) {
+    static PyMemberDef members[] = {NW_LOAN_MEMBERS(NW_MEMBER_OF, nw_loan){0}};
+    static PyMethodDef methods[] = {{0}};
+    return nw_add_record_type(module, "nlewrap._steps.Loan", sizeof(nw_loan), members, methods);
+}
+
+void *nw_data_of(PyObject *array) { return ((PyArrayObject_fields *)array)->data; }
+
+const void *nw_row_like(PyObject *like, PyObject *array, Py_ssize_t count) {
+    const PyArrayObject_fields *row = (const void *)array;
+    bool fits = Py_TYPE(array) == Py_TYPE(like) &&
+                row->descr == ((PyArrayObject_fields *)like)->descr && row->nd == 1 &&
+                row->dimensions[0] == count &&
+                (row->flags & NPY_ARRAY_CARRAY_RO) == NPY_ARRAY_CARRAY_RO;
+    return fits ? row->data : NULL;
 }

@@ -1,11 +1,27 @@
-/* Arrays that come round again once the caller has let go of them. */
+/* Arrays that are lent to the caller, and come round again once it has let go of them. */
 #pragma once
 
-#include <Python.h>
+#include "python/records.h"
 
-/* A set is this tuple, which FreshArrays makes. The caller gets the dict of views, in a copy. */
-enum { NW_SET_OWNERS, NW_SET_VIEWS, NW_SET_REFERENCES_WHEN_FREE, NW_SET_TARGET, NW_SET_ADDRESS };
+#define NW_LOAN_MEMBERS(X, T)                                                            \
+    X(T, views)      /* a dict of the arrays, of which the caller gets a copy */         \
+    X(T, owners)     /* the arrays under the views, or None if they are always reused */ \
+    X(T, references) /* to the owners in all, while the caller has nothing of them */    \
+    X(T, target)     /* the ArraySet */                                                  \
+    X(T, address)    /* of its nw_arrays */
 
-/* Borrows a set from the list, or returns NULL if the caller still has some array of each. Its
- * views are as new, whatever the caller did to them. */
-PyObject *nw_free_array_set(PyObject *sets);
+typedef struct {
+    PyObject_HEAD NW_LOAN_MEMBERS(NW_FIELD_OF, )
+} nw_loan;
+
+bool nw_add_loan_type(PyObject *module);
+
+/* Returns a new reference to one from the list, or NULL if the caller still has some array of each.
+ * Its views are as new, whatever the caller did to them. */
+nw_loan *nw_free_loan(PyObject *loans);
+
+/* The memory of a NumPy array. */
+void *nw_data_of(PyObject *array);
+/* That of `array` if it is a contiguous row of `count`, of the type and dtype of `like`, or NULL.
+ */
+const void *nw_row_like(PyObject *like, PyObject *array, Py_ssize_t count);

@@ -2,286 +2,230 @@
  *
  * In Python, the work around a step costs half as much as the game does. This is the same work, for
  * the case that nothing is out of the ordinary. In any other it does nothing and returns None, and
- * the plain Python runs instead. It is a second module in the cffi extension's
- * file, since cffi can't handle Python objects. */
-#include <Python.h>
-
-#include "pool/queue.h"
+ * the plain Python runs instead. It is a second module in the cffi extension's file, since cffi
+ * can't handle Python objects. */
 #include "python/arrays.h"
 
-#define NAMES(X) \
-    X(view)      \
-    X(dtype)     \
-    X(ndim) X(tobytes) X(update) X(end_status) X(is_ascended) X(killer) X(score) X(depth) X(turns)
+#include "pool/queue.h"
+
+/* The members of nw_result that every step returns: beside its frame, and in its info. Python has
+ * the second list as STEP_KEYS. */
+#define RETURNED(X) X(reward) X(terminated) X(truncated)
+#define STEP_KEYS(X) X(end_status) X(is_ascended) X(score) X(depth) X(turns)
 
 static struct {
-#define X(name) PyObject *name;
-    NAMES(X)
+#define X(name) PyObject *name, *mask_of_##name;
+    RETURNED(X) STEP_KEYS(X) X(view)
 #undef X
 } names;
 static PyObject *claim_key;
 
+#define MEMBERS(X, T)                                                                       \
+    X(T, address)  /* of the nw_env or nw_pool, or None once a pool is closed */            \
+    X(T, handle)   /* which keeps that alive */                                             \
+    X(T, claim)    /* the dict that says who is in a call */                                \
+    X(T, frames)   /* a list of Loans */                                                    \
+    X(T, info)     /* a dict with the keys of a step's, in their order */                   \
+    X(T, keys)     /* of an env: a dict of each action's */                                 \
+    X(T, statuses) /* of an env: a dict of each end status, by its number */                \
+    X(T, in_use)   /* of a pool: a list that ends with what its threads write to */         \
+    X(T, actions)  /* of a pool: an int64 array with room for a batch's */                  \
+    X(T, columns)  /* of a pool: Loans with an array for each member that a step returns */ \
+    X(T, mask)     /* of a pool: a read-only array that is true for every env */
+
+typedef struct {
+    PyObject_HEAD MEMBERS(NW_FIELD_OF, ) bool has_shown;
+    nw_result shown; /* by `info` */
+} stepper;
+
+static PyObject *nothing(void) { return Py_NewRef(Py_None); }
+
+static bool claim(stepper *self) {
+    if (PyDict_Size(self->claim))
+        return false;
+    bool claimed = !PyDict_SetItem(self->claim, claim_key, Py_None);
+    PyErr_Clear(); /* the plain step will raise it again */
+    return claimed;
+}
+
+/* ---- One env ---- */
+
 /* Takes over `value`, which may be NULL after an error. */
-static bool set_item(PyObject *dict, PyObject *key, PyObject *value) {
-    bool done = value && !PyDict_SetItem(dict, key, value);
+static bool replace(PyObject *info, PyObject *key, PyObject *value) {
+    bool done = value && (!PyDict_GetItem(info, key) || !PyDict_SetItem(info, key, value));
     Py_XDECREF(value);
     return done;
 }
 
-/* take(sets): FreshArrays.take, or None if no set is free. */
-static PyObject *take(PyObject *module, PyObject *sets) {
-    (void)module;
-    PyObject *set = nw_free_array_set(sets);
-    if (!set)
-        Py_RETURN_NONE;
-    Py_INCREF(set);
-    PyObject *taken = Py_BuildValue("NO", PyDict_Copy(PyTuple_GetItem(set, NW_SET_VIEWS)),
-                                    PyTuple_GetItem(set, NW_SET_TARGET));
-    Py_DECREF(set);
-    return taken;
-}
-
-/* Returns 1 if it is now claimed, 0 if another call has it, and -1 after an error. */
-static int claim(PyObject *holder) {
-    return PyDict_Size(holder) ? 0 : PyDict_SetItem(holder, claim_key, Py_None) ? -1 : 1;
-}
-
-/* ---- Steps ---- */
-
-/* The start of the tuple that a Core or a Pool keeps ready. Holding the tuple keeps the native
- * object and its reused arrays alive. */
-enum { NATIVE, CLAIM, FRESH_SETS, REUSED_SET, COMMON_COUNT };
-
-/* A new reference to the set to write to and, in `obs`, the arrays for the caller. It is None if no
- * set is free, and NULL after an error. */
-static PyObject *output_of(PyObject *ready, PyObject **obs) {
-    PyObject *sets = PyTuple_GetItem(ready, FRESH_SETS);
-    PyObject *set = sets == Py_None ? PyTuple_GetItem(ready, REUSED_SET) : nw_free_array_set(sets);
-    if (!set)
-        Py_RETURN_NONE;
-    Py_INCREF(set);
-    if (!(*obs = PyDict_Copy(PyTuple_GetItem(set, NW_SET_VIEWS))))
-        Py_CLEAR(set);
-    return set;
-}
-
-static void *address_in(PyObject *tuple, int index) {
-    return PyLong_AsVoidPtr(PyTuple_GetItem(tuple, index));
+static PyObject *value_of(stepper *self, PyObject *key, bool is_bool, int64_t number) {
+    PyObject *value = is_bool ? PyBool_FromLong(number) : PyLong_FromLongLong(number);
+    if (!value || key != names.end_status)
+        return value;
+    PyObject *status = PyObject_GetItem(self->statuses, value);
+    Py_DECREF(value);
+    return status;
 }
 
 /* Most steps change few of its values, and copying a dict is quicker than setting them. */
-static struct {
-    PyObject *dict, *status;
-    int64_t score, depth, turns;
-} last_info;
-
-static bool show_number(PyObject *key, int64_t *shown, int64_t number) {
-    if (*shown != number && !set_item(last_info.dict, key, PyLong_FromLongLong(number)))
-        return false;
-    *shown = number;
-    return true;
+static PyObject *info_of(stepper *self, const nw_result *result) {
+    bool done = true;
+#define X(name)                                                         \
+    if (done && (!self->has_shown || self->shown.name != result->name)) \
+        done = replace(                                                 \
+            self->info, names.name,                                     \
+            value_of(self, names.name, sizeof result->name == sizeof(bool), result->name));
+    STEP_KEYS(X)
+#undef X
+    self->shown = *result;
+    self->has_shown = done;
+    return done ? PyDict_Copy(self->info) : NULL;
 }
 
-static PyObject *running_info(const nw_result *result, PyObject *statuses) {
-    _Static_assert(NW_RUNNING == 0, "the key of a claim is also that status");
-    PyObject *status = PyDict_GetItem(statuses, claim_key);
-    status = status ? status : claim_key;
-    if (last_info.status != status && PyDict_SetItem(last_info.dict, names.end_status, status))
-        return NULL;
-    last_info.status = status;
-    return show_number(names.score, &last_info.score, result->score) &&
-                   show_number(names.depth, &last_info.depth, result->depth) &&
-                   show_number(names.turns, &last_info.turns, result->turns)
-               ? PyDict_Copy(last_info.dict)
-               : NULL;
-}
-
-static PyObject *gymnasium_result(PyObject *obs, const nw_result *result, PyObject *statuses) {
-    PyObject *info = running_info(result, statuses), *reward = PyFloat_FromDouble(result->reward);
-    PyObject *step = info && reward ? PyTuple_Pack(5, obs, reward, Py_False, Py_False, info) : NULL;
+static PyObject *play(stepper *self, PyObject *keys, const nw_loan *frames, PyObject *finish) {
+    nw_env *env = PyLong_AsVoidPtr(self->address);
+    const nw_arrays *arrays = PyLong_AsVoidPtr(frames->address);
+    const uint8_t *bytes = (const uint8_t *)PyBytes_AsString(keys);
+    size_t size = PyBytes_Size(keys);
+    PyThreadState *thread = PyEval_SaveThread();
+    nw_status status = nw_env_step(env, bytes, size, arrays);
+    PyEval_RestoreThread(thread);
+    if (status != NW_OK && status != NW_FAULT)
+        return nothing();
+    const nw_result *result = &env->episode.result;
+    PyObject *obs = PyDict_Copy(frames->views);
+    if (obs && (result->terminated || result->truncated))
+        return PyObject_CallFunction(finish, "(N)", obs);
+    PyObject *info = info_of(self, result), *reward = PyFloat_FromDouble(result->reward);
+    PyObject *step =
+        obs && info && reward ? PyTuple_Pack(5, obs, reward, Py_False, Py_False, info) : NULL;
+    Py_XDECREF(obs);
     Py_XDECREF(info);
     Py_XDECREF(reward);
     return step;
 }
 
-static PyObject *claimed_step(PyObject *ready, int key, PyObject *statuses, PyObject *finish,
-                              PyObject *owner) {
-    PyObject *obs, *step, *set = output_of(ready, &obs);
-    if (!set || set == Py_None)
-        return set;
-    nw_env *env = address_in(ready, NATIVE);
-    const nw_arrays *arrays = address_in(set, NW_SET_ADDRESS);
-    const nw_result *result = &env->episode.result;
-    PyThreadState *thread = PyEval_SaveThread();
-    nw_status status = nw_env_step(env, key, arrays, NULL);
-    PyEval_RestoreThread(thread);
-    if (status != NW_OK && status != NW_FAULT)
-        step = Py_NewRef(Py_None);
-    else if (result->end_status != NW_RUNNING || result->ascended)
-        step = PyObject_CallFunctionObjArgs(finish, owner, obs, NULL);
-    else if (statuses == Py_None)
-        step = PyTuple_Pack(2, obs, Py_False);
-    else
-        step = gymnasium_result(obs, result, statuses);
-    Py_DECREF(obs);
-    Py_DECREF(set);
-    return step;
-}
-
-/* step(ready, keys, action, statuses, finish, owner)
- *
- * Presses `keys[action]`. Returns what Gymnasium's step does, or with no `statuses` what Game's
- * does. If the step ends the episode, it returns `finish(owner, obs)`. */
-static PyObject *step(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module, (void)count;
-    PyObject *ready = arguments[0], *key = PyDict_GetItem(arguments[1], arguments[2]);
-    if (ready == Py_None || !key)
-        Py_RETURN_NONE;
-    int byte = (int)PyLong_AsLong(key);
-    int claimed = claim(PyTuple_GetItem(ready, CLAIM));
-    if (claimed <= 0)
-        return claimed ? NULL : Py_NewRef(Py_None);
-    PyObject *result = claimed_step(ready, byte, arguments[3], arguments[4], arguments[5]);
-    PyDict_Clear(PyTuple_GetItem(ready, CLAIM));
+/* step(action, finish) returns what Gymnasium's does, or at an episode's end `finish(obs)`. */
+static PyObject *step(stepper *self, PyObject *const *arguments, Py_ssize_t count) {
+    (void)count;
+    PyObject *keys = PyDict_GetItem(self->keys, arguments[0]);
+    if (!keys || !claim(self))
+        return nothing();
+    nw_loan *frames = nw_free_loan(self->frames);
+    PyObject *result = frames ? play(self, keys, frames, arguments[1]) : nothing();
+    Py_XDECREF((PyObject *)frames);
+    PyDict_Clear(self->claim);
     return result;
 }
 
-/* ---- Batches ---- */
+/* ---- Every env of a pool ---- */
 
-/* The rest of a Pool's tuple. A set of columns has an array for each member of nw_columns. */
-enum { IN_USE = COMMON_COUNT, OUTCOMES, COLUMN_SETS, INFO_KEYS, MASK, INT64 };
-
-/* The bytes of `actions`, or NULL unless they are a row of `count` int64. It leaves no error. */
-static PyObject *action_bytes(PyObject *ready, PyObject *actions, int32_t count) {
-    PyObject *dtype = NULL, *ndim = NULL, *bytes = NULL;
-    if (Py_TYPE(actions) == Py_TYPE(PyTuple_GetItem(ready, MASK)) &&
-        (dtype = PyObject_GetAttr(actions, names.dtype)) == PyTuple_GetItem(ready, INT64) &&
-        (ndim = PyObject_GetAttr(actions, names.ndim)) && PyLong_AsLong(ndim) == 1 &&
-        (bytes = PyObject_CallMethodObjArgs(actions, names.tobytes, NULL)) &&
-        PyBytes_Size(bytes) != count * (Py_ssize_t)sizeof(int64_t))
-        Py_CLEAR(bytes);
-    Py_XDECREF(dtype);
-    Py_XDECREF(ndim);
-    PyErr_Clear();
-    return bytes;
-}
-
-static void fill_columns(const nw_columns *columns, const nw_outcome *outcomes, int32_t count) {
-    for (int32_t row = 0; row < count; row++) {
-        const nw_result *result = &outcomes[row].result;
-        columns->reward[row] = result->reward;
-        columns->terminated[row] = result->terminated;
-        columns->truncated[row] = result->truncated;
-        columns->end_status[row] = result->end_status;
-        columns->ascended[row] = result->ascended;
-        columns->score[row] = result->score;
-        columns->depth[row] = result->depth;
-        columns->turns[row] = result->turns;
-    }
-}
-
-/* INFO_KEYS has each key and then its mask's, in the order of the columns after the first three. */
-static PyObject *batch_result(PyObject *ready, PyObject *obs, PyObject *columns) {
-    PyObject *keys = PyTuple_GetItem(ready, INFO_KEYS), *key, *first[3], *column;
-    PyObject *info = PyDict_Copy(keys);
-    PyObject *mask = PyObject_CallMethodObjArgs(PyTuple_GetItem(ready, MASK), names.view, NULL);
-    Py_ssize_t next_column = 0;
-    for (size_t i = 0; i < NW_COUNT(first); i++)
-        PyDict_Next(columns, &next_column, NULL, &first[i]);
-    bool done = info && mask;
-    for (Py_ssize_t at = 0, k = 0; done && PyDict_Next(keys, &at, &key, NULL); k++)
-        done = k % 2 ? !PyDict_SetItem(info, key, mask)
-                     : PyDict_Next(columns, &next_column, NULL, &column) &&
-                           !PyDict_SetItem(info, key, column);
-    PyObject *batch = done ? PyTuple_Pack(5, obs, first[0], first[1], first[2], info) : NULL;
+static PyObject *batch_of(stepper *self, const nw_pool *pool, const nw_loan *frames,
+                          const nw_loan *columns) {
+#define COLUMN(name) PyDict_GetItem(columns->views, names.name)
+#define X(name)                                                                                   \
+    for (typeof(pool->outcomes->outcome.result.name) *to = nw_data_of(COLUMN(name)), *first = to; \
+         to < first + pool->env_count; to++)                                                      \
+        *to = pool->outcomes[to - first].outcome.result.name;
+    RETURNED(X)
+    STEP_KEYS(X)
+#undef X
+    PyObject *obs = PyDict_Copy(frames->views), *info = PyDict_Copy(self->info);
+    PyObject *mask = PyObject_CallMethodObjArgs(self->mask, names.view, NULL);
+    bool done = obs && info && mask;
+#define X(name)                                                       \
+    done = done && !PyDict_SetItem(info, names.name, COLUMN(name)) && \
+           !PyDict_SetItem(info, names.mask_of_##name, mask);
+    STEP_KEYS(X)
+#undef X
+    PyObject *batch =
+        done ? PyTuple_Pack(5, obs, COLUMN(reward), COLUMN(terminated), COLUMN(truncated), info)
+             : NULL;
+    Py_XDECREF(obs);
     Py_XDECREF(info);
     Py_XDECREF(mask);
     return batch;
 }
 
-static bool count_steps(PyObject *meter, const nw_pool_state *state) {
-    PyObject *steps = PyLong_FromLongLong(state->steps), *turns = PyLong_FromLongLong(state->turns);
-    PyObject *ended = PyLong_FromLong(state->ended);
-    PyObject *none = steps && turns && ended ? PyObject_CallMethodObjArgs(meter, names.update,
-                                                                          steps, turns, ended, NULL)
-                                             : NULL;
-    Py_XDECREF(steps);
-    Py_XDECREF(turns);
-    Py_XDECREF(ended);
-    Py_XDECREF(none);
-    return none;
-}
-
-static PyObject *claimed_batch(PyObject *const *arguments, const int64_t *actions) {
-    const double slice_seconds = 0.05; /* after which Python waits on, and can be interrupted */
-    PyObject *ready = arguments[0], *obs, *set = output_of(ready, &obs), *batch, *columns;
-    if (!set || set == Py_None)
-        return set;
-    PyObject *in_use = PyTuple_GetItem(ready, IN_USE);
-    PyList_SetItem(in_use, PyList_Size(in_use) - 1, Py_NewRef(PyTuple_GetItem(set, NW_SET_TARGET)));
-    nw_pool *pool = address_in(ready, NATIVE);
-    const nw_arrays *arrays = address_in(set, NW_SET_ADDRESS);
-    nw_outcome *outcomes = address_in(ready, OUTCOMES);
-    nw_autoreset autoreset = PyLong_AsLong(arguments[6]);
+static PyObject *play_all(stepper *self, nw_pool *pool, nw_batch *batch, const nw_loan *frames,
+                          const nw_loan *columns) {
+    const double slice_seconds = 0.05; /* after which signal handlers get their turn */
+    PyList_SetItem(self->in_use, PyList_Size(self->in_use) - 1, Py_NewRef(frames->target));
+    batch->arrays = PyLong_AsVoidPtr(frames->address);
     PyThreadState *thread = PyEval_SaveThread();
-    nw_status status = nw_pool_step(pool, actions, arrays, autoreset, outcomes, slice_seconds);
-    PyEval_RestoreThread(thread);
-    if (status != NW_OK && status != NW_TIMED_OUT) {
-        batch = Py_NewRef(Py_None);
-    } else if (status == NW_TIMED_OUT ||
-               !(columns = nw_free_array_set(PyTuple_GetItem(ready, COLUMN_SETS)))) {
-        batch = PyObject_CallFunctionObjArgs(arguments[3], arguments[4], obs, arguments[5], NULL);
-    } else {
-        fill_columns(address_in(columns, NW_SET_ADDRESS), outcomes, pool->env_count);
-        batch = batch_result(ready, obs, PyTuple_GetItem(columns, NW_SET_VIEWS));
-        if (batch && !count_steps(arguments[2], &pool->state))
-            Py_CLEAR(batch);
-        if (batch && (pool->state.ended || pool->state.began)) /* "N" takes the batch over */
-            batch = PyObject_CallMethod(arguments[4], "_with_events", "NO", batch, arguments[5]);
+    nw_status status = nw_pool_send(pool, batch);
+    while (status == NW_OK && (status = nw_pool_join(pool, NULL, slice_seconds)) == NW_TIMED_OUT) {
+        PyEval_RestoreThread(thread);
+        if (PyErr_CheckSignals())
+            return NULL;
+        if (self->address == Py_None) /* it has been closed */
+            return nothing();
+        thread = PyEval_SaveThread();
+        status = NW_OK;
     }
-    Py_DECREF(obs);
-    Py_DECREF(set);
-    return batch;
+    PyEval_RestoreThread(thread);
+    return status == NW_OK ? batch_of(self, pool, frames, columns) : nothing();
 }
 
-/* batch(ready, actions, meter, finish, owner, warn, autoreset)
- *
- * Steps every env, and returns what Gymnasium's step does. If the steps take long, it returns
- * `finish(owner, obs, warn)`, and if an episode ends or begins, `owner._with_events(batch, warn)`.
- */
-static PyObject *batch(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module, (void)count;
-    PyObject *ready = arguments[0];
-    int claimed = ready == Py_None ? 0 : claim(PyTuple_GetItem(ready, CLAIM));
-    if (claimed <= 0)
-        return claimed ? NULL : Py_NewRef(Py_None);
-    const nw_pool *pool = address_in(ready, NATIVE);
-    PyObject *actions =
-        pool->state.in_flight ? NULL : action_bytes(ready, arguments[1], pool->env_count);
-    PyObject *result = actions ? claimed_batch(arguments, (const void *)PyBytes_AsString(actions))
-                               : Py_NewRef(Py_None);
-    Py_XDECREF(actions);
-    PyDict_Clear(PyTuple_GetItem(ready, CLAIM));
+/* step_all(actions, autoreset, finish, warn) returns `finish(batch, warn)`, where `batch` is what
+ * Gymnasium's step returns, with only the STEP_KEYS in its info. */
+static PyObject *step_all(stepper *self, PyObject *const *arguments, Py_ssize_t count) {
+    (void)count;
+    if (self->address == Py_None || !claim(self))
+        return nothing();
+    nw_pool *pool = PyLong_AsVoidPtr(self->address);
+    const int64_t *given = nw_row_like(self->actions, arguments[0], pool->env_count);
+    /* A copy, since another thread could change them between their check and their use. */
+    nw_batch batch = {
+        .command = NW_STEP,
+        .count = pool->env_count,
+        .autoreset = PyLong_AsLong(arguments[1]),
+        .joining = true,
+        .actions = given ? memcpy(nw_data_of(self->actions), given, pool->env_count * sizeof *given)
+                         : NULL};
+    nw_loan *frames = nw_free_loan(self->frames), *columns = nw_free_loan(self->columns);
+    PyObject *result = given && frames && columns && !pool->state.in_flight
+                           ? play_all(self, pool, &batch, frames, columns)
+                           : nothing();
+    if (result && result != Py_None)
+        result = PyObject_CallFunction(arguments[2], "NO", result, arguments[3]);
+    Py_XDECREF((PyObject *)frames);
+    Py_XDECREF((PyObject *)columns);
+    PyDict_Clear(self->claim);
     return result;
 }
 
+/* ---- The module ---- */
+
+static PyObject *free_loan(PyObject *module, PyObject *loans) {
+    (void)module;
+    PyObject *loan = (PyObject *)nw_free_loan(loans);
+    return loan ? loan : nothing();
+}
+
 PyMODINIT_FUNC PyInit__steps(void) {
-    static PyMethodDef functions[] = {
-        {"take", take, METH_O, NULL},
+    static PyMemberDef members[] = {MEMBERS(NW_MEMBER_OF, stepper){0}};
+    static PyMethodDef methods[] = {
         {"step", (PyCFunction)(void (*)(void))step, METH_FASTCALL, NULL},
-        {"batch", (PyCFunction)(void (*)(void))batch, METH_FASTCALL, NULL},
+        {"step_all", (PyCFunction)(void (*)(void))step_all, METH_FASTCALL, NULL},
         {0},
     };
+    static PyMethodDef functions[] = {{"free_loan", free_loan, METH_O, NULL}, {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "nlewrap._steps",
                                      .m_size = -1, .m_methods = functions};
-#define X(name)                                            \
-    if (!(names.name = PyUnicode_InternFromString(#name))) \
+#define X(name)                                                          \
+    if (!(names.name = PyUnicode_InternFromString(#name)) ||             \
+        !(names.mask_of_##name = PyUnicode_InternFromString("_" #name))) \
         return NULL;
-    NAMES(X)
+    RETURNED(X)
+    STEP_KEYS(X)
+    X(view)
 #undef X
-    claim_key = PyLong_FromLong(0);
-    last_info.dict =
-        Py_BuildValue("{OOOOOOOiOiOi}", names.end_status, Py_None, names.is_ascended, Py_False,
-                      names.killer, Py_None, names.score, 0, names.depth, 0, names.turns, 0);
-    return claim_key && last_info.dict ? PyModule_Create(&definition) : NULL;
+    PyObject *module = (claim_key = PyLong_FromLong(0)) ? PyModule_Create(&definition) : NULL;
+#define X(name) #name " "
+    if (module &&
+        (PyModule_AddStringConstant(module, "STEP_KEYS", STEP_KEYS(X)) ||
+         !nw_add_loan_type(module) ||
+         !nw_add_record_type(module, "nlewrap._steps.Stepper", sizeof(stepper), members, methods)))
+        Py_CLEAR(module);
+    return module;
 }

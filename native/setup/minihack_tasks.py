@@ -4,6 +4,7 @@ Most of them are arguments that one of its classes passes to the next. So a chil
 records what each passes up. No game is started.
 """
 
+import contextlib
 import enum
 import hashlib
 import inspect
@@ -90,6 +91,25 @@ def description_of(task: type) -> dict:
     return {"module": task.__module__, "parent": parent.__name__, "levels": levels} | settings
 
 
+def constant(value):
+    """Raises TypeError for anything but keys, numbers and texts that are no paths, and lists or tuples of those."""
+    if isinstance(value, enum.Enum):
+        return {"key": as_data(value)}
+    if type(value) in (list, tuple):
+        return {type(value).__name__: list(map(constant, value))}
+    if type(value) not in (int, str) or str(value).startswith("/"):
+        raise TypeError(value)
+    return value
+
+
+def constants_of(module) -> dict:
+    constants = {}
+    for name, value in vars(module).items():
+        with contextlib.suppress(TypeError):
+            constants |= {} if name.startswith("_") else {name: constant(value)}
+    return constants
+
+
 def descendants(task: type) -> list[type]:
     return [one for child in task.__subclasses__() for one in (child, *descendants(child))]
 
@@ -117,6 +137,8 @@ def record_tasks(folder: Path) -> None:
             ids[env_id] = name, limit, spec.kwargs
     classes = {name: description_of(task) for name, task in tasks.items()}
     settings = {"options": minihack.base.MH_NETHACKOPTIONS, "classes": classes, "grids": grids}
+    modules = {"minihack.base", "minihack.reward_manager", *(task.__module__ for task in tasks.values())}
+    settings["constants"] = {name: constants_of(sys.modules[name]) for name in sorted(modules)}
     (folder / "ids.json").write_text(json.dumps(ids))
     (folder / "settings.json").write_text(json.dumps(settings))
 

@@ -7,10 +7,6 @@
 /* The engine's codes for an ending begin with the ways to die, of which this is the last. */
 enum { GENOCIDED = 10 };
 
-_Static_assert((int)NW_OP_CHANGE == NW_TERM_CHANGE && (int)NW_OP_STAT == NW_TERM_STAT &&
-                   (int)NW_OP_NUTRITION == NW_TERM_NUTRITION,
-               "a row has moved: change its number in nlewrap_rules.h");
-
 /* ---- What terms keep ---- */
 
 /* A term that declared less memory than its function uses would write to its neighbour's. */

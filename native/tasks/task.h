@@ -7,8 +7,16 @@
 void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters);
 /* Answers what a game from elsewhere was left asking, if the task would have. */
 void nw_task_take_over(const nw_task *task, nw_game *game);
-/* Presses a key, answers what the task answers, and counts the step. */
-void nw_task_step(const nw_task *task, nw_game *game, int key, nw_counters *counters);
+
+typedef struct {
+    size_t size;
+    uint8_t keys[NW_MAX_ACTION_KEYS];
+} nw_pressed;
+
+/* Presses an action's keys, answers what the task answers, and counts the step. `ahead` gets all
+ * that is pressed before the last of them, which with that one is an action that does the same. */
+void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_counters *counters,
+                  nw_pressed *ahead);
 /* Runs the rules on the frame that a start or a step has come to, and returns the reward. */
 double nw_task_run_rules(const nw_rules *rules, double *memory, const nw_game *game,
                          nw_counters *counters);

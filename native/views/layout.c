@@ -46,14 +46,13 @@ static void read_keys(const nw_game *game, nw_keys *keys) {
 }
 
 nw_status nw_env_keys(nw_env *env, nw_keys *keys) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status != NW_OK)
         return status;
     if (env->game->status == NW_GAME_FAULTED) /* that may have left anything in the pointers */
         *keys = (nw_keys){0};
     else
         read_keys(env->game, keys);
-    nw_env_release(env);
     return NW_OK;
 }
 
@@ -71,21 +70,19 @@ void nw_item_letters(const nw_game *game, uint8_t letters[NW_INVENTORY_SIZE]) {
 }
 
 nw_status nw_env_item_letters(nw_env *env, uint8_t *letters) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status != NW_OK)
         return status;
     nw_item_letters(env->game, letters);
-    nw_env_release(env);
     return NW_OK;
 }
 
 nw_status nw_env_symbols(nw_env *env, nw_symbols *symbols) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status != NW_OK)
         return status;
     const nw_game *game = env->game;
     memcpy(symbols->shown, game->showsyms, sizeof symbols->shown);
     symbols->character_set = game->symset[game->currentgraphics != 0].handling;
-    nw_env_release(env);
     return NW_OK;
 }

@@ -319,22 +319,20 @@ static void read_prompt(const nw_game *game, nw_prompt *prompt, char *records, s
  */
 
 nw_status nw_env_prompt(nw_env *env, nw_prompt *prompt, char *records, size_t room) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status != NW_OK)
         return status;
     read_prompt(env->game, prompt, records, room);
-    nw_env_release(env);
     return NW_OK;
 }
 
 nw_status nw_env_messages(nw_env *env, char *messages, size_t *size) {
-    nw_status status = nw_env_take_game(env);
+    nw_status status = nw_env_check_game(env);
     if (status != NW_OK)
         return status;
     /* A fault may have left anything in the size. */
     *size = NW_MIN(env->game->port.messages_size, NW_MESSAGES_SIZE);
     memcpy(messages, env->game->messages, *size);
-    nw_env_release(env);
     return NW_OK;
 }
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._core.infos.keys import STEP_KEYS
 from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import address_of, ffi, steps
@@ -20,7 +21,7 @@ from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation
 
 _MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
-_COLUMNS = {name: dtype_of("nw_result")[name] for name, _ in ffi.typeof("nw_columns").fields}
+_COLUMNS = {name: dtype_of("nw_result")[name] for name in ("reward", "terminated", "truncated", *STEP_KEYS)}
 _serial_numbers = itertools.count(1)
 
 
@@ -54,19 +55,21 @@ class ArraySet:
 class ReusedArrays(ArraySet):
     """Arrays that get every frame. An env knows them by their serial number, and writes only what has changed."""
 
-    __slots__ = ()
+    __slots__ = ("shown",)
 
     def __init__(self, arrays: Observation, crop: Crop) -> None:
         super().__init__(arrays, crop)
         self.pointers.serial = next(_serial_numbers)
+        self.shown = arrays  # those that the caller gets
 
     def take(self) -> tuple[Observation, ArraySet]:
         """Returns the arrays for the caller, in a new dict, and the set for native code."""
-        return self.arrays.copy(), self
+        return self.shown.copy(), self
 
-    def for_quick_steps(self) -> tuple[Any, ...]:
+    @property
+    def loans(self) -> list[Any]:
         """What native/python/steps.c needs to do the same."""
-        return None, ((), self.arrays, 0, self, address_of(self.pointers))
+        return [steps.Loan(views=self.shown, target=self, address=address_of(self.pointers))]
 
 
 class FreshArrays:
@@ -79,29 +82,27 @@ class FreshArrays:
 
     def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> None:
         self._keys, self._crop, self._batch = keys, crop, batch
-        self.sets: list[tuple[Any, ...]] = []  # as native/python/arrays.h lays them out
+        self.loans: list[Any] = []  # native/python/arrays.h declares them
 
     def take(self) -> tuple[Observation, ArraySet]:
         """Returns arrays that nothing else refers to, and the set for native code to write whole."""
-        return steps.take(self.sets) or self._take_new()
+        loan = steps.free_loan(self.loans) or self._new_loan()
+        return loan.views.copy(), loan.target
 
-    def for_quick_steps(self) -> tuple[Any, ...]:
-        """What native/python/steps.c needs to do the same."""
-        return self.sets, None
-
-    def _take_new(self) -> tuple[Observation, ArraySet]:
+    def _new_loan(self) -> Any:
         target = self._new_set()
         owners, views = tuple(target.arrays.values()), {key: array.view() for key, array in target.arrays.items()}
-        references = sum(map(sys.getrefcount, owners))
-        self.sets[_MOST_FRESH_SETS - 1 :] = [(owners, views, references, target, address_of(target.pointers))]
-        return views.copy(), target
+        references, address = sum(map(sys.getrefcount, owners)), address_of(target.pointers)
+        loan = steps.Loan(views=views, owners=owners, references=references, target=target, address=address)
+        self.loans[_MOST_FRESH_SETS - 1 :] = [loan]
+        return loan
 
     def _new_set(self) -> ArraySet:
         return ArraySet(empty_arrays(self._keys, self._crop, self._batch), self._crop)
 
 
 class FreshColumns(FreshArrays):
-    """The same for the members of `nw_columns`."""
+    """The same for the members of `nw_result` that a vector env's step returns."""
 
     def __init__(self, count: int) -> None:
         super().__init__(tuple(_COLUMNS), USUAL_CROP, (count,))
@@ -109,8 +110,6 @@ class FreshColumns(FreshArrays):
     def _new_set(self) -> ArraySet:
         columns = ArraySet({})
         columns.arrays = {name: np.empty(self._batch, dtype) for name, dtype in _COLUMNS.items()}
-        starts = {name: ffi.cast("void *", ffi.from_buffer(one)) for name, one in columns.arrays.items()}
-        columns.pointers = ffi.new("nw_columns *", starts)
         return columns
 
 

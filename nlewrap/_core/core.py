@@ -9,26 +9,27 @@ from __future__ import annotations
 import dataclasses
 import functools
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from nlewrap._core.arrays import FreshArrays, ReusedArrays, checked_arrays, zeroed_arrays
+from nlewrap._core.infos.keys import STATUSES, Info, step_info
 from nlewrap._core.levels import Supply, supplies_for
-from nlewrap._core.looking import CLOSED, Looking
+from nlewrap._core.looking import ReadOnlyCore
 from nlewrap._core.replays import replay_file
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string
+from nlewrap._core.settings.actions import EVERY_KEY, Action, Actions
 from nlewrap._core.settings.config import native_config
 from nlewrap._core.settings.task import Limits, Task
 from nlewrap._core.starts import Starts, native_starts
 from nlewrap._core.ttyrecs.writer import Files, Recorder, Recording, Series, new_piece
 from nlewrap._native import address_of, check, ffi, lib, steps, text
 from nlewrap._native.fields import Crop
-from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
+from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted, one_thread_per_claim
 from nlewrap._util.checks import strings
 from nlewrap._util.pickling import builders, reduced
-from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, LevelMaker
 from nlewrap.observations import Observation
 from nlewrap.rules import Rules
@@ -36,11 +37,10 @@ from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
 
 _NULL = ffi.NULL
-_native_step = lib.nw_env_step
-# quick_step(core.ready, keys, action, statuses, finish, owner), in native/python/steps.c.
-quick_step = steps.step
 # So that the games of one vector env share theirs in its pickle.
 _game_facts = functools.lru_cache(maxsize=16)(replay_file.game_facts)
+
+Step = tuple[Observation, float, bool, bool, Info]
 
 
 class Fault(Exception):
@@ -51,13 +51,11 @@ class Fault(Exception):
         self.cause, self.saved = cause, saved
 
 
-class Core(Looking):
-    """Its callers hold `claim` around each use.
+class Core(ReadOnlyCore):
+    """A native env with its arrays and files. Its callers hold `claim` around each use, but `step` takes it itself.
 
     Attributes:
-        result: The live `nw_result`, and `result_bytes` its bytes. Closing leaves them as they were.
-        native_limits: The live `nw_limits`, until it is closed.
-        ready: What `quick_step` needs, or None if steps must go through `step`.
+        result, counters: The live `nw_result` and `nw_counters`. Closing leaves them as they were.
         series: If set, it names the files to record each episode in.
         supply: Where its levels come from, or None in NetHack's own dungeon.
     """
@@ -69,8 +67,9 @@ class Core(Looking):
         limits: Limits | None = None,
         copy: bool = True,
         level: Level | LevelMaker | None = None,
+        actions: Actions = EVERY_KEY,
     ) -> None:
-        self.setup, self.claim = setup, Claim()
+        self.setup, self.actions, self.claim = setup, actions, Claim()
         config, pool = native_config(setup.config), ffi.from_buffer("uint64_t[]", setup.seed_pool)
         self.program = program = program_for(setup.task_name, setup.rules)
         made, native_limits = ffi.new("nw_env **"), (limits or Limits()).to_native()
@@ -78,24 +77,24 @@ class Core(Looking):
         # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.
         self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, program, pool): free(env))
         self.result = self._view(lib.nw_env_result)
-        self.result_bytes = ffi.buffer(self.result)
-        self.native_limits = self._view(lib.nw_env_limits)
+        self.counters, self._native_task = self._view(lib.nw_env_counters), self._view(lib.nw_env_task)
         self._copy = copy
         keys, crop = setup.keys, setup.crop
         self._output = FreshArrays(keys, crop) if copy else ReusedArrays(zeroed_arrays(keys, crop), crop)
         self._assigned: frozenset[str] = frozenset()  # the settings of the task that were changed on this env
         self.series: Series | None = None
         self._recorder: Recorder | None = None
-        self.ready: tuple[Any, ...] | None = None
+        self._stepper: Any = None  # for the usual step, once there is a game
+        self._info_keys = tuple(step_info(self.result))
         self.supply: Supply | None = None
         self.starts: Starts | None = None
         if level is not None:
             self.set_supply(Supply(level))
 
     def close(self) -> None:
-        self.ready = self._handle = self.native_limits = None
-        self.result = ffi.new("nw_result *", self.result[0])
-        self.result_bytes = ffi.buffer(self.result)
+        self._stepper = self._handle = None
+        views = self.result, self.counters, self._native_task
+        self.result, self.counters, self._native_task = (ffi.new(ffi.typeof(view), view[0]) for view in views)
         if self._recorder is not None:
             self._recorder.close()
 
@@ -113,28 +112,43 @@ class Core(Looking):
         check(lib.nw_env_set_task(self.handle, task.to_native()))
 
     @property
+    def answers_in_python(self) -> bool:
+        """The same as `task.answered_in_python`, but quick enough to ask at every step."""
+        return bool(self._native_task.answered_in_python)
+
+    @property
     def limits(self) -> Limits:
         handle = self.handle
         return Limits.from_native(lib.nw_env_limits(handle))
 
     def change_limits(self, **changes: Any) -> None:
-        check(lib.nw_env_set_limits(self.handle, dataclasses.replace(self.limits, **changes).to_native()))
+        lib.nw_env_set_limits(self.handle, dataclasses.replace(self.limits, **changes).to_native())
+
+    def set_actions(self, actions: Sequence[Action]) -> None:
+        self._stepper, self.actions = None, Actions(actions)
+        self._stepper = self._new_stepper(self._output)
+
+    def show_only(self, keys: Sequence[str], info_keys: Sequence[str]) -> None:
+        """Leaves the rest out of what steps return, in a core that does not copy."""
+        assert isinstance(self._output, ReusedArrays)
+        self._output.shown, self._info_keys = {key: self._output.arrays[key] for key in keys}, tuple(info_keys)
+        self._stepper = self._new_stepper(self._output)
 
     def set_next_seeds(self, seeds: Seeds) -> None:
-        check(lib.nw_env_set_next_seeds(self.handle, [seeds._to_native()]))
+        lib.nw_env_set_next_seeds(self.handle, [seeds._to_native()])
 
     def set_supply(self, supply: Supply) -> None:
         native = supply.to_native()
 
         def change() -> None:
-            check(lib.nw_env_set_levels(self.handle, native))
+            lib.nw_env_set_levels(self.handle, native)
             self.supply = supply
 
         finish_if_interrupted(change)
 
     def set_starts(self, starts: Starts | None) -> None:
         def change() -> None:
-            check(lib.nw_env_set_starts(self.handle, native_starts(starts)))
+            lib.nw_env_set_starts(self.handle, native_starts(starts))
             self.starts = starts
 
         finish_if_interrupted(change)
@@ -151,7 +165,7 @@ class Core(Looking):
             fields |= {"next_seeds": next_seeds._to_native(), "has_next_seeds": True}
         for name, value in fields.items():
             setattr(native, name, value)
-        check(lib.nw_env_set_carryover(self.handle, ffi.addressof(native)))
+        lib.nw_env_set_carryover(self.handle, ffi.addressof(native))
 
     # ---- Starting an episode
 
@@ -188,7 +202,7 @@ class Core(Looking):
             else f"{'task' if name == 'name' else name} ({repr(there)[:200]} there, {repr(here)[:200]} here)"
             for theirs, ours in ((their_task, our_task), (saved.setup.config, self.setup.config))
             for name, here in vars(ours).items()
-            if (there := getattr(theirs, name)) != here and name not in {"judged_in_python", *self._assigned}
+            if (there := getattr(theirs, name)) != here and name not in self._assigned and "_in_python" not in name
         ]
         if differences:
             raise ValueError(f"the snapshot is of a different configuration: {'; '.join(differences)}")
@@ -206,7 +220,7 @@ class Core(Looking):
         obs, target = output.take()
         if self.series is not None:
             files = self.series.next_files()
-        is_plain = self.ready is not None and files is None and then is None and self.series is None
+        is_plain = self._stepper is not None and files is None and then is None and self.series is None
         if is_plain and output is self._output and supply is self.supply:  # so nothing changes in Python
             self.check(lib.nw_env_reset(handle, [fields], target.pointers, _NULL))
             return obs
@@ -230,7 +244,7 @@ class Core(Looking):
                 check(status)
 
         def follow() -> None:
-            self._output, self.ready, self.supply = output, self._readied(output), supply
+            self._output, self._stepper, self.supply = output, self._new_stepper(output), supply
             if recorder is not None:
                 recorder.recording = new
             if self.series is not None and files is not None:
@@ -246,17 +260,26 @@ class Core(Looking):
             new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
         return obs
 
-    def _readied(self, output: FreshArrays | ReusedArrays) -> tuple[Any, ...] | None:
+    def _new_stepper(self, output: FreshArrays | ReusedArrays) -> Any:
+        """native/python/steps.c declares it."""
         handle = self._handle
         if handle is None or self._recorder is not None or not self.setup.config.fast_paths & lib.NW_FAST_STEPS:
             return None
-        return address_of(handle), self.claim, *output.for_quick_steps(), handle
+        return steps.Stepper(
+            address=address_of(handle),
+            handle=handle,
+            claim=self.claim,
+            frames=output.loans,
+            info=dict.fromkeys(self._info_keys),
+            keys=self.actions.keys,
+            statuses=STATUSES,
+        )
 
     def _recorder_for(self, files: Files | None) -> Recorder | None:
         if files is not None:
             files.create()
             if self._recorder is None:
-                recorder = Recorder(self.handle)
+                recorder = Recorder(self.handle, self.claim)
                 # For when the env is dropped, or the program ends, without a `close`.
                 weakref.finalize(self, recorder.close)
                 self._recorder = recorder
@@ -264,37 +287,40 @@ class Core(Looking):
 
     # ---- Playing
 
-    def step(self, key: int, as_nle_ends: Any = _NULL) -> Observation:
-        """Presses a key. The pointers `as_nle_ends` get the frame too, which at a game's end is NLE's empty one.
+    def step(self, action: Any) -> Step:
+        """Gymnasium's step, for one of `actions`. If NetHack fails, the info has the `Fault` under "fault"."""
+        step: Step = (self._stepper and self._stepper.step(action, self.latest_step)) or self._step_plainly(action)
+        return step
 
-        If NetHack fails, `result` says so.
-        """
-        handle = self._handle
-        if handle is None:
-            raise CallOrderError(CLOSED)
-        obs, target = self._output.take()
-        status = _native_step(handle, key, target.pointers, as_nle_ends)
-        if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
-            self._record_step(self._recorder)
+    @one_thread_per_claim
+    def _step_plainly(self, action: Any) -> Step:
+        return self.latest_step(self.press(self.actions.read(action)[1]))
+
+    def info(self) -> Info:
+        """The present frame's, but for any fault."""
+        info, result = step_info(self.result), self.result
+        has_ending = (result.terminated or result.truncated) and "killer" in self._info_keys
+        return {key: info[key] for key in self._info_keys} | (self.ending() if has_ending else {})
+
+    def latest_step(self, obs: Observation) -> Step:
+        result = self.result
+        info = self.info() | ({"fault": self.fault()} if result.faulted else {})
+        return obs, result.reward, result.terminated, result.truncated, info
+
+    def press(self, keys: bytes, is_raw: bool = False) -> Observation:
+        """Plays a step, or presses one raw key, which is no step. If NetHack fails, `result` says so."""
+        handle, (obs, target) = self.handle, self._output.take()
+        if is_raw:
+            status = lib.nw_env_press_raw(handle, keys[0], target.pointers)
+        else:
+            status = lib.nw_env_step(handle, keys, len(keys), target.pointers)
         if status != lib.NW_FAULT:
             check(status)
-        return obs
-
-    def press_raw(self, key: int) -> Observation:
-        """The same, but the task answers no prompt, and it is no step."""
-        obs, target = self._output.take()
-        status = lib.nw_env_press_raw(self.handle, key, target.pointers)
-        if self._recorder is not None and status in (lib.NW_OK, lib.NW_FAULT):
-            self._record_step(self._recorder)
-        if status != lib.NW_FAULT:
-            check(status)
-        return obs
-
-    def _record_step(self, recorder: Recorder) -> None:
-        if recorder.recording is not None:
-            recorder.recording.count_step(self.handle)
+        if self._recorder is not None and self._recorder.recording is not None:
+            self._recorder.recording.count_step(handle)
             if self.result.over:
-                recorder.stop()
+                self._recorder.stop()
+        return obs
 
     def pay(self, reward: float) -> None:
         """Replaces the reward of the latest step, in the replay too."""
@@ -379,13 +405,14 @@ class Core(Looking):
             series=self.series,
             level=self.level_source,
             starts=self.starts,
+            actions=None if self.actions is EVERY_KEY else self.actions.given,
         )
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
         """Takes up an episode, with its task's settings, and writes no frame."""
         check(lib.nw_env_set_task(self.handle, saved.task.to_native()))
         self.check(lib.nw_env_reset(self.handle, [Reset(saved=saved).to_native()], _NULL, _NULL))
-        self.ready = self._readied(self._output)
+        self._stepper = self._new_stepper(self._output)
         if any(verdict):
             self.conclude(verdict)
 
@@ -406,10 +433,18 @@ def _rebuilt(
     verdict: dict[str, Any],
     series: Series | None,
     level: Level | LevelMaker | None,
-    starts: Starts | None = None,
+    starts: Starts | None,
+    actions: Sequence[Action] | None = None,
 ) -> Core:
     setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules, Crop(*crop))
-    core = Core(setup, replay_file.task_from(task), Limits(**limits), copy, level)
+    core = Core(
+        setup,
+        replay_file.task_from(task),
+        Limits(**limits),
+        copy,
+        level,
+        EVERY_KEY if actions is None else Actions(actions),
+    )
     if saved is not None:
         core.resume(saved, Verdict(**verdict))
     core.carry_over(**carryover)

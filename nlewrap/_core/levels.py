@@ -49,7 +49,7 @@ class Order(NamedTuple):
 
 def next_core_seeds(handle: Any, reset: dict[str, Any], count: int) -> list[int]:
     seeds = ffi.new("uint64_t[]", count)
-    check(lib.nw_env_foresee(handle, [reset], seeds, count))
+    lib.nw_env_foresee(handle, [reset], seeds, count)
     return list(seeds)
 
 

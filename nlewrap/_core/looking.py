@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
-from nlewrap._core.infos.record import read_character, read_record
+from nlewrap._core.infos.keys import STEP_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos.record import read_character, read_ending
 from nlewrap._core.prompts import read_mask, read_messages, read_prompt
 from nlewrap._core.replays.inputs import Setup
+from nlewrap._core.settings.actions import Actions
 from nlewrap._native import check, ffi, lib, text
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import integer
@@ -27,11 +29,13 @@ _ROWS, _COLUMNS, _TEXT_SIZE = FIELDS["screen_descriptions"].shape
 _uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
-class Looking:
+class ReadOnlyCore:
     """The part of `Core` that only reads."""
 
     setup: Setup
     program: Program
+    actions: Actions
+    result: Any
     _handle: Any  # None once it is closed
 
     @property
@@ -72,21 +76,13 @@ class Looking:
     def messages(self) -> list[str]:
         return read_messages(self.handle)
 
-    def action_mask(self, keys: bytes) -> NDArray[np.bool_]:
-        return read_mask(self.handle, keys)
+    def action_mask(self) -> NDArray[np.bool_]:
+        return read_mask(self.handle, self.actions.first_keys)
 
     def _view(self, of: Callable[[Any], Any]) -> Any:
         """A pointer into the env, which keeps it alive if another thread closes it."""
         handle = self.handle
         return ffi.gc(of(handle), lambda _, keep_alive=handle: None)
-
-    @property
-    def counters(self) -> Any:
-        return self._view(lib.nw_env_counters)
-
-    def reward_parts(self) -> dict[str, float]:
-        """The sum of each named part of the reward, over the episode so far."""
-        return self.program.reward_parts(self._view(lib.nw_env_rule_memory))
 
     def explored_by_level(self) -> dict[tuple[int, int], int]:
         """For rules that read `explored`: its share from each dungeon and level."""
@@ -126,8 +122,7 @@ class Looking:
 
     @property
     def killer(self) -> str | None:
-        handle = self.handle
-        return text(lib.nw_env_killer(handle)) or None
+        return self.ending()["killer"] if self.has_game else None
 
     @property
     def fault_cause(self) -> str:
@@ -143,6 +138,16 @@ class Looking:
         drawn = lib.nw_env_start_drawn(handle)
         return identity if drawn < 0 else identity | {"start_index": drawn}
 
-    def record(self) -> dict[str, Any]:
+    def ending(self) -> Info:
+        """What an episode's last info adds. While the game goes on, the record is as if the player quit."""
         check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
-        return read_record(lib.nw_env_record(self.handle))
+        native = _uncleared("nw_episode_end *")
+        lib.nw_env_episode_end(self.handle, native)
+        return read_ending(native, self.program.part_names)
+
+    def outcome(self) -> Info:
+        """The line of a recorded folder's index, as a vector env's last info and the hero give it."""
+        outcome = {key: getattr(self.result, key) for key in (*STEP_KEYS, *TOTAL_KEYS)} | self.ending()
+        if self.result.faulted:
+            outcome["engine_error"] = f"NetHack failed: {self.fault_cause}"
+        return outcome | read_character(lib.nw_env_character(self.handle))

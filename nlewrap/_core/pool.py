@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import weakref
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays, zeroed_arrays
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.infos.keys import STEP_KEYS_AND_MASKS
-from nlewrap._core.infos.record import read_character, read_record
+from nlewrap._core.infos.keys import STEP_KEYS_AND_MASKS, Info
+from nlewrap._core.infos.record import read_character, read_ending
 from nlewrap._core.levels import Order, fill, supplies_for
 from nlewrap._core.playback.player import take_back_step
 from nlewrap._core.reset import Reset
@@ -22,6 +22,7 @@ from nlewrap._core.starts import Starts, native_starts
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
+from nlewrap._util.checks import choices
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.errors import CallOrderError, ResetNeededError
 
@@ -31,7 +32,7 @@ Outcomes = NDArray[Any]  # of `nw_outcome`
 MAX_ENVS: int = lib.NW_MAX_GAMES
 MAX_THREADS: int = lib.NW_MAX_THREADS
 NEXT_STEP, SAME_STEP, DISABLED = lib.NW_AUTORESET_NEXT_STEP, lib.NW_AUTORESET_SAME_STEP, lib.NW_AUTORESET_DISABLED
-IDLE, JOINING, SENT, SENT_RESET = lib.NW_POOL_IDLE, lib.NW_POOL_JOINING, lib.NW_POOL_SENT, lib.NW_POOL_SENT_RESET
+JOINING, SENT_RESET = lib.NW_POOL_JOINING, lib.NW_POOL_SENT_RESET
 
 # Native waits return this often, so that Python can raise KeyboardInterrupt.
 _SLICE_SECONDS = 0.05
@@ -39,9 +40,12 @@ _CLOSED = "this vector env has been closed"
 _OUTCOME = dtype_of("nw_outcome")
 _read_tally = reader_of("nw_pool_state", "steps", "turns", "ended", "began")
 _from_buffer = ffi.from_buffer
-# quick_batch(pool.ready, actions, meter, finish, owner, warn, autoreset), in native/python/steps.c.
-quick_batch = steps.batch
 _INTEGERS, _OUTCOMES = ffi.typeof("int64_t[]"), ffi.typeof("nw_outcome[]")
+
+
+def _native_actions(strings: Sequence[bytes]) -> Any:
+    """An `nw_action[]`, which points into the strings."""
+    return ffi.new("nw_action[]", [(_from_buffer("uint8_t[]", keys), len(keys)) for keys in strings])
 
 
 def _park(handle: Any, claim: Claim) -> None:
@@ -59,8 +63,6 @@ class Pool:
 
     Attributes:
         state: The live `nw_pool_state`, which alone says what the pool is doing.
-        ready: What `quick_batch` needs, or None if steps must go through `step_all`.
-        all_outcomes: Those of the latest `step_all`.
         finals: After a same-step reset, that env's row has the frame on which the episode ended.
     """
 
@@ -68,26 +70,26 @@ class Pool:
         self,
         cores: Sequence[Core],
         threads: int,
-        action_keys: bytes,
         begun: Sequence[bool],
         judged: bool = False,
         keeps_episodes: bool = False,
         starts: Starts | None = None,
     ) -> None:
         """`begun` says which envs have been reset. The copy of one that had just faulted has, and has no game."""
-        self.cores, self.threads, self.action_keys = tuple(cores), threads, action_keys
+        self.cores, self.threads, self.actions = tuple(cores), threads, cores[0].actions
         self.judged, self.keeps_episodes = judged, keeps_episodes
         self.keys, self.crop, self.claim = cores[0].setup.keys, cores[0].setup.crop, Claim()
         self.finals = zeroed_arrays(self.keys, self.crop, (len(cores),))
-        handles, keys = [core.handle for core in cores], _from_buffer(action_keys)
+        handles, strings = [core.handle for core in cores], list(self.actions.keys.values())
+        table = _native_actions(strings)
         finals = ArraySet(self.finals, self.crop)
         settings = {
             "envs": ffi.new("nw_env *[]", handles),
             "begun": ffi.new("bool[]", list(begun)),
             "env_count": len(handles),
             "thread_count": threads,
-            "keys": keys,
-            "key_count": len(keys),
+            "actions": table,
+            "action_count": len(table),
             "finals": finals.pointers,
             "judged": judged,
             "keeps_episodes": keeps_episodes,
@@ -95,34 +97,43 @@ class Pool:
         made = ffi.new("nw_pool **")
         check(lib.nw_pool_new([settings], made))
         # The workers stop before what they write to can go. The last is what the latest batch writes to.
-        self._in_use: list[object] = [handles, finals, None]
+        self._in_use: list[object] = [handles, finals, table, strings, None]
         handle = ffi.gc(made[0], lambda pool, free=lib.nw_pool_free, keep_alive=self._in_use: free(pool))
         self._handle = handle
         # The cycle collector frees handles in any order, but only after this has run. It runs at exit too.
         self._parker = weakref.finalize(self, _park, handle, self.claim)
         self.state = ffi.gc(lib.nw_pool_state_of(handle), lambda _, keep_alive=handle: None)
         self._state_bytes = ffi.buffer(self.state)
-        self.all_outcomes = np.zeros(len(cores), _OUTCOME)
-        self._all_outcomes_pointer = _from_buffer(_OUTCOMES, self.all_outcomes)
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
         self.columns = FreshColumns(len(cores))
-        self.ready: tuple[Any, ...] | None = None
-        self.set_starts(starts)
+        self._stepper: Any = None
+        self.starts: Starts | None = None
+        if starts is not None:
+            self.set_starts(starts)
 
     def set_starts(self, starts: Starts | None) -> None:
         def change() -> None:
             lib.nw_pool_set_starts(self.handle, native_starts(starts))
             self.starts = starts
+            for core in self.cores:
+                core.starts = None
 
         finish_if_interrupted(change)
 
-    def make_ready(self, output: FreshArrays | ReusedArrays) -> None:
+    def step_quickly_into(self, output: FreshArrays | ReusedArrays) -> None:
+        """Makes the stepper that native/python/steps.c declares."""
         handle = self._handle
         if handle is not None and not self.judged and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
-            self.ready = (
-                *(address_of(handle), self.claim, *output.for_quick_steps()),
-                *(self._in_use, address_of(self._all_outcomes_pointer), self.columns.sets),
-                *(dict.fromkeys(STEP_KEYS_AND_MASKS), self.all_true, np.dtype(np.int64), handle, self.all_outcomes),
+            self._stepper = steps.Stepper(
+                address=address_of(handle),
+                handle=handle,
+                in_use=self._in_use,
+                claim=self.claim,
+                frames=output.loans,
+                info=dict.fromkeys(STEP_KEYS_AND_MASKS),
+                actions=np.empty(len(self.cores), np.int64),
+                columns=self.columns.loans,
+                mask=self.all_true,
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -134,7 +145,6 @@ class Pool:
             "pool",
             cores=self.cores,
             threads=self.threads,
-            action_keys=self.action_keys,
             begun=begun,
             judged=self.judged,
             keeps_episodes=self.keeps_episodes,
@@ -156,9 +166,11 @@ class Pool:
 
         A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
         """
-        self.ready = self._handle = None
+        if self._stepper is not None:
+            self._stepper.address = None
+        self._stepper = self._handle = None
         self._parker.detach()
-        self._in_use = [None] * 3
+        self._in_use = [None]
         self.state = ffi.new("nw_pool_state *", {"revision": self.state.revision})
         self._state_bytes = ffi.buffer(self.state)
         for core in self.cores:
@@ -166,27 +178,23 @@ class Pool:
 
     # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
 
-    def step_all(self, actions: Ids, target: ArraySet, autoreset: int) -> None:
-        """Steps every env in one native call. Nothing may be in flight, and `finish_step_all` comes next."""
-        self._in_use[2] = target
-        pointers = _from_buffer(_INTEGERS, actions), target.pointers, autoreset, self._all_outcomes_pointer
-        while (status := lib.nw_pool_step(self.handle, *pointers, _SLICE_SECONDS)) == lib.NW_NEEDS_LEVELS:
-            self._make_levels(self.state.culprit)
-        if status not in (lib.NW_OK, lib.NW_TIMED_OUT):
-            raise self._refusal(status, range(len(actions)), actions)
+    def step_quickly(self, actions: Any, autoreset: int, finish: Callable[[Any, bool], Any], warn: bool) -> Any:
+        """Steps every env, and returns `finish(batch, warn)`. It takes the claim itself.
 
-    def finish_step_all(self) -> Outcomes:
-        """`step_all` returns early from a slow batch, so that Ctrl-C gets through."""
-        if self.state.phase == JOINING:
-            self.all_outcomes[:] = self.join(len(self.cores))
-        self.check_open()
-        return self.all_outcomes
+        Unless all is as usual, it does nothing and returns None.
+        """
+        return self._stepper and self._stepper.step_all(actions, autoreset, finish, warn)
 
     def send_steps(
-        self, ids: Ids, actions: Ids, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
+        self, ids: Ids, given: Any, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
     ) -> None:
-        """`joining` says that `join` comes next, and not `receive`."""
-        fields = {"actions": _from_buffer(_INTEGERS, actions), "autoreset": autoreset, "packed": packed}
+        """`given` has an index or a string of keys for each env. `joining` says that `join` comes next."""
+        fields: dict[str, Any] = {"autoreset": autoreset, "packed": packed}
+        if isinstance(given, list | tuple) and any(isinstance(one, bytes) for one in given):
+            given, strings = zip(*map(self.actions.read, given), strict=True)
+            fields["strings"] = _native_actions(strings)
+        actions = choices("actions", given, len(ids))
+        fields["actions"] = _from_buffer(_INTEGERS, actions)
         while (status := self._send(lib.NW_STEP, ids, target, joining, fields)) == lib.NW_NEEDS_LEVELS:
             self._make_levels(ids[self.state.culprit])
         if status:
@@ -230,19 +238,19 @@ class Pool:
         self.join()
 
     def _send(self, command: int, ids: Ids, target: ArraySet, joining: bool, fields: dict[str, Any]) -> int:
-        assert not self.state.in_flight or self._in_use[2] is target, "workers are writing to other arrays"
-        self._in_use[2] = target
+        assert not self.state.in_flight or self._in_use[-1] is target, "workers are writing to other arrays"
+        self._in_use[-1] = target
         fields.update(
             command=command, ids=_from_buffer(_INTEGERS, ids), count=len(ids), arrays=target.pointers, joining=joining
         )
         return int(lib.nw_pool_send(self.handle, [fields]))
 
-    def _refusal(self, status: int, ids: Ids | range, actions: Any = None) -> Exception:
+    def _refusal(self, status: int, ids: Ids, actions: Any = None) -> Exception:
         position = self.state.culprit
         env_id = ids[position] if position < len(ids) else None
         if status == lib.NW_BAD_ACTION:
             return ValueError(
-                f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.action_keys) - 1}"
+                f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.actions.keys) - 1}"
             )
         if status == lib.NW_BAD_ENV_ID:
             return ValueError(f"bad env id {env_id}: each env id must be from 0 to {len(self.cores) - 1}")
@@ -337,28 +345,26 @@ class Pool:
             raise self._refusal(status, ids)
 
     def action_masks(self, ids: Ids) -> NDArray[np.bool_]:
-        masks = np.empty((len(ids), len(self.action_keys)), np.bool_)
-        pointers = _from_buffer(_INTEGERS, ids), len(ids), _from_buffer("bool[]", masks)
+        masks = np.empty((len(ids), len(self.actions.keys)), np.bool_)
+        pointers = _from_buffer(_INTEGERS, ids), len(ids), self.actions.first_keys, _from_buffer("bool[]", masks)
         if status := lib.nw_pool_action_masks(self.handle, *pointers):
             raise self._refusal(status, ids)
         return masks
 
-    def cause(self, env_id: int) -> str:
-        """The killer or the fault that ended the env's latest episode."""
-        handle = self.handle
-        return text(lib.nw_pool_cause(handle, env_id))
+    def latest_outcomes(self) -> Outcomes:
+        """Every env's, from the latest job that it did."""
+        outcomes = np.empty(len(self.cores), _OUTCOME)
+        lib.nw_pool_outcomes(self.handle, _from_buffer(_OUTCOMES, outcomes))
+        return outcomes
 
-    def reward_parts(self, env_id: int) -> dict[str, float]:
-        """The sum of each named part of the reward, over the env's latest episode that ended."""
+    def ending(self, env_id: int) -> Info:
+        """What the last info adds, for the env's latest episode that ended."""
         handle = self.handle
-        return self.cores[env_id].program.reward_parts(lib.nw_pool_reward_parts(handle, env_id))
+        return read_ending(lib.nw_pool_episode_end(handle, env_id), self.cores[env_id].program.part_names)
 
-    def record(self, env_id: int) -> dict[str, Any]:
+    def character(self, env_id: int) -> Info:
         handle = self.handle
-        return read_record(lib.nw_pool_record(handle, env_id))
-
-    def character(self, env_id: int) -> dict[str, Any]:
-        return read_character(lib.nw_pool_character(self.handle, env_id))
+        return read_character(lib.nw_pool_episode_end(handle, env_id).character)
 
     def take_episode(self, env_id: int) -> SavedGame | None:
         """The one that just ended, if it faulted or all are kept. Only the first call has it."""
@@ -367,7 +373,8 @@ class Pool:
 
     def fault(self, env_id: int) -> Fault:
         """For an env whose outcome is `faulted`."""
-        return Fault(self.cause(env_id), self.take_episode(env_id))
+        handle = self.handle
+        return Fault(text(lib.nw_pool_episode_end(handle, env_id).fault), self.take_episode(env_id))
 
 
 builders["pool"] = Pool

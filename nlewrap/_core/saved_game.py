@@ -44,8 +44,14 @@ def _by_step(native_payments: Any, steps: int) -> tuple[bytes, bytes]:
     return has_reward.tobytes(), rewards.tobytes()
 
 
+def _leading_sections(native_keys: Any, steps: int) -> dict[str, Any]:
+    entries = np.frombuffer(ffi.buffer(native_keys), dtype_of("nw_leading_key"))
+    sizes = np.bincount(entries["step"], minlength=steps).astype("<u2")
+    return {"leading_keys": entries["key"].astype(np.uint8).tobytes(), "leading_sizes": sizes.tobytes()}
+
+
 class SavedGame:
-    """Immutable. One that was taken after a fault has a history, but no game to restore."""
+    """A native snapshot, which never changes. One taken after a fault has a history, but no game to restore."""
 
     def __init__(self, native: Any, setup: Setup) -> None:
         self.handle = ffi.gc(native, lib.nw_snapshot_free)
@@ -93,7 +99,8 @@ class SavedGame:
         native = lib.nw_snapshot_history(self.handle)
         keys, changes = ffi.new("uint8_t[]", native.key_count), ffi.new("nw_change[]", native.change_count)
         payments = ffi.new("nw_payment[]", native.payment_count)
-        lib.nw_snapshot_inputs(self.handle, keys, changes, payments)
+        leading = ffi.new("nw_leading_key[]", native.leading_key_count)
+        lib.nw_snapshot_inputs(self.handle, keys, leading, changes, payments)
         has_reward, rewards = _by_step(payments, native.key_count) if len(payments) else (b"", b"")
         inputs = EpisodeInputs(
             setup=self.setup,
@@ -109,6 +116,7 @@ class SavedGame:
             ),
             has_stored_reward=has_reward,
             stored_rewards=rewards,
+            **(_leading_sections(leading, native.key_count) if len(leading) else {}),
             level=source_in(native.level),
             start=text(native.lineage),
         )

@@ -13,10 +13,10 @@ from nlewrap._core.replays.inputs import Setup, Verdict
 from nlewrap._core.settings.config import Config
 from nlewrap._core.settings.task import Limits, Task
 from nlewrap._core.ttyrecs.writer import Series
+from nlewrap._migrations.envs import give_actions
 from nlewrap._util.pickling import stand_in, upgrades
-from nlewrap.env._overrides import is_native
+from nlewrap.env._built_in import BUILT_INS
 from nlewrap.env.base import NLE
-from nlewrap.game._seeding import EngineView
 from nlewrap.vector import NetHackVectorEnv
 
 
@@ -58,25 +58,20 @@ class _Core(Core):
             self.conclude(Verdict(result.end_status or NLE.StepStatus.ABORTED, result.terminated, True))
 
 
-class _EngineView(EngineView):
+class _EngineView:
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._core = state["_core"]
         if state["_next_seeds"] is not None:
-            self._core.set_next_seeds(state["_next_seeds"])
-        self.__class__ = EngineView  # type: ignore[assignment]
+            state["_core"].set_next_seeds(state["_next_seeds"])
 
 
 @upgrades(NLE, 0)
 def _upgrade_env(env: NLE, attributes: dict[str, Any]) -> None:
     core, last_judged = attributes["_core"], attributes.pop("_last_judged")
     del attributes["_fresh_arrays"], attributes["_copy"]
-    if not is_native(type(env)):
+    if type(env) not in BUILT_INS:
         core.setup = core.setup._replace(subclass=type(env).__name__)
-    if not attributes["_judged_in_python"] or not core.has_game:
-        return
-    if last_judged is not None:  # so that the task's counters stay as they were stored
-        attributes["_last_judged"] = core.revision, last_judged
-    elif not core.result.over:  # Python had ended the episode, and how was not stored
+    # Python had ended the episode, and how was not stored.
+    if attributes["_judged_in_python"] and core.has_game and last_judged is None and not core.result.over:
         core.conclude(Verdict(NLE.StepStatus.ABORTED, False, True))
 
 
@@ -84,7 +79,8 @@ def _upgrade_env(env: NLE, attributes: dict[str, Any]) -> None:
 def _upgrade_vector_env(envs: NetHackVectorEnv, attributes: dict[str, Any]) -> None:
     cores, threads, action_keys = attributes["_pool"].arguments
     begun = [attributes["_all_started"] or core.has_game for core in cores]
-    attributes["_pool"] = Pool(cores, threads, action_keys, begun)
+    give_actions(cores, action_keys)
+    attributes["_pool"] = Pool(cores, threads, begun)
     for name in ("_copying", "_fresh_arrays", "_every_env", "_all_started", "_sending", "_awaiting_first_recv"):
         del attributes[name]
 

@@ -27,6 +27,14 @@ def checked_crop(height: Any, width: Any, pad: Any) -> Crop:
     )
 
 
+def _box(key: str, crop: Crop) -> gym.spaces.Box:
+    field = fields_with(crop)[key]
+    # Minari takes 32 by 32 bytes or more, from 0 to 255, for a picture, and stores it as a lossy JPEG. But 255 is no
+    # byte of UTF-8 and can't be typed into a name, so only a picture or a crop's padding has it.
+    has_255 = key.startswith("pixel") or (key.endswith("_crop") and (crop.pad or 0) % 256 == 255)
+    passes_for_picture = field.high == 255 and len(field.shape) > 1 and min(field.shape[:2]) >= 32
+    return gym.spaces.Box(field.low, field.high - (passes_for_picture and not has_255), field.shape, field.dtype.type)
+
+
 def space_of(keys: Iterable[str], crop: Crop = USUAL_CROP) -> gym.spaces.Dict:
-    fields = {key: fields_with(crop)[key] for key in keys}
-    return gym.spaces.Dict({key: gym.spaces.Box(f.low, f.high, f.shape, f.dtype.type) for key, f in fields.items()})
+    return gym.spaces.Dict({key: _box(key, crop) for key in keys})

@@ -7,7 +7,9 @@ it in one call. These helpers cover the little that Python must do around that c
 from __future__ import annotations
 
 import functools
+import operator
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -50,6 +52,10 @@ def exclusive(claim_of: Callable[[Any], Claim], identify: Callable[[], object]) 
         return cast(_Method, call)
 
     return decorate
+
+
+# For the methods of anything that has a `claim`.
+one_thread_per_claim = exclusive(operator.attrgetter("claim"), threading.get_ident)
 
 
 def change_and_follow(change: Callable[[], None], revision: Callable[[], int], follow: Callable[[], None]) -> None:

@@ -1,6 +1,8 @@
 """Checks of arguments that several modules take."""
 
+import itertools
 import operator
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -59,9 +61,15 @@ def integers(name: str, values: Any, count: int | None = None) -> NDArray[np.int
     return np.ascontiguousarray(array, np.int64)
 
 
-def strings(name: str, values: Any) -> tuple[str, ...]:
+def strings(name: str, values: Any, most: int = 100_000) -> tuple[str, ...]:
     """Refuses one bare string too, which would pass for a sequence of letters."""
-    items = None if isinstance(values, str) or not hasattr(values, "__iter__") else tuple(values)
+    items = (
+        None
+        if isinstance(values, str) or not hasattr(values, "__iter__")
+        else tuple(itertools.islice(values, most + 1))
+    )
     if items is None or not all(isinstance(item, str) for item in items):
-        raise TypeError(f"{name} must be a sequence of strings, not {values!r}")
+        raise TypeError(f"{name} must be a sequence of strings, not {reprlib.repr(values)}")
+    if len(items) > most:
+        raise ValueError(f"{name} is over the limit of {most:,} entries")
     return items

@@ -6,6 +6,8 @@ Each object in it has the version of the layout of its values, and `_migrations/
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 import sys
 import types
 from collections.abc import Callable
@@ -41,6 +43,8 @@ def upgrades(owner: str | type, version: int) -> Callable[[_Named], _Named]:
 
 def stand_in(module: str, **members: Any) -> None:
     """Lets old pickles find these names in a module that is gone, or that no longer has them."""
+    with contextlib.suppress(ModuleNotFoundError):
+        importlib.import_module(module)
     vars(sys.modules.setdefault(module, types.ModuleType(module))).update(members)
 
 

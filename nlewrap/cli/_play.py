@@ -111,7 +111,7 @@ def _start(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
         env = _make_env(options.task or _common.task("NetHackScore"), settings, options.agent == "human")
         env.reset(seed=seed)
         layout = key_layout(env._core)
-        return env._core, [(layout.keys_for(key) or [key])[0] for key in env.actions]
+        return env._core, [(layout.keys_for(key) or [key])[0] for key in env._core.actions.first_keys]
     core = Game(TERMINAL_KEYS, **settings)._core
     with engine_errors():
         core.reset(Reset(None if seed is None else integer("seed", seed, 0)))
@@ -154,7 +154,7 @@ class _Session:
         self._save(self._path)  # a file that can't be written is found before there is a game to lose
         self._has_begun, saved_at = True, time.monotonic()
         for key in keys:
-            core.step(key)
+            core.press(bytes([key]))
             if core.result.terminated or core.result.truncated:
                 return
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:

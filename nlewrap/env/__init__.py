@@ -2,7 +2,6 @@
 
 from nlewrap._gamedata.constants import DUNGEON_SHAPE
 from nlewrap.env import base, tasks
-from nlewrap.env._step_limit import StepLimit
 from nlewrap.env.base import NLE
 
-__all__ = ["DUNGEON_SHAPE", "NLE", "StepLimit", "base", "tasks"]
+__all__ = ["DUNGEON_SHAPE", "NLE", "base", "tasks"]

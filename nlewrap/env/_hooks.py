@@ -1,163 +1,119 @@
-"""NLE's hooks, and the step that calls them. It runs only for an env that overrides one."""
+"""NLE's hooks: the methods that its subclasses override and call. Parity with its `env/base.py` dictates them."""
 
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsFloat
 
-from nlewrap._core.arrays import ArraySet, empty_arrays
-from nlewrap._core.core import Core
-from nlewrap._core.infos.keys import Info, read_step
-from nlewrap._core.replays.inputs import Verdict
 from nlewrap._gamedata.constants import NLE_BL_SCORE
-from nlewrap._util.calls import warn_from_outside
-from nlewrap.env._engine import Engine
-from nlewrap.env._overrides import ObservationTuple
-from nlewrap.game._inspection import Inspection, one_thread_at_a_time
-from nlewrap.observations import Observation
-
-Step = tuple[Observation, float, bool, bool, Info]
+from nlewrap.env._built_in import built_in_of
+from nlewrap.env._nethack import Nethack, ObservationTuple
+from nlewrap.game._inspection import Reading, one_thread_at_a_time
+from nlewrap.rules import StepStatus
 
 ASCII_SPACE, ASCII_ESC, ASCII_y, ASCII_n = b" \x1byn"
 # A yes/no question with one of these words is left to the agent.
 SKIP_EXCEPTIONS = (b"eat", b"attack", b"direction?", b"pray")
+# NLE keeps these whatever the keys, and its subclasses count on them.
+ALWAYS_KEPT = ("glyphs", "blstats", "message", "program_state", "internal")
 _QUIT = 0x80 | ord("q")
 _IN_MOVE_LOOP = 3  # in "program_state"
 _PROMPTS = slice(1, 4)  # in "internal": a question, a line of text and --More--
 
 
-class Counter:
-    """A counter that NLE keeps in Python. It is read from native code, until the hooks or a user set it."""
-
-    def __init__(self, read: Callable[[Core], Any]) -> None:
-        self._read = read
-
-    def __get__(self, env: Any, owner: type) -> Any:
-        return self if env is None else self._read(env._core)
+class Counter(Reading[Any]):
+    """A counter that NLE keeps in Python. It is read from native code, unless the hooks have taken it over."""
 
 
-def storing_its_reward(step: Callable[..., Any]) -> Callable[..., Any]:
-    """For a subclass's own `step`, so that the replay has the reward that its caller got.
+def stat_gain(env: Any, before: ObservationTuple, now: ObservationTuple, stat: int) -> int:
+    return int(now[env._blstats_index][stat] - before[env._blstats_index][stat])
 
-    If it presses several keys, each keeps the reward that the env gave it.
+
+def frame_layout(shown: Sequence[str], first: Sequence[str] = ()) -> dict[str, Any]:
+    """The attributes by which subclasses and wrappers find their way in an observation tuple.
+
+    With keys that come `first`, as in MiniHack, `_get_observation` starts from the whole tuple.
+    """
+    keys = list(dict.fromkeys([*(first or shown), *ALWAYS_KEPT, *shown]))
+    indices = {f"_{key.replace('glyphs', 'glyph')}_index": keys.index(key) for key in ALWAYS_KEPT}
+    shown = keys if first else shown
+    originals = {"_original_observation_keys": shown, "_original_indices": tuple(map(keys.index, shown))}
+    return {"_observation_keys": keys, **originals, **indices}
+
+
+def _storing_its_reward(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a subclass's own `step`, so that the replay has the reward that its caller got.
+
+    If it takes several of the env's steps, each keeps the reward that the env gave it.
     """
 
-    @functools.wraps(step)
     @one_thread_at_a_time
-    def step_and_store(env: Any, *arguments: Any, **named: Any) -> Any:
-        result = env._core.result
+    def step_and_store(raw: Nethack, *arguments: Any, **named: Any) -> Any:
+        result = raw._core.result
         expected_length = result.episode_length + 1
-        returned = step(env, *arguments, **named)
+        returned = step(*arguments, **named)
         reward: Any = returned[1] if isinstance(returned, tuple) and len(returned) > 1 else None
         is_number = isinstance(reward, SupportsFloat) and getattr(reward, "ndim", 0) == 0
         if is_number and result.episode_length == expected_length and float(reward) != result.reward:
-            env._core.pay(float(reward))
+            raw._core.pay(float(reward))
         return returned
 
-    return step_and_store
+    return functools.wraps(step)(lambda env, *arguments, **named: step_and_store(env.nethack, env, *arguments, **named))
 
 
-class PythonRules(Inspection):
-    StepStatus: Any
-    nethack: Engine
+class Hooks:
+    """What our envs share with those of `nlewrap run`. `HookLoop` calls these, and native steps don't."""
+
+    StepStatus: Any = StepStatus
+    actions: Any
+    nethack: Nethack
     _max_episode_steps: Any
+    _allow_all_yn_questions: Any
     _observation_keys: list[str]
+    _original_observation_keys: Sequence[str]
+    _original_indices: Sequence[int]
+    _glyph_index: int
     _blstats_index: int
     _message_index: int
     _program_state_index: int
     _internal_index: int
-    _allow_all_yn_questions: Any
-    _statuses: dict[int, Any]
 
-    # The frame that the hooks last saw, with the game's revision at the time.
-    _last_judged: tuple[int, ObservationTuple] | None = None
-    _being_judged: tuple[int, ObservationTuple] | None = None
+    _steps: Any = Counter(lambda env: env.nethack._core.result.episode_length)
 
-    _has_warned_of_overrun = False
+    def __init_subclass__(cls, **named: Any) -> None:
+        super().__init_subclass__(**named)
+        owner = next(one for one in cls.__mro__ if "step" in vars(one))
+        if (owner is cls or not issubclass(owner, Hooks)) and not vars(owner)["step"].__module__.startswith("nlewrap."):
+            cls.step = _storing_its_reward(cls.step)  # type: ignore[attr-defined]
 
-    @property
-    @one_thread_at_a_time
-    def last_observation(self) -> ObservationTuple:
-        """The present frame, in the order of `_observation_keys`."""
-        core = self._core
-        if self._being_judged is not None and self._being_judged[0] == core.revision:
-            return self._being_judged[1]
-        return tuple(core.observe((self._observation_keys,)).values()) if core.has_game else ()
+    def _begin_judging(self, first_frame: ObservationTuple) -> None:
+        """Starts the progress that a built-in task keeps in Python."""
 
-    @property
-    def _steps(self) -> int:
-        return int(self._core.result.episode_length)
+    def _get_observation(self, observation: ObservationTuple) -> Any:
+        """Override this to return something else from `reset` and `step`."""
+        arrays = map(observation.__getitem__, self._original_indices)
+        return dict(zip(self._original_observation_keys, arrays, strict=False))
 
-    def _frame_before_step(self) -> ObservationTuple:
-        """After a start, or a step that the hooks did not see through, their counters are stale too."""
-        if self._last_judged is None or self._last_judged[0] != self._core.revision:
-            self._load_counters()
-            self._last_judged = self._core.revision, self.last_observation
-        return self._last_judged[1]
+    def _get_end_status(self, observation: ObservationTuple, done: bool) -> Any:
+        at_limit = self.StepStatus.ABORTED if self._check_abort(observation) else self.StepStatus.RUNNING
+        is_settled = at_limit and built_in_of(type(self)).limit_comes_first
+        status = at_limit if is_settled else self._is_episode_end(observation) or at_limit
+        return self.StepStatus(done or status)
 
-    def _load_counters(self) -> None:
-        """Sets a task's Python counters from the native ones, which are what a snapshot carries."""
+    def _check_abort(self, observation: ObservationTuple) -> bool:
+        return self._max_episode_steps is not None and bool(0 < self._max_episode_steps <= self._steps)
 
-    def _step_in_python(self, action: Any, key: int) -> Step | None:
-        """Returns None if NetHack fails."""
-        core, before = self._core, self._frame_before_step()
-        seen = ArraySet(empty_arrays(tuple(self._observation_keys), core.setup.crop), core.setup.crop)
-        obs = core.step(key, seen.pointers)
-        if core.result.faulted:
-            return None
-        # The hooks see what they would on NLE, which at the end of a game is an empty frame.
-        observation = tuple(seen.arrays.values())
-        self._being_judged = judged = core.revision, observation
-        try:
-            end_status = self._get_end_status(observation, core.result.terminated)
-            reward = float(self._reward_fn(before, action, observation, end_status))
-        finally:
-            self._being_judged = None
-        aborted = end_status == self.StepStatus.ABORTED
-        truncated = bool(aborted or (end_status and self._out_of_steps()))
-        core.pay(reward)
-        core.conclude(Verdict(int(end_status), bool(end_status) and not aborted, truncated))
-        self._last_judged = judged
-        self._warn_of_overrun()
-        _, terminated, truncated, info = read_step(core.result_bytes, self._statuses)
-        info = self._get_information(end_status or info["end_status"])
-        return self._as_subclass_shows(obs), reward, terminated, truncated, info
+    def _is_episode_end(self, observation: ObservationTuple) -> Any:
+        """Override this to end episodes: return a `StepStatus` other than RUNNING."""
+        return self.StepStatus.RUNNING
 
-    def _warn_of_overrun(self) -> None:
-        """A loop that was written for NLE may wait for `terminated`, which the step limit does not set."""
-        core = self._core
-        if self._has_warned_of_overrun or not core.result.truncated:
-            return
-        limits = core.limits
-        if limits.may_overrun and core.result.episode_length > (limits.max_episode_steps or math.inf):
-            self._has_warned_of_overrun = True
-            warn_from_outside(
-                f"step() was called after the episode was truncated, at its limit of {limits.max_episode_steps} steps. "
-                "Reset on `terminated or truncated`, or run a program that was written for NLE with `nlewrap run`.",
-                UserWarning,
-            )
-
-    def _as_subclass_shows(self, obs: Observation) -> Any:
-        if getattr(self._get_observation, "__func__", None) is _default_get_observation:
-            return obs
-        return self._get_observation(self.last_observation)
-
-    def _info(self) -> Info:
-        _, terminated, truncated, info = read_step(self._core.result_bytes, self._statuses)
-        return info | {"killer": self._core.killer} | (self._core.record() if terminated or truncated else {})
-
-    def _out_of_steps(self) -> bool:
-        counters = self._core.counters
-        timeout = getattr(self, "no_progress_timeout", None)
-        limits = (self._max_episode_steps, counters.steps), (timeout, counters.idle_steps)
-        return any(limit is not None and count >= limit for limit, count in limits)
-
-    def _gain(self, last_observation: ObservationTuple, observation: ObservationTuple, stat: int) -> int:
-        return int(observation[self._blstats_index][stat] - last_observation[self._blstats_index][stat])
-
-    # ---- For code that presses keys through `nethack.step`. Steps do the same natively, so these can't be overridden.
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
+        """Override this for another reward."""
+        return stat_gain(self, last_observation, observation, NLE_BL_SCORE) if self.nethack.in_normal_game() else 0.0
 
     def _in_moveloop(self, observation: ObservationTuple) -> Any:
         return observation[self._program_state_index][_IN_MOVE_LOOP]
@@ -181,33 +137,25 @@ class PythonRules(Inspection):
                 observation, done = self.nethack.step(key)
         self._perform_known_steps(observation, done, exceptions=False)
 
-    # ---- The hooks, with the names and arguments that NLE's `env/base.py` gives them
+    def seed(
+        self, core: int | None = None, disp: int | None = None, reseed: bool = False, lgen: int | None = None
+    ) -> Any:
+        """Gives the next reset its seeds. The arguments and errors are those of `Seeds`.
 
-    def _get_observation(self, observation: ObservationTuple) -> Any:
-        """Override this to return something else from `reset` and `step`."""
-        return dict(zip(self._core.setup.keys, observation, strict=False))
+        Returns:
+            `(core, disp, reseed, lgen)`, with a random number for `core` or `disp` if it was None.
+        """
+        core, disp = (secrets.randbits(63) if seed is None else seed for seed in (core, disp))
+        self.nethack.set_initial_seeds(core, disp, reseed, lgen)
+        return core, disp, reseed, lgen
 
-    def _get_information(self, end_status: Any) -> Info:
-        """Override this for another `info`."""
-        return self._info() | {"end_status": end_status}
+    def get_seeds(self) -> tuple[Any, ...]:
+        """Returns the present episode's `(core, disp, reseed, lgen)`."""
+        return self.nethack.get_current_seeds()
 
-    def _get_end_status(self, observation: ObservationTuple, done: bool) -> Any:
-        aborted = self._check_abort(observation)
-        status = self._is_episode_end(observation)
-        return self.StepStatus(done or status or (self.StepStatus.ABORTED if aborted else self.StepStatus.RUNNING))
+    def print_action_meanings(self) -> None:
+        """Prints each action and its key, a line for each."""
+        print("\n".join(f"{action} {key!r}" for action, key in enumerate(self.actions)))
 
-    def _check_abort(self, observation: ObservationTuple) -> bool:
-        return self._out_of_steps()
-
-    def _is_episode_end(self, observation: ObservationTuple) -> Any:
-        """Override this to end episodes: return a `StepStatus` other than RUNNING."""
-        return self.StepStatus.RUNNING
-
-    def _reward_fn(
-        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
-    ) -> float:
-        """Override this for another reward."""
-        return self._gain(last_observation, observation, NLE_BL_SCORE) if self.nethack.in_normal_game() else 0.0
-
-
-_default_get_observation = PythonRules._get_observation
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"

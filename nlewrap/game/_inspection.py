@@ -1,11 +1,12 @@
-"""What `Game` and the Gymnasium envs share: the ways to look at one game, and copying it."""
+"""What `Game` and the Gymnasium envs share: the ways to look at one game, to copy it and to go back to a copy."""
 
 from __future__ import annotations
 
+import inspect
 import operator
 import threading
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,10 @@ from nlewrap.levels import Level
 from nlewrap.observations import Observation
 from nlewrap.prompt import Prompt
 from nlewrap.replay import Snapshot
-from nlewrap.replay._replay import engine_error, saved_game_of
+from nlewrap.replay._replay import engine_error, engine_errors, saved_game_of
+from nlewrap.seeds import Seeds
+
+_Value = TypeVar("_Value")
 
 # For the methods of anything that has a `_core`. A subclass's hooks may call them in the middle of a step.
 one_thread_at_a_time = exclusive(operator.attrgetter("_core.claim"), threading.get_ident)
@@ -32,15 +36,34 @@ def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = No
     return Reset(stream_seed, checked_seeds(seeds), saved)
 
 
+class Reading(Generic[_Value]):
+    """A property that gives way to an attribute of the same name, which a subclass may well have."""
+
+    def __init__(self, read: Callable[[Any], _Value]) -> None:
+        self._read, self.__doc__ = read, read.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> _Value:
+        return self if instance is None else self._read(instance)  # type: ignore[return-value]
+
+
+class OwnSignature:
+    """A `__signature__` for `help`, which subclasses do not inherit."""
+
+    def __init__(self, signature: inspect.Signature) -> None:
+        self.signature = signature
+
+    def __get__(self, instance: Any, owner: type) -> inspect.Signature | None:
+        return self.signature if vars(owner).get("__signature__") is self else None
+
+
 class Inspection(Versioned):
-    """None of these changes the game.
+    """The methods on one game.
 
     Each raises ResetNeededError before the first reset, and CallOrderError after `close` or while another thread is
     in a call.
     """
 
     _core: Core
-    _action_keys: Mapping[int, int] = {key: key for key in range(256)}  # an env has its own
 
     @one_thread_at_a_time
     def observe(self, *keys: str | Iterable[str], out: Mapping[str, Any] | NDArray[Any] | None = None) -> Observation:
@@ -71,13 +94,13 @@ class Inspection(Versioned):
         """
         return self._core.describe(x, y)
 
-    @property
+    @Reading
     @one_thread_at_a_time
     def prompt(self) -> Prompt | None:
         """What the game is asking, or None if it is waiting for a command or has ended."""
         return self._core.prompt()
 
-    @property
+    @Reading
     @one_thread_at_a_time
     def messages(self) -> list[str]:
         """What the game said during the last step or reset, with what the task skipped past, oldest first.
@@ -86,7 +109,7 @@ class Inspection(Versioned):
         """
         return self._core.messages()
 
-    @property
+    @Reading
     @one_thread_at_a_time
     def level(self) -> Level | None:
         """The level that this episode began on, or None in NetHack's own dungeon."""
@@ -98,7 +121,7 @@ class Inspection(Versioned):
 
         All are true if there is no prompt, or if it takes none of them.
         """
-        return self._core.action_mask(bytes(self._action_keys.values()))
+        return self._core.action_mask()
 
     @one_thread_at_a_time
     def snapshot(self) -> Snapshot:
@@ -111,3 +134,23 @@ class Inspection(Versioned):
             return Snapshot._of(self._core.save())
         except Fault as fault:
             raise engine_error(fault) from None
+
+    @one_thread_at_a_time
+    def restore(self, snapshot: Snapshot, seeds: Seeds | None = None) -> Observation:
+        """Goes back to a snapshot.
+
+        Args:
+            snapshot: Of the same task, with the same settings.
+            seeds: New ones give the same state another future.
+
+        Returns:
+            The snapshot's frame.
+
+        Raises:
+            ValueError: If the settings differ. It names those that do.
+        """
+        with engine_errors():
+            return self._reset(resuming(self._core, snapshot, seeds))
+
+    def _reset(self, reset: Reset, buffers: Any = None) -> Observation:
+        return self._core.reset(reset, buffers)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from nlewrap._core.infos.keys import TOTAL_KEYS
 from nlewrap.env import NLE
+from nlewrap.errors import NotNativeError
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, batched_options, make_envs, spec_of
 from nlewrap.rollouts._infos import final_frame, reset_info, step_info
@@ -161,9 +162,7 @@ def make_vec_env(
     reason = _why_not_native(env_id, wrapper_class, vec_env_cls, monitoring)
     try:
         env = None if reason else NetHackVecEnv(env_id, n_envs, **arguments)  # type: ignore[arg-type]
-    except TypeError as error:
-        if "SyncVectorEnv" not in str(error):  # which is what a subclass with rules in Python is told to use
-            raise
+    except NotNativeError:
         env, reason = None, "a subclass's overrides"
     if env is None:
         warnings.warn(f"{reason} can't run on native threads, so this is SB3's own slower vector env", stacklevel=2)

@@ -38,7 +38,7 @@ def puzzle_folder(given: StrPath | None) -> Path:
     raise FileNotFoundError(f"Boxoban's puzzles don't come with nlewrap. {_WHERE_TO_GET_THEM}")
 
 
-def _puzzles_in(path: str) -> list[str]:
+def puzzles_in(path: str) -> list[str]:
     before, *puzzles = read_text("the puzzle file", path, _MAX_FILE_SIZE).split(";")
     if before.strip():
         raise ValueError(f"{path} is no file of puzzles: each begins with a line such as '; 0'")
@@ -47,11 +47,12 @@ def _puzzles_in(path: str) -> list[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _count_in(path: str, modified: int, size: int) -> int:
-    return len(_puzzles_in(path))
+    return len(puzzles_in(path))
 
 
-def _level_of(puzzle: str, flags: tuple[str, ...]) -> str:
-    rows = [row.rstrip() for row in puzzle.splitlines()[1:] if row.strip()]
+def read_puzzle(lines: list[str]) -> tuple[str, dict[str, Any]]:
+    """Its map, and the places on it."""
+    rows = [row.rstrip() for row in lines if row.strip()]
     if wrong := re.search(r"[^# $.@]", "".join(rows)):
         raise ValueError(f"it has {wrong[0]!r}, which is none of # $ . @ and space")
     boxes, targets, players = (
@@ -59,11 +60,16 @@ def _level_of(puzzle: str, flags: tuple[str, ...]) -> str:
     )
     if len(players) != 1 or not 0 < len(boxes) == len(targets):
         raise ValueError("it must have one player, and as many targets as boxes")
-    level = LevelGenerator("\n".join(rows).translate(_AS_TERRAIN), flags=flags)
-    for add, places in ((level.add_boulder, boxes), (level.add_fountain, targets), (level.set_start_pos, players)):
-        for place in places:
+    return "\n".join(rows).translate(_AS_TERRAIN), {"boulders": boxes, "fountains": targets, "player": players[0]}
+
+
+def level_of(terrain: str, places: dict[str, Any], flags: tuple[str, ...]) -> LevelGenerator:
+    level = LevelGenerator(terrain, flags=flags)
+    for add, kind in ((level.add_boulder, "boulders"), (level.add_fountain, "fountains")):
+        for place in places[kind]:
             add(place)
-    return level.get_des()
+    level.set_start_pos(places["player"])
+    return level
 
 
 class BoxobanMaker(NamedTuple):
@@ -88,11 +94,11 @@ class BoxobanMaker(NamedTuple):
     def __call__(self, core: int) -> str:
         number = random.Random(core).randrange(self.totals[-1])
         file = bisect.bisect(self.totals, number) - 1
-        path, puzzles, number = self.paths[file], _puzzles_in(self.paths[file]), number - self.totals[file]
+        path, puzzles, number = self.paths[file], puzzles_in(self.paths[file]), number - self.totals[file]
         if len(puzzles) != self.totals[file + 1] - self.totals[file]:
             raise ValueError(f"{path} has changed since the env was made")
         try:
-            return _level_of(puzzles[number], self.flags)
+            return level_of(*read_puzzle(puzzles[number].splitlines()[1:]), self.flags).get_des()
         except ValueError as error:
             raise ValueError(f"{path}, puzzle {number} counting from 0: {error}") from None
 

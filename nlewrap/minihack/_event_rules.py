@@ -50,7 +50,7 @@ _SUBJECTS: dict[type, Any] = {
 
 def _data_of(part: Any, seen: set[int]) -> Any:
     kind = type(part)
-    if id(part) in seen or vars(part).keys() & {"check", "check_episode_end_call", "collect_reward", "reset"}:
+    if id(part) in seen or any(map(callable, getattr(part, "__dict__", {}).values())):
         raise _NeedsPython  # what is used twice has one state for both uses
     seen.add(id(part))
     ends = bool(getattr(part, "terminal_required", False)), bool(getattr(part, "terminal_sufficient", False))

@@ -19,9 +19,8 @@ _WHOLE_MAP = {"width": 76, "height": 21}
 _TERRAIN = {"door": "+", "lava": "L", "goal": ".", "floor": "."}
 
 
-@functools.cache
-def _grid_env(name: str) -> Any:
-    """The MiniGrid env with that id, as large as NetHack's map if it takes a size. It only makes layouts."""
+def grid_env(name: str) -> Any:
+    """The MiniGrid env with that id, as large as NetHack's map if it takes a size."""
     try:
         importlib.import_module("minigrid")  # which registers its ids
     except ModuleNotFoundError as error:
@@ -29,7 +28,12 @@ def _grid_env(name: str) -> Any:
     spec = recorded()["grids"].get(name) or vars(gym.spec(name))
     entry = spec["entry_point"]
     make: Any = gym.envs.registration.load_env_creator(entry) if isinstance(entry, str) else entry
-    env = make(**spec["kwargs"] | (_WHOLE_MAP if "width" in inspect.signature(make).parameters else {}))
+    return make(**spec["kwargs"] | (_WHOLE_MAP if "width" in inspect.signature(make).parameters else {}))
+
+
+@functools.cache
+def _layout_maker(name: str) -> Any:
+    env = grid_env(name)
     env.gen_obs = dict  # nobody looks at it
     return env
 
@@ -95,7 +99,7 @@ class MiniGridMaker(NamedTuple):
     traps: int
 
     def __call__(self, core: int) -> str:
-        env = copy.copy(_grid_env(self.name))  # so that threads share nothing that changes
+        env = copy.copy(_layout_maker(self.name))  # so that threads share nothing that changes
         env.reset(seed=core)
         return Layout.of(env, self.wall).des(self.door_state, self.monsters, self.traps)
 

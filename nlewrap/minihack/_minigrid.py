@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from nlewrap._gamedata.actions import Command, CompassDirection
+from nlewrap.env._built_in import built_in
 from nlewrap.minihack._families import checked_count
 from nlewrap.minihack._grid_levels import MiniGridMaker
 from nlewrap.minihack.base import MiniHackNavigation
 from nlewrap.minihack.level_generator import LevelGenerator
 
 
+@built_in(only_as_nle=("get_env_desc", "get_env_map", "minigrid_env"))
 class MiniGridHack(MiniHackNavigation):
     """A new layout of a MiniGrid env in each episode. It needs the `minigrid` package.
 
@@ -20,8 +22,6 @@ class MiniGridHack(MiniHackNavigation):
         door_state: That of `LevelGenerator.add_door`. With "locked", the default actions also open and kick.
         lava_walls: Makes the walls of lava.
     """
-
-    _never_called = (*MiniHackNavigation._never_called, "get_env_desc", "get_env_map")
 
     def __init__(
         self,

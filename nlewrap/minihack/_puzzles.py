@@ -2,58 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from nlewrap import rules as r
+from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath
-from nlewrap.env._overrides import ObservationTuple, native
+from nlewrap.env._built_in import built_in, refuse_idle
+from nlewrap.env._nethack import ObservationTuple
 from nlewrap.minihack._boxoban_levels import BoxobanMaker, puzzle_folder
+from nlewrap.minihack._questions import field_of
 from nlewrap.minihack._settings import with_settings
-from nlewrap.minihack.base import MiniHackNavigation, _warn_of_no_effect
+from nlewrap.minihack.base import FORGETS_PROGRESS, MiniHackNavigation
 from nlewrap.rules import Rules, Term
 
 _UNUSED = {"reward_win": 1, "reward_lose": 0, "penalty_mode": "constant", "penalty_step": -0.01}
 _BOULDER, _PIT, _TARGET = "`^{"
 
 
-@native
+def _shaped_rules(env: _Puzzle, progress: Term, success: Term) -> Rules:
+    shaped = env._time_penalty + r.change(progress) * env._reward_shaping_coefficient
+    return Rules(r.where(r.succeeded | r.game_over | r.at_step_limit, r.succeeded, shaped), success & ~r.at_step_limit)
+
+
+def _shaped_reward(env: _Puzzle, status: Any, progress: Callable[[], int]) -> float:
+    if status != env.StepStatus.RUNNING:
+        return float(status == env.StepStatus.TASK_SUCCESSFUL)
+    return env._time_penalty + progress() * env._reward_shaping_coefficient
+
+
+@built_in()
 class _Puzzle(MiniHackNavigation):
     """Pays 1 for success, nothing for another ending, and for any other step a fixed penalty and its progress."""
 
-    _reward_settings = (*MiniHackNavigation._reward_settings, "_time_penalty", "_reward_shaping_coefficient")
+    _time_penalty = _reward_shaping_coefficient = 0.0
 
     def __init__(self, *args: Any, penalty_time: float, reward_shaping_coefficient: float, **kwargs: Any) -> None:
-        unused = [name for name, default in _UNUSED.items() if kwargs.get(name, default) != default]
-        _warn_of_no_effect(unused, "on this task, as in MiniHack")
+        for name in (name for name, default in _UNUSED.items() if kwargs.get(name, default) != default):
+            refuse_idle(self, f"{name} would do nothing: as in MiniHack, this task has a reward of its own")
         self._time_penalty, self._reward_shaping_coefficient = penalty_time, reward_shaping_coefficient
         super().__init__(*args, **kwargs)
 
-    def _rules_for(self, progress: Term, success: Term) -> Rules:
-        shaped = self._time_penalty + r.change(progress) * self._reward_shaping_coefficient
-        return Rules(
-            r.where(r.succeeded | r.game_over | r.at_step_limit, r.succeeded, shaped), success & ~r.at_step_limit
-        )
-
-    def _cells(self, observation: ObservationTuple, char: str) -> Any:
-        return self._field("chars", observation) == ord(char)
-
-    def _placed(self, observation: ObservationTuple) -> int:
-        raise NotImplementedError
-
-    def _reward_fn(
-        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
-    ) -> float:
-        if end_status != self.StepStatus.RUNNING:
-            return float(end_status == self.StepStatus.TASK_SUCCESSFUL)
-        gained = self._placed(observation) - self._placed(last_observation)
-        return self._time_penalty + gained * self._reward_shaping_coefficient
+    def _object_positions(self, observation: ObservationTuple, object_char: str) -> set[tuple[int, ...]]:
+        return set(map(tuple, np.argwhere(field_of(self, "chars", observation) == ord(object_char)).tolist()))
 
 
-@native
+@built_in()
 class Sokoban(_Puzzle):
     """The staircase counts only once no pit shows.
+
+    As in MiniHack, a reward manager can end its episodes, and pays nothing.
 
     Args:
         penalty_time: Added at every step.
@@ -63,25 +63,34 @@ class Sokoban(_Puzzle):
     def __init__(
         self, *args: Any, penalty_time: float = -0.001, reward_shaping_coefficient: float = 0.1, **kwargs: Any
     ) -> None:
-        _warn_of_no_effect(
-            ["reward_manager"] * (kwargs.get("reward_manager") is not None), "on Sokoban's rewards, only on its endings"
-        )
         shaping = {"penalty_time": penalty_time, "reward_shaping_coefficient": reward_shaping_coefficient}
-        super().__init__(*args, **shaping, **with_settings("Sokoban", kwargs))
+        super().__init__(*args, **shaping, **with_settings(self, "Sokoban", kwargs))
 
-    def _own_rules(self, events: tuple[Term, Term] | None) -> Rules:
+    def _rules_for(self, events: tuple[Term, Term] | None) -> Rules:
         pits = r.count(r.chars(_PIT))
-        return self._rules_for(-pits, (r.on_stairs_down if events is None else events[1] | r.on_stairs_down) & ~pits)
+        return _shaped_rules(
+            self, -pits, (r.on_stairs_down if events is None else events[1] | r.on_stairs_down) & ~pits
+        )
 
-    def _placed(self, observation: ObservationTuple) -> int:
-        return -int(self._cells(observation, _PIT).sum())
+    @property
+    def current_pits(self) -> set[tuple[int, ...]]:
+        """The row and column of each pit that shows."""
+        return self._object_positions(self.last_observation, _PIT)
 
     def _is_episode_end(self, observation: ObservationTuple) -> Any:
         status = super()._is_episode_end(observation)
-        return self.StepStatus.RUNNING if self._placed(observation) else status
+        return self.StepStatus.RUNNING if status and self.current_pits else status
+
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
+        pits = self._object_positions
+        return _shaped_reward(
+            self, end_status, lambda: len(pits(last_observation, _PIT)) - len(pits(observation, _PIT))
+        )
 
 
-@native
+@built_in(only_as_nle=("get_env_map", "get_lvl_gen"))
 class BoxoHack(_Puzzle):
     """A Boxoban puzzle, chosen by the episode's core seed. Every boulder must be pushed onto a fountain.
 
@@ -108,25 +117,31 @@ class BoxoHack(_Puzzle):
         reward_shaping_coefficient: float = 0,
         **kwargs: Any,
     ) -> None:
-        _warn_of_no_effect(
-            ["reward_manager"] * (kwargs.pop("reward_manager", None) is not None), "on Boxoban, as in MiniHack"
-        )
+        if kwargs.pop("reward_manager", None) is not None:
+            refuse_idle(self, "reward_manager would do nothing: as in MiniHack, this task has a reward of its own")
         maker = BoxobanMaker.of(puzzle_folder(puzzles) / level_set / level_mode, flags)
         shaping = {"penalty_time": penalty_time, "reward_shaping_coefficient": reward_shaping_coefficient}
-        super().__init__(*args, des_file=maker, **shaping, **with_settings("BoxoHack", kwargs))
+        super().__init__(*args, des_file=maker, **shaping, **with_settings(self, "BoxoHack", kwargs))
 
-    def _own_rules(self, events: tuple[Term, Term] | None) -> Rules:
+    def _rules_for(self, events: tuple[Term, Term] | None) -> Rules:
         boulders, targets = r.chars(_BOULDER), r.chars(_TARGET)
         placed = r.count(boulders, on=targets)
-        return self._rules_for(placed, (placed == r.count(boulders)) & (placed == r.first(r.count(targets))))
+        return _shaped_rules(self, placed, (placed == r.count(boulders)) & (placed == r.first(r.count(targets))))
 
-    def _start_judging(self, first_frame: ObservationTuple) -> bool:
-        self._targets = self._cells(first_frame, _TARGET)
-        return True
+    def _begin_judging(self, first_frame: ObservationTuple) -> None:
+        self._goal_pos_set = self._object_positions(first_frame, _TARGET)
+        if self._steps:
+            warn_from_outside(FORGETS_PROGRESS, UserWarning)
 
-    def _placed(self, observation: ObservationTuple) -> int:
-        return int((self._cells(observation, _BOULDER) & self._targets).sum())
+    def _count_boulders_on_fountains(self, observation: ObservationTuple) -> int:
+        return len(self._goal_pos_set & self._object_positions(observation, _BOULDER))
 
     def _is_episode_end(self, observation: ObservationTuple) -> Any:
-        is_solved = np.array_equal(self._cells(observation, _BOULDER), self._targets)
+        is_solved = self._goal_pos_set == self._object_positions(observation, _BOULDER)
         return self.StepStatus.TASK_SUCCESSFUL if is_solved else self.StepStatus.RUNNING
+
+    def _reward_fn(
+        self, last_observation: ObservationTuple, action: Any, observation: ObservationTuple, end_status: Any
+    ) -> float:
+        placed = self._count_boulders_on_fountains
+        return _shaped_reward(self, end_status, lambda: placed(observation) - placed(last_observation))

@@ -1,4 +1,4 @@
-"""The settings of MiniHack's task classes, which setup_minihack.py took from its wheel."""
+"""The settings of MiniHack's task classes, which native/setup/minihack_tasks.py took from its wheel."""
 
 from __future__ import annotations
 
@@ -10,16 +10,14 @@ from typing import Any
 import numpy as np
 
 from nlewrap._gamedata import actions
-from nlewrap._util.calls import warn_from_outside
+from nlewrap.env._built_in import refuse_idle
 from nlewrap.minihack import reward_manager
 from nlewrap.minihack.level_generator import PATH_DAT_DIR
-
-_CHOOSE_OPTIONS = ("autopickup", "pet")
 
 
 @functools.cache
 def recorded() -> dict[str, Any]:
-    """Has "options", "grids" with the MiniGrid ids that MiniHack adds, and "classes" by name."""
+    """Has "options", "constants" by module, "grids" with the MiniGrid ids that MiniHack adds, and "classes" by name."""
     return dict(json.loads(Path(PATH_DAT_DIR, "settings.json").read_bytes()))
 
 
@@ -51,7 +49,19 @@ def _value(name: str, data: Any) -> Any:
     return readers[name](data) if name in readers else data
 
 
-def with_settings(class_name: str, given: dict[str, Any]) -> dict[str, Any]:
+def constants_of(module: str) -> dict[str, Any]:
+    """The lists of actions and other plain values that one of MiniHack's modules has."""
+
+    def read(data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        ((kind, content),) = data.items()
+        return _key(content) if kind == "key" else {"list": list, "tuple": tuple}[kind](map(read, content))
+
+    return {name: read(data) for name, data in recorded()["constants"].get(module, {}).items()}
+
+
+def with_settings(env: Any, class_name: str, given: dict[str, Any]) -> dict[str, Any]:
     """The arguments that the class passes to its parent, when it was given those."""
     settings = recorded()["classes"][class_name]
     defaults, forced, fixed = (
@@ -61,13 +71,8 @@ def with_settings(class_name: str, given: dict[str, Any]) -> dict[str, Any]:
         raise TypeError(f"{class_name} has its own {name}, so it takes no other")
     for name in forced.keys() & given.keys():
         if not np.array_equal(given[name], forced[name]):
-            warn_from_outside(f"{name} has no effect: as in MiniHack, {class_name} has its own", UserWarning)
-    own = {
-        name: value
-        for name, value in (defaults | forced).items()
-        if "options" not in given or name not in _CHOOSE_OPTIONS
-    }
-    return own | given | {name: own[name] for name in forced if name in own} | fixed
+            refuse_idle(env, f"{name} can't be changed: as in MiniHack, {class_name} has its own")
+    return defaults | given | forced | fixed
 
 
 def level_with(class_name: str, **switches: bool) -> str:

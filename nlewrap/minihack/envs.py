@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from nlewrap.env._built_in import built_in
 from nlewrap.minihack._families import (
     MiniHackFightCorridor,
     MiniHackKeyDoor,
@@ -38,14 +39,15 @@ def _make_class(name: str) -> type[MiniHack]:
     parent = __getattr__(recorded()["classes"][name]["parent"])
 
     def __init__(self: MiniHack, *args: Any, **kwargs: Any) -> None:
-        super(_classes[name], self).__init__(*args, **with_settings(name, kwargs))
+        super(__class__, self).__init__(*args, **with_settings(self, name, kwargs))
 
     members = {
         "__init__": __init__,
         "__module__": __name__,
         "__doc__": f"{parent.__name__}, with this task's settings.",
     }
-    return type(name, (parent,), members)
+    __class__: Any = built_in()(type(name, (parent,), members))  # the name that it has in any class body
+    return __class__  # type: ignore[no-any-return]
 
 
 def __getattr__(name: str) -> type[MiniHack]:

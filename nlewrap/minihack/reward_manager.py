@@ -1,19 +1,22 @@
 """Rewards and endings as a list of events, under MiniHack's names.
 
-An env turns these classes into rules, which run natively. Their methods state the same in Python, and run only if a
-manager has a function or a subclass of the user's.
+An env turns these classes into rules, which run natively. Their methods state the same in Python, for managers with
+code of the user's and for `nlewrap run`. Users' subclasses call and override them, private ones too, so MiniHack's
+`reward_manager.py` dictates which there are and which calls which.
 """
 
 from __future__ import annotations
 
 import abc
 import enum
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from nlewrap._gamedata.actions import Command
 from nlewrap._util.checks import integer, strings
-from nlewrap.env._overrides import ObservationTuple
+from nlewrap.env._nethack import ObservationTuple
+from nlewrap.minihack._frozen import Freezable
 
 __all__ = [
     "AbstractRewardManager",
@@ -30,8 +33,7 @@ __all__ = [
 ]
 
 # On an episode's first frame, the frame before and the action are None.
-Frame = ObservationTuple
-RewardFunction = Callable[[Any, Frame | None, int | None, Frame], float]
+RewardFunction = Callable[[Any, ObservationTuple | None, int | None, ObservationTuple], float]
 
 
 class EventType(enum.IntEnum):
@@ -43,7 +45,7 @@ class EventType(enum.IntEnum):
     LOC = 3
 
 
-class Event(abc.ABC):
+class Event(Freezable, abc.ABC):
     """Something that can happen in an episode. It is checked on the first frame too, which step 1 pays for.
 
     Args:
@@ -59,7 +61,9 @@ class Event(abc.ABC):
         self.achieved = False
 
     @abc.abstractmethod
-    def check(self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> float:
+    def check(
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+    ) -> float:
         """Returns `self._set_achieved()` if it has happened, and otherwise 0."""
 
     def reset(self) -> None:
@@ -76,9 +80,12 @@ class MessageEvent(Event):
 
     def __init__(self, *args: Any, messages: Iterable[str]) -> None:
         super().__init__(*args)
-        self.messages = list(strings("messages", [messages] if isinstance(messages, str) else messages))
+        texts = strings("messages", [messages] if isinstance(messages, str) else messages)
+        self.messages = messages if isinstance(messages, list) else list(texts)
 
-    def check(self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> float:
+    def check(
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+    ) -> float:
         """See `Event`."""
         line = observation[env._message_index].tobytes()
         return self._set_achieved() if any(text.encode() in line for text in self.messages) else 0.0
@@ -89,10 +96,12 @@ class CoordEvent(Event):
 
     def __init__(self, *args: Any, coordinates: Sequence[int]) -> None:
         super().__init__(*args)
-        self.coordinates = tuple(integer("each coordinate", number, 0) for number in coordinates)
+        self.coordinates = tuple(coordinates)
         integer("the number of coordinates", len(self.coordinates), 2, 2)
 
-    def check(self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> float:
+    def check(
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+    ) -> float:
         """See `Event`."""
         is_there = observation[env._blstats_index][:2].tolist() == list(self.coordinates)
         return self._set_achieved() if is_there else 0.0
@@ -105,7 +114,9 @@ class LocEvent(Event):
         super().__init__(*args)
         self.loc = loc
 
-    def check(self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> float:
+    def check(
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+    ) -> float:
         """See `Event`."""
         return 0.0 if env.screen_contains(self.loc) else self._set_achieved()
 
@@ -118,7 +129,9 @@ class LocActionEvent(Event):
         self.loc, self.action = loc, action
         self.status = False  # whether `y` would do it now
 
-    def check(self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> float:
+    def check(
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+    ) -> float:
         """See `Event`."""
         key = None if action is None else env.actions[action]
         is_asked = key == self.action and not env.screen_contains(self.loc)
@@ -132,12 +145,14 @@ class LocActionEvent(Event):
         self.status = False
 
 
-def stairs_reward_function(env: Any, previous_observation: Frame | None, action: int | None, observation: Frame) -> int:
+def stairs_reward_function(
+    env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
+) -> int:
     """For `add_custom_reward_fn`: 1 on a staircase down. This one runs natively."""
     return int(observation[env._internal_index][4] != 0)
 
 
-class AbstractRewardManager(abc.ABC):
+class AbstractRewardManager(Freezable, abc.ABC):
     """What an env asks of its `reward_manager`. The two attributes are for `GroupedRewardManager`."""
 
     terminal_required: bool | None = None
@@ -145,7 +160,7 @@ class AbstractRewardManager(abc.ABC):
 
     @abc.abstractmethod
     def check_episode_end_call(
-        self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
     ) -> bool:
         """Notes what the frame earns, and returns whether the episode is a success."""
 
@@ -169,7 +184,7 @@ def _adder(name: str, doc: str, texts: Callable[[Any], Iterable[str]]) -> Callab
         terminal_required: bool = True,
         terminal_sufficient: bool = False,
     ) -> None:
-        self.add_message_event(
+        self._add_message_event(
             texts(*strings("name", [name])), reward, repeatable, terminal_required, terminal_sufficient
         )
 
@@ -222,7 +237,7 @@ class RewardManager(AbstractRewardManager):
         terminal_sufficient: bool = False,
     ) -> None:
         """The hero puts on an amulet."""
-        self.add_message_event(["amulet (being worn)."], reward, repeatable, terminal_required, terminal_sufficient)
+        self._add_message_event(["amulet (being worn)."], reward, repeatable, terminal_required, terminal_sufficient)
 
     def add_message_event(
         self,
@@ -233,6 +248,11 @@ class RewardManager(AbstractRewardManager):
         terminal_sufficient: bool = False,
     ) -> None:
         """Adds a `MessageEvent`."""
+        self._add_message_event(msgs, reward, repeatable, terminal_required, terminal_sufficient)
+
+    def _add_message_event(
+        self, msgs: Iterable[str], reward: float, repeatable: bool, terminal_required: bool, terminal_sufficient: bool
+    ) -> None:
         self.add_event(MessageEvent(reward, repeatable, terminal_required, terminal_sufficient, messages=msgs))
 
     def add_coordinate_event(
@@ -271,24 +291,27 @@ class RewardManager(AbstractRewardManager):
         Raises:
             KeyError: If `action_name` is no member of `nethack.Command`.
         """
-        if action_name.upper() not in Command.__members__:
-            raise KeyError(f"action_name must name a member of nethack.Command, not {action_name!r}")
-        terms = reward, repeatable, terminal_required, terminal_sufficient
-        self.add_event(LocActionEvent(*terms, loc=place_name.lower(), action=Command[action_name.upper()]))
+        self._add_loc_action_event(place_name, action_name, reward, repeatable, terminal_required, terminal_sufficient)
 
-    def _events_to_check(self) -> list[Event]:
-        return [event for event in self.events if not event.achieved]
+    def _add_loc_action_event(self, loc: str, action: str, *terms: Any) -> None:
+        if action.upper() not in Command.__members__:
+            raise KeyError(f"action_name must name a member of nethack.Command, not {action!r}")
+        self.add_event(LocActionEvent(*terms, loc=loc.lower(), action=Command[action.upper()]))
+
+    def _payers(self) -> Iterable[RewardFunction]:
+        """What the next frame is shown to."""
+        return *(event.check for event in self.events if not event.achieved), *self.custom_reward_functions
 
     def _check_complete(self) -> bool:
         has_enough = any(event.achieved for event in self.events if event.terminal_sufficient)
         return has_enough or all(event.achieved for event in self.events if event.terminal_required)
 
     def check_episode_end_call(
-        self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
     ) -> bool:
         """Notes what the frame earns, and returns whether the episode is a success."""
         earned = 0.0
-        for check in (*(event.check for event in self._events_to_check()), *self.custom_reward_functions):
+        for check in self._payers():
             earned += check(env, previous_observation, action, observation)  # `sum` rounds otherwise
         self._reward += earned
         return self._check_complete()
@@ -308,16 +331,24 @@ class RewardManager(AbstractRewardManager):
 class SequentialRewardManager(RewardManager):
     """Wants all of its events, in order and at most one a frame, whether or not they are required or sufficient."""
 
-    @property
+    @functools.cached_property
     def current_event_idx(self) -> int:
         """How many have been achieved."""
         return next((number for number, event in enumerate(self.events) if not event.achieved), len(self.events))
 
-    def _events_to_check(self) -> list[Event]:
-        return super()._events_to_check()[:1]
+    def _payers(self) -> Iterable[RewardFunction]:
+        for event in self.events[self.current_event_idx :][:1]:
+            yield event.check
+            self.current_event_idx += event.achieved
+        yield from self.custom_reward_functions
 
     def _check_complete(self) -> bool:
-        return all(event.achieved for event in self.events)
+        return self.current_event_idx == len(self.events)
+
+    def reset(self) -> None:
+        """Forgets the last episode."""
+        super().reset()
+        self.current_event_idx = 0
 
 
 class GroupedRewardManager(AbstractRewardManager):
@@ -338,7 +369,7 @@ class GroupedRewardManager(AbstractRewardManager):
         self.reward_managers.append(reward_manager)
 
     def check_episode_end_call(
-        self, env: Any, previous_observation: Frame | None, action: int | None, observation: Frame
+        self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
     ) -> bool:
         """Notes what the frame earns, and returns whether the episode is a success."""
         for member in self.reward_managers:

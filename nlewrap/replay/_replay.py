@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -111,8 +112,14 @@ class Replay:
 
     @property
     def keys(self) -> bytes:
-        """The agent's key for each step. `env.unwrapped.actions.index(key)` is its action."""
+        """The agent's key for each step, or the last of several. `env.unwrapped.actions.index(key)` is its action."""
         return self._history.inputs.keypresses
+
+    @property
+    def key_strings(self) -> list[bytes]:
+        """All of each step's keys, such as b"20s"."""
+        keys, ends = self._history.inputs.actions()
+        return [keys[first:end] for first, end in itertools.pairwise([0, *ends.tolist()])]
 
     @property
     def fault(self) -> str | None:

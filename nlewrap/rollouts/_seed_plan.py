@@ -18,7 +18,7 @@ Options = Mapping[str, Any] | OptionsFor
 
 
 def checked_pool(envs: NetHackVectorEnv, arguments: Mapping[str, Any]) -> Sequence[int]:
-    """The different core seeds that envs made with these arguments draw from, if they have a pool.
+    """The different core seeds that the envs draw from, if they have a pool. They were made with `arguments`.
 
     Raises:
         TypeError: If the envs differ from each other.
@@ -28,8 +28,7 @@ def checked_pool(envs: NetHackVectorEnv, arguments: Mapping[str, Any]) -> Sequen
         raise TypeError('character must be one string, since any env may play a seed: "@" draws it by the seed')
     if isinstance(level := arguments.get("level"), Sized) and not isinstance(level, str | os.PathLike):
         raise TypeError("level must be one for all, since any env may play a seed: options can give each seed its own")
-    pools = [pool for name in ("seed_pool", "seeds") if (pool := arguments.get(name)) is not None]  # MiniHack has both
-    return list(dict.fromkeys(map(int, pools[0]))) if pools else ()
+    return list(dict.fromkeys(envs.get_attr("seed_pool")[0].tolist()))
 
 
 def planned(seeds: list[int] | None, options: Options | None, pool: Sequence[int]) -> tuple[list[int], OptionsFor]:

@@ -13,7 +13,7 @@ from nlewrap._core.pool import Ids, Pool
 from nlewrap._core.reset import Reset
 from nlewrap._core.settings.seeding import checked_seeds
 from nlewrap._util.checks import integer, integers
-from nlewrap.env._reset_options import RESET_OPTIONS, checked_reset_options
+from nlewrap.env._resets import RESET_OPTIONS, checked_reset_options
 from nlewrap.env._starts import checked_start
 from nlewrap.game._inspection import resuming
 from nlewrap.levels._level import Level, checked_level

@@ -13,12 +13,12 @@ from gymnasium.vector.utils import batch_space
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, zeroed_arrays
-from nlewrap._core.infos.keys import Info
+from nlewrap._core.infos.keys import STEP_KEYS, Info
 from nlewrap._core.infos.numeric import wants_numbers
-from nlewrap._core.pool import Ids, Outcomes, Pool, quick_batch
+from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap._core.replays.replay_folder import ReplayFolder
 from nlewrap._util.calls import Claim, change_and_follow, exclusive
-from nlewrap._util.checks import choices, integer, integers
+from nlewrap._util.checks import integer, integers
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
 from nlewrap._util.pickling import stored_as
@@ -35,7 +35,7 @@ from nlewrap.vector._games import make_games
 from nlewrap.vector._infos import ordinary_infos, put
 from nlewrap.vector._inspection import one_call_at_a_time
 from nlewrap.vector._judge import Judge
-from nlewrap.vector._results import Batch, Steps, VectorResults
+from nlewrap.vector._results import Batch, Returned, VectorResults
 from nlewrap.vector._spaces import batched_space
 
 _Result = TypeVar("_Result")
@@ -53,9 +53,9 @@ _NOT_COPIED = (
     "_kept",
     "_output",
     "_all_ids",
+    "_unsaved",
     "_read_only",
     "_judging",
-    "_unsaved",
 )
 
 
@@ -111,19 +111,18 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         if judge is not None and not callable(judge):
             raise TypeError(f"judge must be a function, not {judge!r}")
+        self.judge_failures = 0
         self._judge, self.infos = judge, "numeric" if wants_numbers(infos) else "full"
         cores, model = make_games(task, count, kwargs)
         self._folder = None if record is None else ReplayFolder(record)
-        keys = bytes(model._action_keys.values())
-        self._pool = Pool(cores, self.num_threads, keys, [False] * count, judge is not None, record is not None)
+        self._pool = Pool(cores, self.num_threads, [False] * count, judge is not None, record is not None)
         self._copy = bool(copy)
 
-        self.actions = model.actions
         self.render_mode = model.render_mode
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = model.observation_space
-        self.single_action_space = model.action_space
-        self.action_space = batch_space(model.action_space, count)
+        self.single_action_space = gym.spaces.Discrete(len(model.actions))
+        self.action_space = batch_space(self.single_action_space, count)
         self.throughput = ThroughputMeter()
         self._make_what_is_not_copied()
 
@@ -137,7 +136,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._read_only, self._judging = Claim(), Claim()
         self._unsaved = []  # a copy would save them twice
         self._all_ids = np.arange(count)
-        self._pool.make_ready(self._output)
+        self._pool.step_quickly_into(self._output)
 
     @one_call_at_a_time
     def __getstate__(self) -> dict[str, Any]:
@@ -189,7 +188,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
         def follow() -> None:
             self._output = resets.buffers or self._output
-            self._pool.make_ready(self._output)
+            self._pool.step_quickly_into(self._output)
             super(NetHackVectorEnv, self).reset(seed=resets.first_seed)
             self.throughput.start()
 
@@ -237,7 +236,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         obs, outcomes = self._start_and_wait(resets)
         by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
         by_env[resets.ids], mask[resets.ids] = outcomes, True
-        info = ordinary_infos(by_env, mask)
+        info = ordinary_infos({key: by_env[key].copy() for key in STEP_KEYS}, mask)
         put(info, self.num_envs, {env_id: pool.cores[env_id].identity() for env_id in resets.ids.tolist()})
         return obs, self._as_asked(info, self.num_envs)
 
@@ -284,7 +283,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """Steps every env, or some, and waits for them.
 
         Args:
-            actions: One for each env that steps, as whole numbers of any type.
+            actions: One for each env that steps, as whole numbers of any type. In a list, any may be a string of keys.
             env_ids: The envs to step. Their rows then come in this order, in new arrays.
             autoreset_mode: For this step, in place of the env's own.
             warn: False leaves out the `EngineWarning` for a fault. The info still tells of it.
@@ -300,10 +299,9 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
         if self._judge is not None:
             return self._step_and_judge(actions, env_ids, mode, warn)
-        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and self.infos == "full"
-        ready = self._pool.ready if is_usual and not self._read_only and not self._unsaved else None
-        batch: Batch | None = quick_batch(
-            ready, actions, self.throughput, NetHackVectorEnv._finish_step, self, warn, mode
+        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and not self._read_only and not self._unsaved
+        batch: Batch | None = (
+            self._pool.step_quickly(actions, mode, self._finish_quick_step, warn) if is_usual else None
         )
         return batch or self._step(actions, env_ids, mode, warn)
 
@@ -315,30 +313,24 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     @one_call_at_a_time
     def _step(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
-        if env_ids is not None:
-            frames, outcomes, ids = self._step_some(actions, env_ids, mode)
-            return self._batch(frames(), outcomes, ids, warn)
-        self._prepare_to_step()
-        obs, target = self._output.take()
-        self._pool.step_all(choices("actions", actions, self.num_envs), target, mode)
-        return self._finish_step(obs, warn)
+        frames, outcomes, ids = self._send_and_join(actions, env_ids, mode)
+        return self._batch(frames(), outcomes, ids, warn)
 
-    def _prepare_to_step(self) -> None:
+    def _send_and_join(self, actions: Any, env_ids: Any, mode: int) -> Returned:
         self._require_idle("step")
         self._save_episodes()
-
-    def _step_some(self, actions: Any, env_ids: Any, mode: int) -> Steps:
-        self._prepare_to_step()
         pool, ids = self._pool, self._all_ids if env_ids is None else integers("env_ids", env_ids)
-        actions, packed = choices("actions", actions, len(ids)), self._output is self._fresh
+        packed = self._output is self._fresh
         if packed and len(ids) < self.num_envs:
             target = ArraySet(obs := empty_arrays(pool.keys, pool.crop, (len(ids),)), pool.crop)
         else:
             obs, target = self._output.take()
         pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)
-        return Steps(lambda: obs if packed or env_ids is None else _rows(obs, ids), pool.join(len(ids)), ids)
+        outcomes = pool.join(len(ids))
+        pool.check_open()
+        return Returned(lambda: obs if packed or env_ids is None else _rows(obs, ids), outcomes, ids)
 
-    _step_and_hold = one_call_at_a_time(_step_some)
+    _step_and_hold = one_call_at_a_time(_send_and_join)
 
     def _step_and_judge(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
         steps = self._step_and_hold(actions, env_ids, mode)
@@ -354,18 +346,6 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._pool.take_back_held()
         if isinstance(self._output, ReusedArrays):
             self._pool.observe(self._all_ids, self._output)
-
-    def _finish_step(self, obs: Observation, warn: bool) -> Batch:
-        outcomes, columns = self._pool.finish_step_all(), self._pool.columns.take()[0]
-        for member, column in columns.items():
-            column[...] = outcomes[member]
-        return self._batch(obs, outcomes, self._all_ids, warn, columns)
-
-    def _with_events(self, batch: Batch, warn: bool) -> Batch:
-        """native/python/steps.c calls this."""
-        self._pool.check_open()
-        self._add_events(batch[4], self._pool.all_outcomes, self._all_ids, warn)
-        return batch
 
     # ---- First ready, first served
 
@@ -411,7 +391,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """
         self._require_writable("send")
         ids = self._all_ids if env_id is None else integers("env_id", env_id)
-        actions, mode = choices("actions", actions, len(ids)), self._mode(autoreset_mode)
+        mode = self._mode(autoreset_mode)
         self._finish_interrupted_call()
         self._save_episodes()
         self._pool.send_steps(ids, actions, self._lasting_arrays(), mode, joining=False)
@@ -449,7 +429,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         batch[4].update(env_id=ids, _env_id=mask if self.infos == "full" else mask.copy())
         return batch
 
-    def _receive(self, count: int, timeout: float) -> Steps:
+    def _receive(self, count: int, timeout: float) -> Returned:
         self._pool.check_open()
         self._require_writable("recv")
         if self.in_flight < count:
@@ -458,7 +438,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
                 "call async_reset() or send() first"
             )
         ids, outcomes = self._pool.receive(count, timeout)
-        return Steps(lambda: _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
+        return Returned(lambda: _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
 
     _receive_and_hold = one_call_at_a_time(_receive)
 

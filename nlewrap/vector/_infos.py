@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from nlewrap._core.infos.keys import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS, Info
 from nlewrap._core.infos.numeric import numeric_batch
 from nlewrap._core.pool import Ids, Outcomes, Pool
-from nlewrap.env.base import _fault_info, _fault_warning
+from nlewrap.env._native import fault_info
 from nlewrap.replay import Replay
-from nlewrap.replay._replay import engine_error
 
 Unsaved = list[tuple[Replay, Info]]  # episodes for `record=`, each with its outcome
 
@@ -44,7 +43,7 @@ def _entries(nested: Info, row: int) -> Info:
 
 def ordinary_infos(columns: Any, mask: NDArray[np.bool_]) -> Info:
     """The keys that every env has at every step, from the members of outcomes. Their masks share one array."""
-    return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[member] for key, member in STEP_KEYS.items()}
+    return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[key] for key in STEP_KEYS}
 
 
 @functools.lru_cache(maxsize=32)
@@ -95,14 +94,10 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
     size, faulted, totals = len(outcomes), outcomes["faulted"], {key: outcomes[key] for key in TOTAL_KEYS}
     endings, faults, warnings = {}, {}, []
     for row, env_id in env_ids.items():
-        ending = endings[row] = {"killer": None if faulted[row] else pool.cause(env_id) or None, **pool.record(env_id)}
-        for key, column in totals.items():
-            ending[key] = column[row]
-        if pool.cores[env_id].program.part_names:
-            ending["reward_parts"] = pool.reward_parts(env_id)
+        endings[row] = pool.ending(env_id) | {key: column[row] for key, column in totals.items()}
         if faulted[row]:
-            faults[row] = _fault_info(engine_error(pool.fault(env_id)))
-            warnings.append(_fault_warning(faults[row]["engine_error"]))
+            faults[row], warning = fault_info(pool.fault(env_id))
+            warnings.append(warning)
     put(info, size, endings)
     put(info, size, faults)
     for row, env_id in env_ids.items() if pool.keeps_episodes else ():
@@ -153,5 +148,5 @@ def _move_to_final(
     put(info["final_info"], size, {row: faults[row] for row in env_ids if row in faults})
     for row, env_id in env_ids.items():
         started = pool.cores[env_id].result
-        for key, field in STEP_KEYS.items():
-            info[key][row] = getattr(started, field)
+        for key in STEP_KEYS:
+            info[key][row] = getattr(started, key)

@@ -15,8 +15,8 @@ from nlewrap._core.reading import Situation, situation, symbols_of
 from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.pickling import Versioned
+from nlewrap.env._nethack import Nethack
 from nlewrap.errors import CallOrderError
-from nlewrap.game._seeding import EngineView
 from nlewrap.observations import Observation
 from nlewrap.prompt import Prompt
 from nlewrap.replay import Snapshot
@@ -35,10 +35,11 @@ _OF_ONE_ENV: dict[str, Callable[..., Any]] = {
     "observation_space": lambda envs, core: envs.single_observation_space,
     "render_mode": lambda envs, core: envs.render_mode,
     "character": lambda envs, core: core.setup.config.character,
+    "seed_pool": lambda envs, core: np.frombuffer(core.setup.seed_pool, np.uint64),
     "level": lambda envs, core: core.level,
     "_steps": lambda envs, core: core.result.episode_length,
     "_max_episode_steps": lambda envs, core: core.limits.max_episode_steps,
-    "get_seeds": lambda envs, core: EngineView(core).get_current_seeds(),
+    "get_seeds": lambda envs, core: Nethack._of_env(core, ()).get_current_seeds(),
     "describe": lambda envs, core, x, y: core.describe(x, y),
     "observe": lambda envs, core, *keys: core.observe(keys),
     "observe_ending": lambda envs, core, *keys: core.observe_ending(keys),
@@ -59,8 +60,12 @@ class VectorInspection(Versioned):
 
     _pool: Pool
     _judging: Claim  # taken while the judge runs
-    actions: Sequence[int]
     render_mode: str | None
+
+    @property
+    def actions(self) -> Sequence[int | bytes]:
+        """The key, or the string of keys, that each action presses."""
+        return self._pool.actions.given
 
     def _finish_interrupted_call(self) -> None:
         if not self._judging:
@@ -124,7 +129,7 @@ class VectorInspection(Versioned):
     @one_call_at_a_time
     def get_text_views(self, env_ids: Any = None, *, with_map: bool = False) -> list[TextView]:
         """Returns each env's game in words, as `nlewrap.views.text.text_view` gives a single env's."""
-        describer, pressable = Describer(with_map), frozenset(self.actions)
+        describer, pressable = Describer(with_map), frozenset(self._pool.actions.first_keys)
         return [describer.view_of(self._pool.cores[env_id], pressable) for env_id in self._idle_ids(env_ids).tolist()]
 
     @one_call_at_a_time

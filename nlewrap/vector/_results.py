@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos.keys import STEP_KEYS, Info
+from nlewrap._core.infos.keys import Info
 from nlewrap._core.pool import SAME_STEP, Ids, Outcomes
 from nlewrap._core.replays.replay_folder import ReplayFolder
 from nlewrap._util.calls import exclusive, warn_from_outside
@@ -24,8 +24,8 @@ from nlewrap.vector._judge import Judge, Rulings, ask
 Batch = tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
 
-class Steps(NamedTuple):
-    """Those that the pool has handed back."""
+class Returned(NamedTuple):
+    """Steps that the pool has handed back."""
 
     frames: Callable[[], Observation]  # as they are when it is called, since a verdict can reset an env
     outcomes: Outcomes
@@ -36,32 +36,37 @@ class VectorResults(VectorInspection):
     throughput: ThroughputMeter
     _native_mode: int
     _unsaved: Unsaved
+    _all_ids: Ids
+    _judge: Judge | None
+    _folder: ReplayFolder | None
+    infos: str
+    judge_failures: int
 
-    # The defaults are for pickles that are older than these.
-    infos = "full"
-    _judge: Judge | None = None
-    _folder: ReplayFolder | None = None
-    judge_failures = 0
+    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool) -> Batch:
+        pool = self._pool
+        columns = {name: column[: len(ids)] for name, column in pool.columns.take()[0].items()}
+        for name, column in columns.items():
+            column[...] = outcomes[name]
+        info = ordinary_infos(columns, pool.all_true[: len(ids)])
+        return self._finished(
+            (obs, columns["reward"], columns["terminated"], columns["truncated"], info), outcomes, ids, warn
+        )
 
-    def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool, columns: Any = None) -> Batch:
+    def _finish_quick_step(self, batch: Batch, warn: bool) -> Batch:
+        return self._finished(batch, None, self._all_ids, warn)
+
+    def _finished(self, batch: Batch, outcomes: Outcomes | None, ids: Ids, warn: bool) -> Batch:
+        """Counts the steps, and adds what is known only of some envs. None stands for every env's outcome."""
         steps, turns, ended, began = self._pool.tally()
         self.throughput.update(steps, turns, ended)
-        if columns is None:
-            flags = ("reward", "terminated", "truncated")
-            columns = {member: outcomes[member] for member in STEP_KEYS.values()}
-            columns |= {member: outcomes[member].copy() for member in flags}
-        info = ordinary_infos(columns, self._pool.all_true[: len(ids)])
         if ended or began:
-            self._add_events(info, outcomes, ids, warn)
-        return obs, columns["reward"], columns["terminated"], columns["truncated"], self._as_asked(info, len(ids))
-
-    def _add_events(self, info: Info, outcomes: Outcomes, ids: Ids, warn: bool) -> None:
-        for message in add_events(info, self._pool, outcomes, ids, self._unsaved):
-            if warn:
-                warn_from_outside(message, EngineWarning)
-        if self._unsaved:
+            outcomes = self._pool.latest_outcomes() if outcomes is None else outcomes
+            for message in add_events(batch[4], self._pool, outcomes, ids, self._unsaved):
+                if warn:
+                    warn_from_outside(message, EngineWarning)
             with contextlib.suppress(OSError):  # the caller gets this batch, and the error from the next step
                 self._save_episodes()
+        return batch if self.infos == "full" else (*batch[:4], self._as_asked(batch[4], len(ids)))
 
     def _as_asked(self, info: Info, size: int) -> Info:
         if self.infos == "full":
@@ -76,12 +81,12 @@ class VectorResults(VectorInspection):
 
     # ---- The judge runs between two claims on the pool, so that it can look at the envs.
 
-    def _judged(self, steps: Steps, warn: bool) -> Batch:
+    def _judged(self, steps: Returned, warn: bool) -> Batch:
         obs = steps.frames()
         return self._conclude(steps, obs, self._ask_judge(obs, steps), warn)
 
     @exclusive(operator.attrgetter("_judging"), object)
-    def _ask_judge(self, obs: Observation, steps: Steps) -> Rulings:
+    def _ask_judge(self, obs: Observation, steps: Returned) -> Rulings:
         assert self._judge is not None
         try:
             return ask(self._judge, obs, steps.outcomes, steps.ids)
@@ -90,6 +95,6 @@ class VectorResults(VectorInspection):
             raise
 
     @one_call_at_a_time
-    def _conclude(self, steps: Steps, obs: Observation, rulings: Rulings, warn: bool) -> Batch:
+    def _conclude(self, steps: Returned, obs: Observation, rulings: Rulings, warn: bool) -> Batch:
         outcomes = self._pool.judge(steps.ids, *rulings)
         return self._batch(steps.frames() if self._pool.state.began else obs, outcomes, steps.ids, warn)

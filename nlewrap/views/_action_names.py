@@ -69,8 +69,11 @@ def samples_of(actions: Mapping[int, int]) -> tuple[str, ...]:
     return tuple(texts[key] for key in actions if key in texts) or tuple(map(chr, actions))
 
 
-def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> list[int]:
-    """The actions that a text stands for. Raises ValueError if it is none in this situation."""
+def action_for(text: Any, actions: Mapping[int, int], situation: Situation) -> int | bytes:
+    """The index of the action that a text stands for, or its string of keys.
+
+    Raises ValueError if it is none in this situation.
+    """
     if not isinstance(text, str):
         raise ValueError(f'an action must be a string, such as "north", not {reprlib.repr(text)}')
     if len(text) > _LONGEST_ACTION:
@@ -79,7 +82,7 @@ def actions_for(text: Any, actions: Mapping[int, int], situation: Situation) -> 
     for key in pressed:
         if key not in actions:
             raise ValueError(f"{text!r} needs the key {chr(key)!r}, which is not among this env's actions")
-    return [actions[key] for key in pressed]
+    return actions[pressed[0]] if len(pressed) == 1 else pressed
 
 
 def _is_named(choice: Choice, text: str) -> bool:

@@ -160,7 +160,7 @@ class GameDescriber(Describer):
 
     @one_thread_at_a_time
     def write(self) -> TextView:
-        return self.view_of(self._core, frozenset(self.game._action_keys.values()))
+        return self.view_of(self._core, frozenset(self._core.actions.first_keys))
 
     @one_thread_at_a_time
     def situation(self) -> reading.Situation:

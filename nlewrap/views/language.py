@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from nlewrap._core.core import Core
 from nlewrap._core.reading import first_key_layout
-from nlewrap._core.settings.config import Config
 from nlewrap._util.pickling import builders, reduced
-from nlewrap.views._action_names import actions_for, names_of, samples_of
+from nlewrap.views._action_names import action_for, names_of, samples_of
 from nlewrap.views._describer import GameDescriber
 
 __all__ = ["LanguageWrapper", "VectorLanguageWrapper"]
@@ -46,9 +45,10 @@ def _observation_text() -> gym.spaces.Text:
     return gym.spaces.Text(_LONGEST_OBSERVATION, min_length=0, charset=_CHARACTERS + "\n")
 
 
-def _naming(keys: Iterable[int], config: Config) -> tuple[dict[int, int], tuple[str, ...], _ActionText]:
+def _naming(core: Core) -> tuple[dict[int, int], tuple[str, ...], _ActionText]:
     """The first action for each key, the actions' names and their space."""
-    actions = {int(key): action for action, key in reversed(list(enumerate(keys)))}
+    actions = {keys[0]: action for action, keys in reversed(core.actions.keys.items()) if len(keys) == 1}
+    config = core.setup.config
     names = names_of(actions, first_key_layout(config), config.wizard)
     return actions, names, _ActionText(samples_of(actions))
 
@@ -58,8 +58,8 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
 
     An action is a choice or a control of the open prompt, by its text or some words of that, one of `action_names`,
     or one character for that key. It may have a count, as in "search 20". At a text entry, any other string is typed
-    and confirmed. Each key takes a step of the wrapped env. A string that is none of these raises ValueError and
-    presses nothing.
+    and confirmed. All of its keys take one step of the wrapped env. A string that is none of these raises
+    ValueError and presses nothing.
 
     Args:
         env: A single nlewrap env.
@@ -73,10 +73,7 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
         gym.utils.RecordConstructorArgs.__init__(self, with_map=with_map)
         super().__init__(env)
         self._writer = GameDescriber(env, with_map)
-        game = self._writer.game
-        self._actions, self.action_names, self.action_space = _naming(
-            game._action_keys.values(), game._core.setup.config
-        )
+        self._actions, self.action_names, self.action_space = _naming(self._writer.game._core)
         self.observation_space = _observation_text()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
@@ -88,28 +85,13 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
         """Presses the keys that `action` stands for.
 
         Returns:
-            The last frame in words, the sum of the rewards, and the last step's flags and info.
+            The frame in words, and the env's reward, flags and info.
 
         Raises:
             ValueError: If the text is no action here. Nothing is pressed then.
         """
-        total = 0.0
-        for number in actions_for(action, self._actions, self._writer.situation()):
-            _, reward, terminated, truncated, info = self.env.step(number)
-            total += float(reward)
-            if terminated or truncated:
-                break
-        return str(self._writer.write()), total, terminated, truncated, info
-
-
-def _with_rows(whole: Any, part: Any, rows: Any, size: int) -> Any:
-    """A copy of a batch's array or infos, with those of some envs in their place."""
-    if isinstance(part, dict):
-        whole = whole or {}
-        return whole | {key: _with_rows(whole.get(key), value, rows, size) for key, value in part.items()}
-    merged = np.full(size, None if part.dtype == object else 0, part.dtype) if whole is None else whole.copy()
-    merged[rows] = part
-    return merged
+        _, *rest = self.env.step(action_for(action, self._actions, self._writer.situation()))
+        return str(self._writer.write()), *rest  # type: ignore[return-value]
 
 
 class VectorLanguageWrapper(gym.vector.VectorWrapper):
@@ -135,8 +117,8 @@ class VectorLanguageWrapper(gym.vector.VectorWrapper):
         super().__init__(env)
         if self.env.autoreset_mode is AutoresetMode.SAME_STEP:
             raise ValueError("an episode's last text needs the autoreset mode NEXT_STEP or DISABLED, not SAME_STEP")
-        self._with_map, config = with_map, self.env._pool.cores[0].setup.config
-        self._actions, self.action_names, self.single_action_space = _naming(self.env.actions, config)
+        self._with_map = with_map
+        self._actions, self.action_names, self.single_action_space = _naming(self.env._pool.cores[0])
         self.single_observation_space = _observation_text()
         self.action_space = batch_space(self.single_action_space, env.num_envs)
         self.observation_space = batch_space(self.single_observation_space, env.num_envs)
@@ -155,25 +137,16 @@ class VectorLanguageWrapper(gym.vector.VectorWrapper):
         Raises:
             ValueError: If any text is no action in its env, which it names. Nothing is pressed in any env then.
         """
-        plans = self._plans(actions)
-        _, rewards, *rest = self.env.step([plan[0] for plan in plans])
-        for index in range(1, max(map(len, plans))):
-            going = np.flatnonzero(~(rest[0] | rest[1]) & [len(plan) > index for plan in plans])
-            if not len(going):
-                break
-            rewards = rewards.copy()
-            _, more, *latest = self.env.step([plans[row][index] for row in going], going)
-            rewards[going] += more
-            rest = [_with_rows(whole, part, going, len(plans)) for whole, part in zip(rest, latest, strict=True)]
-        return self._texts(), rewards, *rest
+        _, *rest = self.env.step(self._read(actions))
+        return self._texts(), *rest
 
-    def _plans(self, texts: Sequence[str]) -> list[list[int]]:
-        if isinstance(texts, str) or len(texts) != self.num_envs:
+    def _read(self, texts: Sequence[str]) -> list[int | bytes]:
+        if isinstance(texts, str | Mapping | Set) or len(texts) != self.num_envs:
             raise ValueError(f"actions must be a sequence of {self.num_envs} strings, one for each env")
-        plans = []
+        actions = []
         for env_id, (text, situation) in enumerate(zip(texts, self.env._situations(), strict=True)):
             try:
-                plans.append([0] if situation.is_over else actions_for(text, self._actions, situation))
+                actions.append(0 if situation.is_over else action_for(text, self._actions, situation))
             except ValueError as error:
                 raise ValueError(f"env {env_id}: {error}") from None
-        return plans
+        return actions

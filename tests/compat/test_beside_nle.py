@@ -3,22 +3,22 @@
 import copy
 import random
 
+import internals
 import minihack_oracle
 import needs
 import numpy as np
 import oracle
 import pytest
 import random_play
+from compat_internals import NLE, Nethack, class_as_nle
 
 import nlewrap
-from nlewrap._registration import TASKS, task_of
-from nlewrap.compat import _minihack, _nethack, _nle
 
 QUIT = 0x80 | ord("q")
 
 
 def pair(task, **arguments):
-    return _nle.twin_of(TASKS[task], "nle.env.tasks")(**arguments), oracle.nle_env(task, **arguments)
+    return class_as_nle(task)(**arguments), oracle.nle_env(task, **arguments)
 
 
 def reset_both(ours, theirs, core):
@@ -59,7 +59,9 @@ def play_both(ours, theirs, core, actions=None, raw_keys=b""):
     return step
 
 
-@pytest.mark.parametrize("task", [task for task in TASKS if task not in ("NetHack", "NetHackChallenge")])
+@pytest.mark.parametrize(
+    "task", [task for task in internals.TASK_CLASSES if task not in ("NetHack", "NetHackChallenge")]
+)
 def test_the_step_limit_terminates_on_the_top_ten_list(task):
     ours, theirs = pair(task, max_episode_steps=60)
     assert ours.observation_space == theirs.observation_space
@@ -95,7 +97,7 @@ def test_raw_keys_earn_what_they_do_on_nle(task):
     play_both(ours, theirs, 4, raw_keys=random_play.MOVES + b"5 ")
     replay = ours.snapshot().replay()
     assert len(replay.keys) > 300
-    np.testing.assert_array_equal(list(replay)[-1].obs["glyphs"], ours.observe("glyphs")["glyphs"])
+    np.testing.assert_array_equal(list(replay)[-1].obs["glyphs"], ours.nethack.game.observe("glyphs")["glyphs"])
 
 
 @pytest.mark.parametrize(("limit", "status"), [(6, 2), (5, -1)])
@@ -114,11 +116,10 @@ def test_the_character_is_the_one_that_nle_makes_of_it(character, wizard):
     reset_both(*pair("NetHackScore", character=character, wizard=wizard), 1)
 
 
-def test_a_character_that_nethack_mends_warns_and_a_misspelt_one_is_refused():
+@pytest.mark.parametrize("character", ["wiz-gno-cha-mal", "cav-hum-new-mal"])
+def test_a_character_that_nethack_mends_warns_and_is_nles(character):
     with pytest.warns(nlewrap.SettingWarning, match="replace a part"):
-        _nle.NLE(character="wiz-gno-cha-mal")
-    with pytest.raises(ValueError, match="'wzi' is unknown"):
-        _nle.NLE(character="wzi")
+        reset_both(*pair("NetHackScore", character=character), 1)
 
 
 def test_a_subclass_sees_the_calls_that_it_does_on_nle():
@@ -146,7 +147,7 @@ def test_a_subclass_sees_the_calls_that_it_does_on_nle():
         env.calls = []
         return env
 
-    ours, theirs = watched(_nle.twin_of(TASKS["NetHackGold"], "nle.env.tasks")), watched(NetHackGold)
+    ours, theirs = watched(class_as_nle("NetHackGold")), watched(NetHackGold)
     play_both(ours, theirs, 1)
     assert ours.calls == theirs.calls
 
@@ -160,7 +161,7 @@ def test_setting_the_step_count_moves_the_limit():
 
 
 def test_arrays_are_reused_and_the_seed_of_a_reset_is_ignored():
-    env = _nle.NLE(observation_keys=("glyphs", "blstats"))
+    env = NLE(observation_keys=("glyphs", "blstats"))
     first, _ = env.reset(seed=1)
     seeds, draw = env.get_seeds(), env.np_random.random()
     assert env.step(0)[0]["glyphs"] is first["glyphs"] is env.last_observation[0] is env.reset(seed=1)[0]["glyphs"]
@@ -170,7 +171,7 @@ def test_arrays_are_reused_and_the_seed_of_a_reset_is_ignored():
 
 
 def test_a_copy_has_arrays_of_its_own():
-    env = _nle.NLE(observation_keys=("glyphs", "blstats"))
+    env = NLE(observation_keys=("glyphs", "blstats"))
     env.reset()
     twin = copy.deepcopy(env)
     np.testing.assert_array_equal(twin.last_observation[0], env.last_observation[0])
@@ -178,7 +179,7 @@ def test_a_copy_has_arrays_of_its_own():
 
 
 def test_the_raw_game_ends_and_reseeds_as_nles():
-    ours, theirs = _nethack.Nethack(ttyrec=None), oracle.NleGame(nlewrap.OBSERVATION_KEYS, "mon-hum-neu-mal")
+    ours, theirs = Nethack(ttyrec=None), oracle.NleGame(nlewrap.OBSERVATION_KEYS, "mon-hum-neu-mal")
     ours.set_initial_seeds(1, 2)
     theirs.reset(nlewrap.Seeds(1, 2))
     ours.reset()
@@ -198,10 +199,10 @@ def test_the_raw_game_ends_and_reseeds_as_nles():
 def test_minihack_ends_as_the_real_one(name):
     minihack_oracle.minihack()
     env_id = f"MiniHack-{name}-v0"
-    task, arguments = task_of(env_id)
+    task, arguments = internals.task_of(env_id)
     arguments["observation_keys"] = ("glyphs", "chars_crop", "tty_chars_crop", "blstats", "message", "pixel_crop")
     arguments["max_episode_steps"] = 40
-    ours, theirs = _minihack.task_named(task.__name__)(**arguments), minihack_oracle.Stock(env_id, **arguments).env
+    ours, theirs = class_as_nle(task.__name__)(**arguments), minihack_oracle.Stock(env_id, **arguments).env
     assert ours.observation_space == theirs.observation_space
     for core in range(3):
         play_both(ours, theirs, core, range(min(8, len(ours.actions))))
@@ -212,7 +213,7 @@ def test_minihack_ends_as_the_real_one(name):
 
 
 def test_minihack_draws_from_its_seeds_with_the_random_module():
-    env = _minihack.task_named("MiniHackRoom5x5")(seeds=range(1000))
+    env = class_as_nle("MiniHackRoom5x5")(seeds=range(1000))
     random.seed(3)
     env.reset(seed=0)
     assert env.get_seeds() == (*[random.Random(3).choice(range(1000))] * 2, False, None)

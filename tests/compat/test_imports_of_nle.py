@@ -1,14 +1,19 @@
 """`nlewrap run` and `nlewrap.compat.install()`, each in a process of its own."""
 
+import json
+import operator
 import signal
 import sys
 import textwrap
 
 import child
+import minihack_oracle
 import needs
 import pytest
 
+import nlewrap
 from nlewrap.cli import main
+from nlewrap.dataset import ReplayDataset
 
 PLAYS = """
     import multiprocessing, pickle
@@ -88,50 +93,122 @@ def test_a_command_that_cannot_run_is_named(command, words, capsys, monkeypatch)
     assert words in capsys.readouterr().err
 
 
-def run_with_old_gym(tmp_path, code):
-    """With a stand-in, since the real one makes every import of `nle` print a notice. It fills `makers`."""
-    (tmp_path / "gym-0.23.0.dist-info").mkdir()
-    (tmp_path / "gym-0.23.0.dist-info" / "METADATA").write_text("Name: gym\nVersion: 0.23.0\n")
-    prelude = f"""
-        import sys, types
-        import gymnasium, nlewrap.compat
-        sys.path.append({str(tmp_path)!r})
-        makers = {{}}
-        register = lambda env_id, entry_point, kwargs, order_enforce: makers.update({{env_id: entry_point}})
-        gym = sys.modules["gym"] = types.SimpleNamespace(
-            Env=type("Env", (), {{}}), spaces=gymnasium.spaces, envs=types.SimpleNamespace(register=register)
-        )
+def test_a_module_of_the_real_package_says_what_to_install():
+    done = child.run("""
+        import pkgutil
+        pkgutil.extend_path = lambda path, name: path  # as if they were not installed
+        import nlewrap.compat
         nlewrap.compat.install()
+        import minihack.tiles.rendering
+    """)
+    assert b"pip install minihack" in done.stderr
+
+
+PUBLIC_NAMES = """
+    import importlib, json, pkgutil, types, warnings
+    warnings.simplefilter("ignore")
+    import minihack, nle
+
+    def is_theirs(value):
+        home = value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", None)
+        return not home or home.split(".")[0] in ("nle", "minihack")
+
+    names = {}
+    for package in nle, minihack:
+        found = [one.name for one in pkgutil.walk_packages(package.__path__, f"{package.__name__}.", lambda name: None)]
+        for name in [package.__name__, *found]:
+            # The programs that come with them are not imported, and the library is no module.
+            if not {"agent", "scripts", "tests", "window", "libnethack"} & {*name.split(".")}:
+                members = vars(importlib.import_module(name)).items()
+                names[name] = [key for key, value in members if key[0] != "_" and is_theirs(value)]
+    print(json.dumps(names))
+"""
+# What their modules leave behind from a loop or an import.
+LEFT_OVER = {
+    "action",
+    "enum_class",
+    "name",
+    "entry_point",
+    "kwargs",
+    "TYPE_CHECKING",
+    "import_error",
+    "nld",
+    "converter",
+    "nle",
+    "minihack",
+}
+
+
+@pytest.mark.slow
+def test_every_public_name_of_both_wheels_is_there_or_says_what_to_do():
+    minihack_oracle.minihack()
+    names = json.loads(child.run(PUBLIC_NAMES).stdout.splitlines()[-1])
+    assert sum(map(len, names.values())) > 600
+    script = f"""
+        import nlewrap.compat
+        nlewrap.compat.install()
+        for module, names in {names}.items():
+            for name in {{*names}} - {LEFT_OVER}:
+                try:
+                    exec(f"from {{module}} import {{name}}")
+                except ImportError as error:
+                    if "under `nlewrap run`: " not in str(error):
+                        print(module, name)
     """
-    child.output_of(textwrap.dedent(prelude) + textwrap.dedent(code))
+    assert child.output_of(script).decode() == ""
 
 
-def test_the_old_gym_gets_the_old_interface(tmp_path):
-    code = """
-        import nle.env
-
-        for env_id in "NetHackChallenge-v0", "MiniHack-Corridor-R2-v0":
-            env = makers[env_id](max_episode_steps=2)
-            assert isinstance(env, nle.env.NLE) and isinstance(env, gym.Env) and not env._judged_in_python
-            assert env.seed(1, 2) == (1, 2, False)
-            assert env.reset() in env.observation_space and env.get_seeds() == (1, 2, False)
-            assert "@" in env.render("ansi")
-            (_, _, early, _), (obs, _, done, info) = env.step(0), env.step(0)
-            assert (early, done, info["end_status"], obs["blstats"].any()) == (False, True, -1, False)
+def test_their_constants_have_their_values():
+    minihack = minihack_oracle.minihack()
+    wanted = (
+        "envs.keyroom.APPLY_ACTIONS",
+        "envs.skills_freeze.freeze_msgs",
+        "reward_manager.Y_cmd",
+        "base.MH_FULL_ACTIONS",
+    )
+    script = f"""
+        import nlewrap.compat, operator
+        nlewrap.compat.install()
+        import minihack
+        print(operator.attrgetter(*{wanted})(minihack))
     """
-    run_with_old_gym(tmp_path, code)
+    assert child.output_of(script).decode().strip() == str(operator.attrgetter(*wanted)(minihack))
 
 
-def test_the_old_interface_waits_for_the_whole_of_its_timeout(tmp_path):
-    """NLE 0.9 looks for progress once in a step. BALROG's timeout of 150 counts on that."""
-    code = """
-        for in_python in False, True:
-            env = makers["NetHackChallenge-v0"](no_progress_timeout=6, character="val")
-            if in_python:
-                env._is_episode_end = lambda observation: 0
-            env.seed(1, 2), env.reset()
-            steps = [env.step(env.actions.index(key)) for key in b"s" + bytes([27] * 6)]
-            assert [done for _, _, done, _ in steps] == [False] * 6 + [True]
-            assert steps[-1][3]["end_status"] == -1
-    """
-    run_with_old_gym(tmp_path, code)
+RECORDS = """
+    import multiprocessing
+    import gymnasium as gym, minihack, nle
+
+    def play(steps):
+        env = gym.make("NetHackScore-v0", character="val")
+        env.unwrapped._max_episode_steps = 5
+        env.reset()
+        for _ in range(steps):
+            if env.step(0)[2]:
+                env.reset()
+        return env
+
+    if __name__ == "__main__":
+        unfinished = play(13)
+        worker = multiprocessing.get_context("fork").Process(target=play, args=[7])
+        worker.start(), worker.join()
+        raw = nle.nethack.Nethack(ttyrec=None)
+        raw.reset(), raw.step(32)
+"""
+
+
+def test_record_saves_each_games_replay_once(tmp_path):
+    (script := tmp_path / "train.py").write_text(textwrap.dedent(RECORDS))
+    done = run("--record", tmp_path / "games", sys.executable, script)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+    games = ReplayDataset(tmp_path / "games", ["blstats"])
+    assert sorted(outcome["episode_length"] for outcome in games.outcomes.values()) == [1, 2, 3, 5, 5, 5]
+    for path in games.paths.values():
+        replay = nlewrap.Replay.load(path)
+        assert [frame.reward for frame in replay][1:] == [0 if replay.task == "Game" else -0.01] * len(replay.keys)
+
+
+def test_a_folder_that_cannot_be_recorded_in_is_refused_first(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["run", "--record", str(tmp_path / "file"), "true"]) != 0
+    assert "not a folder" in capsys.readouterr().err

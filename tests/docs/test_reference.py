@@ -32,6 +32,7 @@ def words(text):
 SECTIONS = {heading[3:]: words(section(heading)) for heading in re.findall(r"^## .*", PAGE, re.MULTILINE)}
 # These sections refer to others for the arguments that they share.
 SECTIONS["Single envs"] |= SECTIONS["Game settings"]
+SECTIONS["MiniHack"] |= SECTIONS["Game settings"]
 SECTIONS["Game"] |= SECTIONS["Game settings"]
 
 
@@ -49,7 +50,10 @@ def importable_constructors():
             if inspect.isfunction(thing):
                 yield name, arguments(thing)
             elif inspect.isclass(thing) and name not in RESULTS and not issubclass(thing, Exception):
-                yield name, arguments(thing.__init__)
+                yield (
+                    name,
+                    arguments(thing.__init__) | (arguments(thing) if vars(thing).get("__signature__") else set()),
+                )
 
 
 def adapter_constructors():
@@ -93,7 +97,7 @@ def test_each_methods_arguments_are_in_its_signature(kind, headings):
     text = "".join(section(f"## {heading}") for heading in headings)
     methods = {
         name: arguments(method)
-        for name, method in inspect.getmembers(kind, inspect.isroutine)
+        for name, method in inspect.getmembers(kind, lambda member: inspect.isroutine(member) and callable(member))
         if not name.startswith("_") and (method.__module__ or "").startswith("nlewrap")
     }
     assert any(methods.values())

@@ -10,9 +10,9 @@ import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import TASK_CLASSES as TASKS
 
 import nlewrap
-from nlewrap._registration import TASKS
 from nlewrap.dataset import ReplayDataset
 from nlewrap.env.tasks import NetHackScore
 

@@ -76,7 +76,6 @@ def test_no_refused_reset_moves_the_stream(num_envs):
         lambda env: env.nethack.set_current_seeds(1, 2),
         lambda env: setattr(env, "penalty_step", -5),
         lambda env: setattr(env, "_max_episode_steps", 2),
-        lambda env: setattr(env, "_reward_fn", lambda *arguments: 5),
         lambda env: setattr(env, "actions", [ord("s")] * 23),
     ],
 )

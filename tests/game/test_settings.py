@@ -129,9 +129,6 @@ def test_a_shortened_name_stands_for_what_the_engine_takes_it_for():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"task": "Challenge", "wizard": True}, "Challenge ignores wizard"),
-        ({"savedir": "games"}, "savedir does nothing without save_ttyrec_every"),
-        ({"penalty_step": -1, "rules": Rules(reward=1)}, "add time_penalty"),
         ({"rc": "\nOPTIONS=role:wiz"}, "line 2: 'role:wiz': it conflicts"),
         ({"rc": "CHARACTER=W"}, "line 1: 'character:W': it conflicts"),
         ({"rc": "NAME=Ada"}, 'stays "Agent"'),
@@ -209,6 +206,19 @@ def test_settings_that_work_give_no_warning(make, arguments):
     with warnings.catch_warnings(record=True) as seen:
         make(**arguments)
     assert seen == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"task": "Challenge", "wizard": True}, "Challenge has no wizard mode"),
+        ({"savedir": "games"}, "add save_ttyrec_every"),
+        ({"penalty_step": -1, "rules": Rules(reward=1)}, "add time_penalty"),
+    ],
+)
+def test_an_argument_that_would_do_nothing_is_refused(make, arguments, words):
+    with pytest.raises(ValueError, match=words):
+        make(**arguments)
 
 
 def test_status_updates_does_what_its_error_says():

@@ -47,6 +47,16 @@ def test_episodes_are_stored_exactly(recorded, as_indices):
             np.testing.assert_array_equal(array, game[name], name)
 
 
+def test_minaris_own_collector_takes_no_text_or_map_for_a_picture():
+    keys = [key for key in (*nlewrap.OBSERVATION_KEYS, "chars_crop", "screen_descriptions_crop") if "pixel" not in key]
+    env = gym.make("nlewrap/NetHackScore-v0", observation_keys=keys, obs_crop_h=33, obs_crop_w=33, max_episode_steps=1)
+    collector = minari.DataCollector(env)
+    frames = collector.reset(seed=0)[0], collector.step(1)[0]
+    (episode,) = collector.create_dataset("nethack/collected-v0")
+    for key in keys:
+        np.testing.assert_array_equal(episode.observations[key], [frame[key] for frame in frames], key, strict=True)
+
+
 def test_a_failure_leaves_no_data_set_and_spares_one_that_was_there(recorded):
     dataset = ReplayDataset(recorded[0], ("blstats",))
     with pytest.raises(ValueError, match=r"\.replay: it presses the key \d+, which is not among the actions"):

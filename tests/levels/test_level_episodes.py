@@ -56,7 +56,7 @@ def test_a_refused_level_loses_nothing():
             one.reset(options={"level": corridor(4) + "?"})
         with pytest.raises(TypeError, match="level"):
             one.reset(options={"level": 4})
-        with pytest.raises(ValueError, match="a snapshot has its own level"):
+        with pytest.raises(ValueError, match="a snapshot is a game already"):
             one.reset(options={"level": corridor(4), "snapshot": env.snapshot()})
     with pytest.raises(ValueError, match="array for"):
         env.reset(options={"level": corridor(4), "buffers": {}})

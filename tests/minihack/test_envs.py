@@ -156,12 +156,12 @@ def test_a_wrapper_can_read_the_crops_size():
         assert (env.obs_crop_h, env.obs_crop_w, env.obs_crop_pad) == (3, 7, 1)
 
 
-def test_a_method_that_only_minihack_would_call_warns():
+def test_a_method_that_only_minihack_would_call_is_refused():
     class Padded(envs.MiniHackRoom5x5):
         def _crop_observation(self, obs, loc):
             return obs
 
-    with pytest.warns(UserWarning, match="_crop_observation has no effect"):
+    with pytest.raises(TypeError, match=r"_crop_observation.*nlewrap run"):
         Padded().close()
 
 
@@ -175,8 +175,8 @@ def test_a_method_that_only_minihack_would_call_warns():
         ("River-Narrow-v0", "lava", True),
     ],
 )
-def test_what_minihack_ignores_warns(name, argument, value):
-    with pytest.warns(UserWarning, match=f"{argument} has no effect"):
+def test_what_minihack_ignores_is_refused(name, argument, value):
+    with pytest.raises(ValueError, match=argument):
         gym.make(f"nlewrap/MiniHack-{name}", **{argument: value}).close()
 
 
@@ -203,8 +203,14 @@ def test_refusals(name, arguments, error, cause):
 def test_options_replace_the_tasks_own():
     with MiniHackSkill(des_file=LevelGenerator().get_des(), options=["pettype:dog"]) as env:
         assert nlewrap.nethack.glyph_is_pet(env.reset(seed=0)[0]["glyphs"]).any()
-    with pytest.warns(UserWarning, match="pet has no effect"):
-        MiniHackSkill(des_file=LevelGenerator().get_des(), options=["color"], pet=True)
+
+
+@pytest.mark.parametrize("options", [None, ["color"]])
+@pytest.mark.parametrize("pet", [False, True])
+def test_pet_and_autopickup_hold_beside_options(options, pet):
+    with MiniHackSkill(des_file=LevelGenerator().get_des(), options=options, pet=pet) as env:
+        assert nlewrap.nethack.glyph_is_pet(env.reset(seed=0)[0]["glyphs"]).any() == pet
+        assert "!autopickup" in env.nethack.options
 
 
 def test_the_classes_have_minihacks_names_and_parents():

@@ -1,15 +1,20 @@
 """Reward managers pay and end alike as rules, in Python and in MiniHack."""
 
 import contextlib
+import copy
+import functools
 import pickle
+import types
 import warnings
 
 import gymnasium as gym
 import minihack_oracle
 import pytest
+from compat_internals import SequentialAsNle, class_as_nle
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import nlewrap
 from nlewrap import minihack, nethack
 from nlewrap.minihack import LevelGenerator, MiniHackSkill, RewardManager
 from nlewrap.minihack import reward_manager as ours
@@ -96,15 +101,39 @@ def stock():
         yield env
 
 
-def play_stock(stock, plan, keys):
-    """Its sequences raise when they are asked again once they are complete, so this stops there."""
-    stock.env.reward_manager, steps = build(minihack_oracle.minihack().reward_manager, plan), []
+def paid_by_column(env, before, action, now):
+    return now[env._blstats_index][0] / 64
+
+
+def with_function(manager):
+    for member in getattr(manager, "reward_managers", ()):
+        with_function(member)
+    if hasattr(manager, "add_custom_reward_fn"):
+        manager.add_custom_reward_fn(paid_by_column)
+    return manager
+
+
+def stays_complete(sequence):
+    """MiniHack's sequences raise when they are asked again once they are complete."""
+
+    class Sequence(sequence):
+        def check_episode_end_call(self, *arguments):
+            return self._check_complete() or super().check_episode_end_call(*arguments)
+
+    return Sequence
+
+
+def play_stock(stock, plan, keys, change=lambda manager: manager):
+    theirs = minihack_oracle.minihack().reward_manager
+    module = types.SimpleNamespace(
+        **vars(theirs) | {"SequentialRewardManager": stays_complete(theirs.SequentialRewardManager)}
+    )
+    stock.env.reward_manager, steps = change(build(module, plan)), []
     stock.reset(SEEDS)
-    with contextlib.suppress(IndexError):
-        for key in keys:
-            steps.append(stock.step(ACTIONS.index(ord(key)))[1:])
-            if steps[-1][1]:
-                break
+    for key in keys:
+        steps.append(stock.step(ACTIONS.index(ord(key)))[1:])
+        if steps[-1][1]:
+            break
     return steps
 
 
@@ -115,9 +144,10 @@ def assert_all_three_agree(stock, plan, keys):
     with InPython(reward_manager=build(ours, plan), **SETTINGS) as env:
         play(env, keys[::-1])  # which must leave nothing behind
         assert play(env, keys) == steps
-    expected = play_stock(stock, plan, keys)
-    assert steps[: len(expected)] == expected
-    assert len(steps) == len(expected) or "Sequential" in str(plan)
+    assert play_stock(stock, plan, keys) == steps
+    module = types.SimpleNamespace(**vars(ours) | {"SequentialRewardManager": SequentialAsNle})
+    with class_as_nle("MiniHackSkill")(reward_manager=with_function(build(module, plan)), **SETTINGS) as env:
+        assert play(env, keys) == play_stock(stock, plan, keys, with_function)
 
 
 @pytest.mark.slow
@@ -192,16 +222,46 @@ def test_snapshots_carry_the_events():
         assert [env.step(1)[1:3] for _ in range(2)] == [(0, False), (1, True)]
 
 
-def test_changes_after_construction_take_effect():
-    with MiniHackSkill(reward_manager=reaching(1), **SETTINGS) as env:
-        assert play(env, "ll") == [(1, 2)]
-        env.reward_manager.add_coordinate_event((X + 2, Y), reward=3)
-        assert play(env, "ll") == [(1, 0), (3, 2)]
-    with MiniHackSkill(**SETTINGS) as env:
-        env.reward_win = 7
-        assert play(env, "llll")[-1] == (7, 2)
-        env.reward_manager = reaching(1)
-        assert play(env, "ll") == [(1, 2)]
+CHANGES = {
+    "moved": lambda env, goals: setattr(goals.events[0], "coordinates", (X + 2, Y)),
+    "added": lambda env, goals: goals.add_coordinate_event((X + 1, Y), reward=3),
+    "removed": lambda env, goals: goals.events.pop(),
+    "replaced": lambda env, goals: setattr(env, "reward_manager", reaching(2)),
+    "paid otherwise": lambda env, goals: setattr(goals.events[0], "reward", 7),
+}
+
+
+@pytest.mark.parametrize("make", [MiniHackSkill, functools.partial(nlewrap.NetHackVectorEnv, MiniHackSkill)])
+def test_a_manager_that_runs_natively_refuses_changes_and_has_no_progress_to_read(make):
+    env = make(reward_manager=(goals := reaching(1)), **SETTINGS)
+    for name, change in (*CHANGES.items(), ("read", lambda env, goals: goals.events[0].achieved)):
+        if name != "replaced" or isinstance(env, gym.Env):
+            with pytest.raises(AttributeError, match="nlewrap run"):
+                change(env, goals)
+    free = copy.deepcopy(goals)
+    CHANGES["moved"](None, free)
+    assert not free.events[0].achieved
+    assert play(MiniHackSkill(reward_manager=free, **SETTINGS), "ll") == [(0, 0), (1, 2)]
+    assert play(InPython(reward_manager=goals, **SETTINGS), "l") == [(1, 2)]
+
+
+def test_a_copied_env_refuses_them_too():
+    env = pickle.loads(pickle.dumps(MiniHackSkill(reward_manager=reaching(1), **SETTINGS)))
+    with pytest.raises(AttributeError, match="nlewrap run"):
+        CHANGES["moved"](env, env.reward_manager)
+
+
+@pytest.mark.parametrize("make", [InPython, class_as_nle("MiniHackSkill")])
+@pytest.mark.parametrize(
+    ("name", "rewards"), [("moved", [0, 1]), ("added", [4]), ("replaced", [0, 1]), ("paid otherwise", [7])]
+)
+def test_a_manager_that_runs_in_python_is_read_live(make, name, rewards):
+    env = make(reward_manager=(goals := reaching(1)), **SETTINGS)
+    env.reset(options={"seeds": SEEDS})
+    CHANGES[name](env, goals)
+    assert not env.reward_manager.events[0].achieved
+    assert [env.step(ACTIONS.index(ord("l")))[1] for _ in rewards] == rewards
+    assert env.reward_manager.events[0].achieved
 
 
 def test_a_manager_too_large_for_rules_runs_in_python():
@@ -219,7 +279,7 @@ def test_the_users_rules_lie_over_the_managers():
         assert play(env, "ll") == [(3, 0), (4, 2)]
     with MiniHackSkill(reward_win=6, rules=rules, **SETTINGS) as env:
         assert play(env, "llll")[-1] == (4, 1)
-        with pytest.raises(TypeError, match="rules="):
+        with pytest.raises(AttributeError, match="can't set reward_win"):
             env.reward_win = 1
         assert env.reward_win == 6
 

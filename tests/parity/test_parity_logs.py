@@ -4,7 +4,7 @@ import platform
 
 import key_logs
 import pytest
-from oracle import as_nle_played, assert_plays_like_nle
+from oracle import assert_plays_like_nle
 
 import nlewrap
 
@@ -25,7 +25,7 @@ STEPS_WITH_NLE_DESCRIPTIONS = {
 
 def assert_whole_log_plays_like_nle(name, *selection, expected_steps=None):
     log = key_logs.load(name)
-    steps = assert_plays_like_nle(log.keys, log.seeds, *selection, **as_nle_played(log.settings))
+    steps = assert_plays_like_nle(log.keys, log.seeds, *selection, **log.settings)
     # On another processor the keys play another game, which can end early.
     assert steps == (expected_steps or len(log.keys)) if platform.machine() == "x86_64" else steps > 0
 

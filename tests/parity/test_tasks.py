@@ -166,10 +166,11 @@ def test_arguments_actions_and_spaces_are_nles(task):
         for key, space in theirs.observation_space.items():
             wider = ours.observation_space[key]
             assert (wider.shape, wider.dtype) == (space.shape, space.dtype)
-            assert (wider.low <= space.low).all() and (wider.high >= space.high).all()
+            highest = 254 if key == "inv_strs" else space.high  # so that Minari does not take it for a picture
+            assert (wider.low <= space.low).all() and (wider.high >= highest).all()
         expected, given = (inspect.signature(type(env)).parameters for env in (theirs, ours))
     for name, parameter in expected.items():
-        assert given[name].default == parameter.default, name
+        assert name in ("args", "kwargs") or given[name].default == parameter.default, name
 
 
 def test_a_subclass_ends_episodes_and_rewards_as_it_likes():

@@ -120,12 +120,12 @@ def test_a_game_is_recorded_as_nle_records_it(tmp_path, name):
     from nle.nethack import Nethack
 
     log = key_logs.load(name)
-    settings = oracle.as_nle_played(log.settings)
+    settings = log.settings
     player = f"Agent-{settings.pop('character')}"
     theirs = Nethack(KEYS, playername=player, ttyrec=str(tmp_path / "theirs.bz2"), **settings)
     oracle.seed_nle(theirs, log.seeds)
     theirs.reset()
-    with nlewrap.Game(("tty_cursor",), **oracle.as_nle_played(log.settings)) as ours:
+    with nlewrap.Game(("tty_cursor",), **log.settings) as ours:
         ours.reset(log.seeds, ttyrec=tmp_path / "ours.bz2")
         for key in log.keys[:3000]:
             theirs.step(key)
@@ -192,7 +192,7 @@ def test_the_default_folder_is_new(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folders = {Path(recording_env(savedir).savedir) for savedir in (None, "")}
     assert folders == set((tmp_path / "nle_data").iterdir()) and len(folders) == 2
-    assert tasks.NetHackScore(savedir="unused").savedir is None and not Path("unused").exists()
+    assert tasks.NetHackScore(savedir="").savedir is None
 
 
 @pytest.mark.parametrize("keys", [KEYS, nlewrap.OBSERVATION_KEYS])

@@ -8,6 +8,8 @@ import pickletools
 import stat
 from pathlib import Path
 
+import gymnasium as gym
+import needs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -138,14 +140,28 @@ def names_in(data):
     return {argument for code, argument, _ in pickletools.genops(data) if code.name == "GLOBAL"}
 
 
-@as_recorded
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.pickle.gz")), ids=lambda path: path.name)
-def test_a_new_pickle_names_nothing_private(path, monkeypatch):
-    monkeypatch.syspath_prepend(RELEASED)
-    names = names_in(pickle.dumps(pickle.loads(gzip.decompress(path.read_bytes())), 2))
-    ours = [name for name in names if name.startswith("nlewrap")]
+def assert_names_nothing_private(thing):
+    ours = [name for name in names_in(pickle.dumps(thing, 2)) if name.startswith("nlewrap")]
     assert ours
     assert [name for name in ours if "._" in name or " _" in name] == []
+
+
+@as_recorded
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("path", sorted(RELEASED.parent.glob("released-*/[!a]*.pickle.gz")), ids=lambda path: path.name)
+def test_a_new_pickle_of_each_public_kind_names_nothing_private(path, monkeypatch):
+    monkeypatch.syspath_prepend(path.parent)
+    monkeypatch.chdir(path.parent)
+    stored = pickle.loads(gzip.decompress(path.read_bytes()))
+    assert_names_nothing_private([stored, nlewrap.Seeds(1, 1)])
+
+
+@pytest.mark.slow
+def test_nor_does_that_of_any_id(monkeypatch):
+    needs.module("minigrid")
+    for name in (name for name in gym.registry if name.startswith("nlewrap/") and "Boxoban" not in name):
+        with gym.make(name, **{"des_file": "corridor2.des"} if "Custom" in name else {}) as env:
+            assert_names_nothing_private(env)
 
 
 def test_a_newer_pickle_is_refused():

@@ -42,6 +42,8 @@ def test_what_the_second_release_stored(name, in_a_copy):
         needs.module("minigrid")
     stored = importlib.import_module("stored")
     loaded = stored.load(name)
+    if name == "env-not-reset":  # it had yet to take its limit from its TimeLimit, which alone gives no `end_status`
+        loaded.unwrapped._max_episode_steps = loaded.spec.max_episode_steps
     again = pickle.loads(pickle.dumps(loaded))
     assert stored.future(loaded) == stored.future(again) == FUTURES[SECOND][name]
 

@@ -27,7 +27,7 @@ ALL_KEYS = nlewrap.OBSERVATION_KEYS
 VERSION_1 = Path(__file__).parents[1] / "data" / "version-1-x86_64.replay"
 
 
-def packed(body, version=2):
+def packed(body, version=3):
     return b"NLEWRAP\n" + struct.pack("<II", version, len(body)) + hashlib.sha256(body).digest() + body
 
 
@@ -176,8 +176,8 @@ def test_any_changed_or_missing_byte_is_noticed(good, load):
 
 
 def test_a_newer_file(good, load):
-    with pytest.raises(ValueError, match=r"version 3.*newer"):
-        load(packed(good[48:], version=3))
+    with pytest.raises(ValueError, match=r"version 4.*newer"):
+        load(packed(good[48:], version=4))
 
 
 def test_oversized_files(good, load, tmp_path):

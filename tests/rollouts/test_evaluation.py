@@ -193,6 +193,7 @@ def test_different_seeds_play_different_games_of_a_pool(pool, seeds, num_envs):
 def test_a_pool_is_played_whole_by_default_and_can_be_shared_out():
     held_out = {"seed_pool": range(100, 110), "max_episode_steps": 1}
     assert cores(NetHackScout, **held_out) == cores(make_envs(**held_out)) == list(range(100, 110))
+    assert cores(nlewrap.NetHackVectorEnv(NetHackScout, 2, **held_out)) == list(range(100, 110))
     assert cores(TASK, range(5, 10), **held_out) == list(range(105, 110))
     assert cores(gym.make_vec("nlewrap/MiniHack-Room-5x5-v0", 2, seeds=[7, 8, 9], max_episode_steps=1)) == [7, 8, 9]
     assert cores(TASK, range(20), options={"seeds": nlewrap.Seeds(1, 1)}, **held_out) == [1] * 20

@@ -114,7 +114,7 @@ def test_hooks_are_refused_beside_rules_and_a_step_of_ones_own_is_not():
     with pytest.raises(TypeError, match=r"_reward_fn.*rules="):
         Hooked(rules=PARTS)
     env = Doubled(rules=PARTS)
-    with pytest.raises(TypeError, match=r"_is_episode_end.*rules="):
+    with pytest.raises(AttributeError, match="_is_episode_end"):
         env._is_episode_end = lambda observation: 1
     env.reset(seed=0)
     assert rewards(env, [0, 0]) == [4, 6]

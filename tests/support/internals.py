@@ -24,6 +24,7 @@ from nlewrap.views import _describer, _screen, _tiles
 ENGINE_FOLDER = _native.ENGINE_FOLDER
 FAST_PATHS = config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
 TASK_CLASSES = _registration.TASKS  # by name, such as "NetHackScore"
+task_of = _registration.task_of
 TILE_FILES = tile_numbers.TILE_FILES
 
 # Private modules and names that have tests of their own.

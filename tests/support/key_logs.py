@@ -3,7 +3,6 @@
 import gzip
 import json
 import platform
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,14 +25,14 @@ class Log(NamedTuple):
 
     def start(self, observation_keys=nlewrap.OBSERVATION_KEYS, **more):
         """Returns a Game and its first frame."""
-        with warnings.catch_warnings():  # some were played with a role that NLE ignores
-            warnings.filterwarnings("ignore", "(?s).*not the one asked for")
-            game = nlewrap.Game(observation_keys, **self.settings, **more)
+        game = nlewrap.Game(observation_keys, **self.settings, **more)
         return game, game.reset(self.seeds)
 
 
 def load(name):
     log = json.loads(gzip.decompress((FOLDER / f"{name}.json.gz").read_bytes()))
-    options = (*NETHACKOPTIONS, *log.get("extra_options", ()))
+    # Some were played with a role among their options, which NLE ignores outside wizard mode.
+    extra = [option for option in log.get("extra_options", ()) if log["wizard"] or not option.startswith("role:")]
+    options = (*NETHACKOPTIONS, *extra)
     settings = {"character": log["character"], "wizard": log["wizard"], "options": options}
     return Log(settings, nlewrap.Seeds(log["core"], log["disp"], clock=log["clock"]), bytes.fromhex(log["keys"]))

@@ -81,12 +81,6 @@ def nle_env(task, **arguments):
     return base.NLE(**arguments) if task == "NetHack" else getattr(tasks, task)(**arguments)
 
 
-def as_nle_played(settings):
-    """A log's settings without the role among its options, which NLE ignored unless in wizard mode."""
-    options = [one for one in settings["options"] if settings["wizard"] or not one.startswith("role:")]
-    return settings | {"options": options}
-
-
 def only(frame, keys):
     return {key: frame[key] for key in keys}
 

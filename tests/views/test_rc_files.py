@@ -181,8 +181,8 @@ def test_menu_keys_turn_the_pages(make):
 
 def test_action_names_are_those_that_the_keys_now_have(tmp_path):
     (tmp_path / "rc").write_text("OPTIONS=number_pad:1\nBIND=s:nothing\n")
-    with pytest.warns(nlewrap.SettingWarning):
-        env = LanguageWrapper(gym.make("nlewrap/NetHackScore-v0", rcfile=tmp_path / "rc"))
+    keys = [*map(int, nlewrap.env.tasks.TASK_ACTIONS)]
+    env = LanguageWrapper(gym.make("nlewrap/NetHackScore-v0", rcfile=tmp_path / "rc", actions=keys))
     env.reset(seed=0)
     assert {"loot", "jump", "kick"} <= set(env.action_names) and not {"north", "search"} & set(env.action_names)
     for name, complaint in (("north", "needs the key '8'"), ("search", "no key")):

@@ -153,12 +153,17 @@ def test_underfoot_has_what_the_game_says_on_looking_down(name):
     assert len(found) > 3
 
 
+def keys_of(env):
+    return b"".join(env.unwrapped.snapshot().replay().key_strings)
+
+
 @pytest.mark.parametrize("actions", [["search 20"], ["20 Search"], ["20", "s"], ["two", "zero", "search"]])
 def test_counts(actions):
     env = make()
     for action in actions:
         env.step(action)
-    assert env.unwrapped.snapshot().replay().keys == b"20s"
+    assert keys_of(env) == b"20s"
+    assert env.unwrapped._steps == len(actions)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +180,7 @@ def test_choosing_by_name(actions, keys):
     env = make()
     for action in actions:
         env.step(action)
-    assert env.unwrapped.snapshot().replay().keys == keys
+    assert keys_of(env) == keys
 
 
 @pytest.mark.parametrize(
@@ -186,7 +191,7 @@ def test_choosing_turns_the_pages(actions, turns, place):
     env = make("", wizard=True, allow_all_modes=True, actions=range(256))
     for action in ("esc", "wizlevelport", "?", *actions):
         env.step(action)
-    assert env.unwrapped.snapshot().replay().keys[:-1].endswith(b"?\r" + turns)
+    assert keys_of(env)[:-1].endswith(b"?\r" + turns)
     assert place in env.step("esc")[0] + env.step("overview")[0]
 
 

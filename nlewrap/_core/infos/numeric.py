@@ -19,7 +19,7 @@ _BEFORE_THE_END: Info = {
     "engine_error": False,
     "start_index": -1,
 }
-_STEP_BLANKS: Info = {key: np.zeros((), dtype_of("nw_result")[member]) for key, member in STEP_KEYS.items()}
+_STEP_BLANKS: Info = {key: np.zeros((), dtype_of("nw_result")[key]) for key in STEP_KEYS}
 _BEFORE_THE_END_IN_A_BATCH: Info = {"episode_return": 0.0, "episode_length": 0, "failed_starts": 0}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from nlewrap._gamedata import characters
@@ -19,6 +20,14 @@ CONDUCTS = (
 )
 BIT_NAMES = {"achievements": ACHIEVEMENTS, "conducts": CONDUCTS}
 RECORD_KEYS = ("points", "deepest_level", "experience_level", *BIT_NAMES, "how", "while")
+
+
+def read_ending(native: Any, part_names: Sequence[str]) -> dict[str, Any]:
+    """What an episode's last info adds, from an `nw_episode_end`."""
+    ending = {"killer": text(native.killer) or None, **read_record(native.record)}
+    if part_names:
+        ending["reward_parts"] = dict(zip(part_names, native.reward_parts, strict=False))
+    return ending
 
 
 def read_record(native: Any) -> dict[str, Any]:

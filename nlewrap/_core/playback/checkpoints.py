@@ -18,15 +18,20 @@ _kept: deque[tuple[Any, EpisodeInputs, SavedGame]] = deque(maxlen=MOST_KEPT)
 
 def _beginning(inputs: EpisodeInputs) -> Any:
     setup = inputs.setup
-    given = inputs.task, inputs.wizkit, inputs.level, inputs.frozen_steps, inputs.start, bool(inputs.has_stored_reward)
-    return inputs.seeds, setup.config, setup.rules, given
+    given = inputs.task, inputs.wizkit, inputs.level, inputs.frozen_steps, inputs.start
+    return inputs.seeds, setup.config, setup.rules, given, bool(inputs.has_stored_reward), bool(inputs.leading_keys)
 
 
 def _agree(first: EpisodeInputs, second: EpisodeInputs, position: int) -> bool:
     changes = [[change for change in inputs.changes if change[0] <= position] for inputs in (first, second)]
-    return changes[0] == changes[1] and all(
-        getattr(second, name).startswith(getattr(first, name)[: position * size])
-        for name, size in (("keypresses", 1), ("has_stored_reward", 1), ("stored_rewards", 8))
+    ahead = sum(memoryview(first.leading_sizes).cast("H")[:position])
+    return (
+        changes[0] == changes[1]
+        and second.leading_keys.startswith(first.leading_keys[:ahead])
+        and all(
+            getattr(second, name).startswith(getattr(first, name)[: position * size])
+            for name, size in (("keypresses", 1), ("has_stored_reward", 1), ("stored_rewards", 8), ("leading_sizes", 2))
+        )
     )
 
 

@@ -6,6 +6,8 @@ import dataclasses
 import functools
 from collections.abc import Iterable
 
+import numpy as np
+
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.playback import checkpoints
 from nlewrap._core.replays import replay_file
@@ -50,7 +52,13 @@ class Player:
             self.core = Core(setup, inputs.task, copy=copy, level=level)
         except (ValueError, EngineError) as error:
             raise ValueError(f"the replay's configuration does not work: {error}") from None
-        self._sections = [ffi.from_buffer(getattr(inputs, name)) for name in replay_file.SECTIONS]
+        # The arrays are kept beside the struct that points to them.
+        pressed, ends = inputs.actions() if inputs.leading_keys else (inputs.keypresses, np.empty(0, np.uint32))
+        self._arrays = [
+            ffi.from_buffer(one) for one in (pressed, ends, inputs.has_stored_reward, inputs.stored_rewards)
+        ]
+        pointers = [ffi.cast("void *", one if len(one) else 0) for one in self._arrays]
+        self._inputs = ffi.new("nw_replay_inputs *", pointers)
         if start is None and inputs.start:
             start = _end_of_lineage(inputs.start, setup.config.terminal)
         if start is not None:
@@ -109,17 +117,8 @@ class Player:
         self.play_to(position)
 
     def _press_keys_up_to(self, end: int) -> None:
-        keys, has_reward, rewards = self._sections
         position = ffi.new("size_t *", self.position)
-        status = lib.nw_env_replay_keys(
-            self.core.handle,
-            keys,
-            has_reward if len(has_reward) else ffi.NULL,
-            rewards,
-            position,
-            end,
-            SECONDS_BETWEEN_SIGNAL_CHECKS,
-        )
+        status = lib.nw_env_replay(self.core.handle, self._inputs, position, end, SECONDS_BETWEEN_SIGNAL_CHECKS)
         self.position = position[0]
         self._check(status)
 

@@ -10,13 +10,10 @@ import numpy as np
 
 from nlewrap._core.arrays import ArraySet, FreshArrays, empty_arrays
 from nlewrap._core.core import Fault
-from nlewrap._core.infos.keys import STEP_KEYS, TOTAL_KEYS
 from nlewrap._core.playback.player import SECONDS_BETWEEN_SIGNAL_CHECKS, Player
-from nlewrap._core.replays import replay_file
 from nlewrap._core.replays.inputs import History
 from nlewrap._core.reset import Reset
 from nlewrap._core.ttyrecs.writer import Files
-from nlewrap._gamedata import characters
 from nlewrap._native import ffi, lib
 from nlewrap._native.fields import Crop
 
@@ -79,8 +76,6 @@ class StepWriter(Player):
         self._target: tuple[ArraySet, int] | None = None  # with the row of the replay's first step
         super().__init__(history, keys)
         self.length = len(history.inputs.keypresses)
-        pressed, has_reward, rewards = (ffi.from_buffer(getattr(history.inputs, name)) for name in replay_file.SECTIONS)
-        self._inputs = ffi.new("nw_replay_inputs *", [pressed, has_reward if len(has_reward) else ffi.NULL, rewards])
 
     def _check(self, status: int) -> None:
         try:
@@ -149,16 +144,7 @@ class StepWriter(Player):
     def outcome(self) -> dict[str, Any]:
         """Plays to the end, and returns what a vector env's `record=` would have put in the index."""
         self.verify()
-        core = self.core
-        outcome = {key: getattr(core.result, member) for key, member in STEP_KEYS.items()}
-        outcome |= {"killer": None if core.result.faulted else core.killer, **core.record()}
-        outcome |= {key: getattr(core.result, key) for key in TOTAL_KEYS}
-        if core.program.part_names:
-            outcome["reward_parts"] = core.reward_parts()
-        if core.result.faulted:
-            outcome["engine_error"] = f"NetHack failed: {core.fault_cause}"
-        identity = core.identity()
-        return outcome | {part: identity[part] for part in characters.CODES}
+        return self.core.outcome()
 
     def write_ttyrec(self, files: Files) -> None:
         """Plays to the end, and records it from here. The player must have a terminal."""

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nlewrap._core.settings.config import Config
 from nlewrap._core.settings.task import Task
 from nlewrap._native import lib
@@ -12,8 +15,7 @@ from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
 MAX_WIZKIT_LENGTH = 4095  # NLE's limit
-# A step whose reward came from Python, and a key that was pressed behind the task's back and is no step.
-PAID_KEY, RAW_KEY = lib.NW_KEY_PAID, lib.NW_KEY_RAW
+RAW_KEY = lib.NW_KEY_RAW  # one that was pressed behind the task's back, and is no step
 
 
 class Setup(NamedTuple):
@@ -37,13 +39,25 @@ class EpisodeInputs(NamedTuple):
     seeds: Seeds
     frozen_steps: int  # carried over from the episode before
     stream: int  # from which later episodes draw their seeds
-    keypresses: bytes
+    keypresses: bytes  # each step's own key, which is its action's last
     changes: tuple[tuple[int, Seeds | Task], ...]  # in order, each with the number of keys before it
-    # Both are empty, or for each key they have a byte (0, PAID_KEY or RAW_KEY) and a float64.
+    # Both are empty, or for each key they have a byte (0 or an NW_KEY_ value) and a float64.
     has_stored_reward: bytes = b""
     stored_rewards: bytes = b""
+    # Both are empty, or have the keys that steps pressed ahead of their own, and a uint16 for how many each did.
+    leading_keys: bytes = b""
+    leading_sizes: bytes = b""
     level: str | None = None  # its source
     start: str = ""  # the episodes that led to the game that it began from, as `replay_file.lineage` has them
+
+    def actions(self) -> tuple[bytes, NDArray[np.uint32]]:
+        """Every step's keys in one string, and where each step's end in it."""
+        sizes = np.frombuffer(self.leading_sizes or bytes(2 * len(self.keypresses)), "<u2")
+        ahead = sizes.cumsum(dtype=np.uint32)
+        keys = np.insert(
+            np.frombuffer(self.leading_keys, np.uint8), ahead.astype(np.int64), np.frombuffer(self.keypresses, np.uint8)
+        )
+        return keys.tobytes(), (sizes + 1).cumsum(dtype=np.uint32)
 
 
 class Verdict(NamedTuple):

@@ -12,11 +12,13 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.settings.config import Config, fast_paths_in_use
 from nlewrap._core.settings.task import Task
 from nlewrap._gamedata import characters
-from nlewrap._native import ENGINE
+from nlewrap._native import ENGINE, lib
 from nlewrap._native.fields import USUAL_CROP, fields_with
 from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import integer, strings
@@ -24,7 +26,7 @@ from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
 MAGIC = b"NLEWRAP\n"
-VERSION = 2
+VERSION = 3
 HEADER = struct.Struct("<8sII32s")  # magic, version, size of the body, SHA-256 of the body
 MAX_SIZE = 32 * 1024 * 1024  # of the file, and of its body once inflated
 MAX_KEYS = 10_000_000
@@ -34,9 +36,10 @@ GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
 GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", "has_levels", *GAME_SWITCHES)
 TASK_FACTS = (
     *("penalty_mode", "penalty_step", "penalty_time"),
-    *("allow_all_yn_questions", "allow_all_modes", "judged_in_python"),
+    *("allow_all_yn_questions", "allow_all_modes", "judged_in_python", "answered_in_python"),
 )
-SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards")
+LEADING_SECTIONS = ("leading_keys", "leading_sizes")
+SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS)
 _SEED_FACTS = tuple(field.name for field in dataclasses.fields(Seeds))
 
 
@@ -73,7 +76,9 @@ def task_facts(task: Task) -> dict[str, Any]:
 
 
 def task_from(facts: dict[str, Any]) -> Task:
-    return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
+    return Task(
+        facts["task"], **{name: facts[name] for name in TASK_FACTS if name in facts or "_in_python" not in name}
+    )
 
 
 def _seed_facts(seeds: Seeds) -> dict[str, Any]:
@@ -97,6 +102,8 @@ def lineage(inputs: EpisodeInputs) -> str:
     facts = _input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}
     if RAW_KEY in inputs.has_stored_reward:
         facts["raw_keys"] = [position for position, note in enumerate(inputs.has_stored_reward) if note == RAW_KEY]
+    if inputs.leading_keys:
+        facts |= {name: base64.b64encode(getattr(inputs, name)).decode() for name in LEADING_SECTIONS}
     return inputs.start + json.dumps(facts) + "\n"
 
 
@@ -106,6 +113,7 @@ def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
     for line in lineage.splitlines(keepends=True):
         facts = json.loads(line)
         sections = dict.fromkeys(SECTIONS, b"") | {"keypresses": base64.b64decode(facts["keys"], validate=True)}
+        sections |= {name: base64.b64decode(facts.get(name, ""), validate=True) for name in LEADING_SECTIONS}
         if "raw_keys" in facts:
             notes = bytearray(len(sections["keypresses"]))
             for position in facts["raw_keys"]:
@@ -170,6 +178,10 @@ def decode(data: bytes) -> History:
             raise ValueError(f"its contents are incomplete, or over the size limit of {MAX_SIZE >> 20} MiB")
         line, _, rest = inflated.partition(b"\n")
         facts = json.loads(line)
+        if (version < 3) == (LEADING_SECTIONS[0] in facts.get("sections", ())) or (version < 2) == (
+            "sections" in facts
+        ):
+            raise ValueError("its version is not that of its contents")
         return _history(_from_version_1(facts, rest) if version == 1 else facts, rest)
     except _Unplayable:
         raise
@@ -179,16 +191,13 @@ def decode(data: bytes) -> History:
 
 
 def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
-    if "sections" in facts:
-        raise ValueError("its version is not that of its contents")
     return facts | {
-        "task": facts["task"] | {"judged_in_python": False},
         "subclass": None,
         "task_changes": [],
         "rules": None,
         "level": None,
         "start": None,
-        "sections": dict.fromkeys(SECTIONS, 0) | {"keypresses": len(keypresses)},
+        "sections": {"keypresses": len(keypresses)},
         "verdict": Verdict()._asdict(),
     }
 
@@ -196,7 +205,7 @@ def _from_version_1(facts: dict[str, Any], keypresses: bytes) -> dict[str, Any]:
 def _sections(sizes: dict[str, Any], data: bytes) -> dict[str, bytes]:
     sections, start = {}, 0
     for name in SECTIONS:
-        end = start + integer(f"the size of {name}", sizes[name], 0)
+        end = start + integer(f"the size of {name}", sizes.get(name, 0), 0)
         sections[name], start = data[start:end], end
     steps = integer("the number of keys", len(sections["keypresses"]), 0, MAX_KEYS)
     reward_sizes = len(sections["has_stored_reward"]), len(sections["stored_rewards"])
@@ -222,6 +231,10 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
     wizkit, subclass = strings("its texts", (facts["wizkit"], facts["subclass"] or ""))
     integer("the length of the wizkit", len(wizkit), 0, MAX_WIZKIT_LENGTH)
     config, task = config_from(facts["game"]), task_from(facts["task"])
+    sizes = np.frombuffer(sections["leading_sizes"], "<u2")
+    if len(sizes) not in (0, len(sections["keypresses"])) or sizes.sum() != len(sections["leading_keys"]):
+        raise ValueError("the sizes of its actions don't add up")
+    integer("the number of keys in an action", int(sizes.max(initial=0)) + 1, 1, lib.NW_MAX_ACTION_KEYS)
     observation_keys, crop = checked_keys(facts["observation_keys"]), checked_crop(*facts.get("crop", USUAL_CROP))
     if not config.terminal and any(fields_with(crop)[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")

@@ -7,6 +7,7 @@ mended here, by adding options.
 from __future__ import annotations
 
 import dataclasses
+import enum
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -16,6 +17,7 @@ from nlewrap._core.settings.config import (
     MAX_DATA_FILES,
     MAX_DATA_SIZE,
     MAX_RC_SIZE,
+    SWITCHES,
     Config,
     engine_file,
     fast_paths_in_use,
@@ -24,53 +26,37 @@ from nlewrap._core.settings.config import (
 )
 from nlewrap._core.settings.hero import Hero, as_nle_passes
 from nlewrap._core.settings.options import Option, differ, first, idle_because, parse
+from nlewrap._core.settings.settings import Settings
 from nlewrap._gamedata import characters
-from nlewrap._gamedata.options import NETHACKOPTIONS
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath, read_at_most, read_text
 from nlewrap.errors import SettingWarning
 
 
-def make_config(
-    keys: Sequence[str],
-    *,
-    character: str,
-    options: Sequence[str] | None,
-    wizard: bool,
-    descriptions: str,
-    rcfile: StrPath | None,
-    spawn_monsters: bool,
-    fix_moon_phase: bool,
-    data_files: Mapping[str, bytes | StrPath] | None,
-    defaults: tuple[str, ...] = NETHACKOPTIONS,
-    has_levels: bool = False,
-    action_keys: Iterable[int] = (),
-    as_nle: bool = False,
-) -> Config:
-    """Checks the arguments, and tries the result on the engine.
+def make_config(settings: Settings, keys: Sequence[str]) -> Config:
+    """Checks the settings of the game, with these observation keys, and tries the result on the engine.
 
-    `action_keys` are those that were chosen for their usual meanings. With `as_nle` the game is the one that NLE makes
-    of the arguments, even if it drops some, and what would be an error is only a warning.
+    With `as_nle` the game is the one that NLE makes of them, even if it drops some, and an error is only a warning.
     """
+    rcfile, options, defaults, as_nle = settings.rcfile, settings.options, settings.default_options, settings.as_nle
+    wizard, has_levels = bool(settings.wizard), settings.level is not None
     rc_text = "" if rcfile is None else read_text("rcfile", rcfile, MAX_RC_SIZE)
-    files = _read_data_files({} if data_files is None else data_files)
+    files = _read_data_files({} if settings.data_files is None else settings.data_files)
     defaults_yield = options is None and bool(rc_text)
     given = () if defaults_yield else defaults if options is None else engine_options.checked(options)
-    character, named = as_nle_passes(character, given, wizard) if as_nle else (character, ())
+    character, named = as_nle_passes(settings.character, given, wizard) if as_nle else (settings.character, ())
     describes = has_levels or any(key.startswith("screen_descriptions") for key in keys)
     config = Config(
         character=str(characters.parse(character)),
         options=(*given, *named),
         defaults=defaults if defaults_yield else (),
         rcfile=rc_text,
-        wizard=bool(wizard),
-        spawn_monsters=bool(spawn_monsters),
-        fix_moon_phase=bool(fix_moon_phase),
-        descriptions="pure" if descriptions == "nle" and not describes else descriptions,
+        descriptions="pure" if settings.descriptions == "nle" and not describes else settings.descriptions,
         data_files=tuple(sorted(files.items())),
-        terminal=any(key.startswith("tty_") for key in keys),
+        terminal=bool(settings.save_ttyrec_every) or any(key.startswith("tty_") for key in keys),
         fast_paths=fast_paths_in_use(),
         has_levels=has_levels,
+        **{name: bool(getattr(settings, name)) for name in SWITCHES},
     )
     notes: list[str] = []
     if rc_text:
@@ -80,7 +66,7 @@ def make_config(
     errors = list(_notes_on_data_files(config))
     if options is not None or named or rc_text:
         hero = Hero(config, _rc_options(config))
-        errors += [*_notes_on_options(config, hero), *_notes_on_keys(config, action_keys)]
+        errors += [*_notes_on_options(config, hero), *_notes_on_keys(config, _meant_keys(settings))]
         if (additions := hero.missing_options()) and not as_nle:
             config = dataclasses.replace(config, options=(*config.options, *additions))
         elif additions and not wizard:
@@ -140,6 +126,12 @@ def _notes_on_rc_file(config: Config) -> Iterator[str]:
                 note = idle_because(option) or hero.conflict_with(option, is_from_file=True)
             if note:
                 yield f"{statement.place}: {option.text[:200]!r}: {note}"
+
+
+def _meant_keys(settings: Settings) -> list[int]:
+    """The keys that were chosen as actions for their usual meanings. The Challenge has them all."""
+    chosen = () if settings.actions is None or settings.task == "NetHackChallenge" else settings.actions
+    return [int(key) for key in chosen if isinstance(key, enum.IntEnum)]
 
 
 def _notes_on_keys(config: Config, action_keys: Iterable[int]) -> Iterator[str]:

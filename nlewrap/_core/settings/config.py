@@ -19,6 +19,8 @@ MAX_RC_SIZE = 256 * 1024
 MAX_DATA_FILES: int = lib.NW_MAX_DATA_FILES
 MAX_DATA_SIZE = 16 * 1024 * 1024
 
+# The arguments that are on or off, and go to the members of `nw_settings` with their names, but for the first.
+SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase")
 FAST_PATHS = {
     name.removeprefix("NW_FAST_").lower(): getattr(lib, name) for name in dir(lib) if name.startswith("NW_FAST_")
 }
@@ -130,8 +132,7 @@ def _try_on_engine(config: Config, before: Sequence[str], rc: str, after: Sequen
             **texts,
             "data_files": table,
             "data_file_count": len(files),
-            "spawn_monsters": config.spawn_monsters,
-            "fix_moon_phase": config.fix_moon_phase,
+            **{name: getattr(config, name) for name in SWITCHES[1:]},
             "terminal": config.terminal,
             "nle_descriptions": config.descriptions == "nle",
             "fast_paths": config.fast_paths,

@@ -27,7 +27,8 @@ class Task:
     penalty_time: float = 0.0
     allow_all_yn_questions: bool = False
     allow_all_modes: bool = False
-    judged_in_python: bool = False
+    judged_in_python: bool = False  # hooks give its rewards and endings
+    answered_in_python: bool = False  # and answer its prompts, with raw keys
 
     def __post_init__(self) -> None:
         if self.name not in TASK_RULES:
@@ -40,7 +41,7 @@ class Task:
             if not math.isfinite(getattr(self, name)):
                 raise ValueError(f"{name} must be finite, not {getattr(self, name)!r}")
             vars(self)[name] = float(getattr(self, name))
-        for name in ("allow_all_yn_questions", "allow_all_modes", "judged_in_python"):
+        for name in ("allow_all_yn_questions", "allow_all_modes", "judged_in_python", "answered_in_python"):
             vars(self)[name] = bool(getattr(self, name))
 
     def to_native(self) -> Any:
@@ -71,7 +72,7 @@ class Limits:
 
     max_episode_steps: float | None = None  # NLE's own default for the Challenge is a float
     no_progress_timeout: float | None = None
-    may_overrun: bool = False  # whether steps go on after `max_episode_steps`, as they do under a TimeLimit
+    may_overrun: bool = False  # whether steps go on after `max_episode_steps`, as they would under a TimeLimit
 
     def __post_init__(self) -> None:
         for name in ("max_episode_steps", "no_progress_timeout"):

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.ttyrecs.bzip2 import StreamEnd
 from nlewrap._native import check, ffi, lib
-from nlewrap._util.calls import finish_if_interrupted
+from nlewrap._util.calls import Claim, finish_if_interrupted, one_thread_per_claim
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap._util.pickling import builders, reduced
@@ -173,8 +173,8 @@ def new_piece() -> Any:
 class Recorder:
     """Holds a game's recording apart from its `Core`, so that a finalizer can still end it."""
 
-    def __init__(self, handle: Any) -> None:
-        self._handle = handle
+    def __init__(self, handle: Any, claim: Claim) -> None:
+        self._handle, self.claim = handle, claim
         self.recording: Recording | None = None
         _recorders.add(self)
 
@@ -183,6 +183,7 @@ class Recorder:
         if self.recording is not None:
             self.recording.count_step(self._handle, count)
 
+    @one_thread_per_claim
     def stop(self) -> None:
         recording, piece = self.recording, new_piece()
 
