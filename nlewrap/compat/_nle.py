@@ -73,7 +73,7 @@ class NLE(Hooks, Versioned, gymnasium.Env[Observation, Any], _OLD_ENV):  # type:
         self.observation_space = spaces.Dict({key: box_of(key, ours[key], spaces) for key in shown})
         self.action_space = spaces.Discrete(len(self.actions))
         if self._nlewrap.is_old:
-            self._actions = self.actions
+            self._actions, self.env = self.actions, self.nethack  # their names in NLE 0.8
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

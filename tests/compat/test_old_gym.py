@@ -105,3 +105,18 @@ def test_code_that_uses_gymnasium_gets_the_new_interface_unless_a_flag_says(old_
         assert sizes == {sizes}, sizes
     """
     run(code, old_gym)
+
+
+def test_a_subclass_presses_keys_of_its_own_on_the_raw_game():
+    run("""
+        import gym, minihack
+
+        class Hasty(minihack.MiniHackNavigation):
+            def step(self, action):
+                self.env.step(self._actions[action])
+                return super().step(action)
+
+        env = Hasty(des_file=HALL, observation_keys=("blstats",))
+        start = env.reset()["blstats"][0]
+        assert env.step(EAST)[0]["blstats"][0] == start + 2
+    """)
