@@ -50,6 +50,6 @@ __all__ = [
     "split_trajectories",
     "summarize",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _registration.register()
