@@ -17,10 +17,12 @@ static bool is_on_map(int x, int y) {
 static void set_glyph(int x, int y, int glyph) {
     nw_game *game = nw_current();
     /* Given bad arguments, the engine's own complains and draws nothing. */
-    if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE))
+    if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE)) {
         NH(game, show_glyph)(x, y, glyph);
-    else
-        nw_glyph_buffer_set(game, nw_cell_at(x, y), glyph);
+    } else if (game->glyph_buffer.glyphs[nw_cell_at(x, y)] != glyph) {
+        game->glyph_buffer.glyphs[nw_cell_at(x, y)] = glyph;
+        nw_cells_add(&game->glyph_buffer.pending, nw_cell_at(x, y));
+    }
 }
 
 static void redraw_cell(int x, int y) {

@@ -7,7 +7,6 @@
 #include "fastpaths/vision.h"
 
 #include "engine/heap.h"
-#include "fastpaths/bare_cells.h"
 #include "fastpaths/overview.h"
 #include "state/hero.h"
 
@@ -186,7 +185,8 @@ static void show_view(nw_game *game, const view *kept) {
     memcpy(old_first, kept->first_x, NH_ROWS);
     memcpy(old_last, kept->last_x, NH_ROWS);
     game->vision_full_recalc = false;
-    nw_redraw_cells(game, changes, end - changes);
+    for (const nh_coord *at = changes; at < end; at++)
+        NH(game, newsym)(at->x, at->y);
     NH(game, newsym)(game->u.x, game->u.y);
 }
 

@@ -42,7 +42,7 @@ def compare(monkeypatch):
     return play
 
 
-NO_MATTER_FOR_THE_TERMINAL = ("steps", "vision", "names", "monsters", "monster_paths", "cells")
+NO_MATTER_FOR_THE_TERMINAL = ("steps", "vision", "names", "monsters", "monster_paths")
 # A game with a terminal is never silent, and one without draws no turn.
 IDLE = (("tty", "silence"), ("no-tty", "turn_counter"))
 PATHS_AND_KEYS = [
