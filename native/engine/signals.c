@@ -34,40 +34,32 @@ static struct watched_signal {
     {.number = NW_WATCHDOG_SIGNAL, .meaning = "endless loop"},
 };
 
+/* Two registers of the interrupted thread. */
+#if defined(__x86_64__)
+#define STACK_POINTER(context) (*(uintptr_t *)&(context)->uc_mcontext.gregs[REG_RSP])
+#define NEXT_INSTRUCTION(context) (*(uintptr_t *)&(context)->uc_mcontext.gregs[REG_RIP])
+#else
+#define STACK_POINTER(context) (*(uintptr_t *)&(context)->uc_mcontext.sp)
+#define NEXT_INSTRUCTION(context) (*(uintptr_t *)&(context)->uc_mcontext.pc)
+#endif
+
 /* Makes the interrupted thread carry on as if the game had yielded. */
 static void abandon(nw_game *game, ucontext_t *interrupted, const char *reason) {
     strcpy(game->fault, reason);
     game->status = NW_GAME_FAULTED;
-#if defined(__x86_64__)
-    interrupted->uc_mcontext.gregs[REG_RSP] = (greg_t)game->host.stack_pointer;
-    interrupted->uc_mcontext.gregs[REG_RIP] = (greg_t)nw_switch_resume;
-#else
-    interrupted->uc_mcontext.sp = (uintptr_t)game->host.stack_pointer;
-    interrupted->uc_mcontext.pc = (uintptr_t)nw_switch_resume;
-#endif
+    STACK_POINTER(interrupted) = (uintptr_t)game->host.stack_pointer;
+    NEXT_INSTRUCTION(interrupted) = (uintptr_t)nw_switch_resume;
 }
 
-static bool is_on_stack_of(const nw_game *game, const ucontext_t *interrupted) {
-#if defined(__x86_64__)
-    uintptr_t stack_pointer = interrupted->uc_mcontext.gregs[REG_RSP];
-#else
-    uintptr_t stack_pointer = interrupted->uc_mcontext.sp;
-#endif
-    return stack_pointer - (uintptr_t)nw_slot_of(game) < NW_STACK_TOP;
-}
-
-static uintptr_t place_of(const ucontext_t *interrupted) {
-#if defined(__x86_64__)
-    return interrupted->uc_mcontext.gregs[REG_RIP];
-#else
-    return interrupted->uc_mcontext.pc;
-#endif
+static bool is_on_stack_of(const nw_game *game, ucontext_t *interrupted) {
+    return STACK_POINTER(interrupted) - (uintptr_t)nw_slot_of(game) < NW_STACK_TOP;
 }
 
 /* Hands a signal that is not ours to the handler that we displaced. That one may hand it back, as
  * faulthandler does, or may have been switched off since, so that the fault repeats. Either way the
  * next older gets it. */
-static void forward(const struct watched_signal *watched, siginfo_t *info, void *interrupted) {
+static void forward(const struct watched_signal *watched, siginfo_t *info,
+                    ucontext_t *interrupted) {
     thread_state *thread = &this_thread;
     thread->repeats =
         info->si_code > 0 && info->si_addr == thread->last_fault ? thread->repeats + 1 : 0;
@@ -82,7 +74,7 @@ static void forward(const struct watched_signal *watched, siginfo_t *info, void 
         }
         return;
     }
-    uintptr_t place = place_of(interrupted);
+    uintptr_t place = NEXT_INSTRUCTION(interrupted);
     int access = thread->repeats ? nw_access_to(info->si_addr) : 0;
     thread->forwarding++;
     if (earlier->sa_flags & SA_SIGINFO)
@@ -92,7 +84,7 @@ static void forward(const struct watched_signal *watched, siginfo_t *info, void 
     thread->forwarding--;
     /* A JVM mends a null pointer by going on elsewhere, and a garbage collector mends its guard
      * page by opening it. */
-    if (place_of(interrupted) != place ||
+    if (NEXT_INSTRUCTION(interrupted) != place ||
         (thread->repeats && nw_access_to(info->si_addr) != access))
         thread->repeats = 0;
 }
@@ -156,11 +148,10 @@ void nw_signals_renew_all(void) {
 }
 
 int nw_start_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
-    static const int handled[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, NW_WATCHDOG_SIGNAL};
     sigset_t blocked, before;
     sigfillset(&blocked);
-    for (size_t i = 0; i < NW_COUNT(handled); i++)
-        sigdelset(&blocked, handled[i]);
+    for (size_t i = 0; i < NW_COUNT(signals); i++)
+        sigdelset(&blocked, signals[i].number);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     int error = pthread_create(thread, NULL, function, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
