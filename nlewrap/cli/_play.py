@@ -135,11 +135,8 @@ def _resume(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
 
 def _new_path() -> Path:
     stem = time.strftime("nethack-%Y%m%d-%H%M%S")
-    for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
-        path = Path(f"{stem}{suffix}.replay")
-        if not path.exists():
-            break
-    return path
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(path for name in names if not (path := Path(f"{name}.replay")).exists())
 
 
 class _Session:

@@ -59,21 +59,26 @@ def _id_of(task: str) -> str:
     return task if task in IDS else f"{task}-v0"
 
 
-def _timed(play: Callable[[ThroughputMeter], None]) -> Sample:
-    meter = ThroughputMeter()
-    meter.start()
-    play(meter)
-    return Sample(meter.steps, meter.turns, meter.elapsed)
+class _RandomPlay:
+    """An env or a vector env, and the actions for it."""
+
+    def __init__(self, env: Any, seed: int) -> None:
+        self._env, self._actions = env, np.random.default_rng(seed)
+
+    def _batches(self, steps: int, batch_size: int) -> Any:
+        return self._actions.integers(self._env.single_action_space.n, size=(max(steps // batch_size, 1), batch_size))
+
+    def close(self) -> None:
+        self._env.close()
 
 
-class OneEnv:
+class OneEnv(_RandomPlay):
     """One env from `gym.make`. Ours and NLE's get the same seeds, clock and actions."""
 
     def __init__(self, task: str, nle: bool = False, registered: bool = False, seed: int = 0, **arguments: Any) -> None:
-        self._env = _make(_id_of(task) if nle else f"nlewrap/{_id_of(task)}", **arguments)
+        super().__init__(_make(_id_of(task) if nle else f"nlewrap/{_id_of(task)}", **arguments), seed)
         self._inner = self._env.unwrapped
         self._nle = nle
-        self._actions = np.random.default_rng(seed)
         self._next_seed = seed << 32
         self._turn = 1
         if registered:
@@ -90,52 +95,42 @@ class OneEnv:
 
     def steps(self, count: int) -> Sample:
         actions = self._actions.integers(len(self._inner.actions), size=count).tolist()
-
-        def play(meter: ThroughputMeter) -> None:
-            step, inner, nle = self._env.step, self._inner, self._nle
-            turn, turns = self._turn, -self._turn
-            for action in actions:
-                _, _, terminated, truncated, info = step(action)
-                # NLE's last frame is empty.
-                turn = (inner.last_observation[inner._blstats_index][NLE_BL_TIME] or turn) if nle else info["turns"]
-                if terminated or truncated:
-                    turns += turn - 1
-                    turn = 1
-                    self._reset()
-            self._turn = turn
-            meter.update(count, int(turns + turn))
-
-        return _timed(play)
+        step, inner, nle = self._env.step, self._inner, self._nle
+        turn, turns = self._turn, -self._turn
+        start = time.perf_counter()
+        for action in actions:
+            _, _, terminated, truncated, info = step(action)
+            # NLE's last frame is empty.
+            turn = (inner.last_observation[inner._blstats_index][NLE_BL_TIME] or turn) if nle else info["turns"]
+            if terminated or truncated:
+                turns += turn - 1
+                turn = 1
+                self._reset()
+        self._turn = turn
+        return Sample(count, int(turns + turn), time.perf_counter() - start)
 
     def resets(self, count: int) -> Sample:
-        def play(meter: ThroughputMeter) -> None:
-            for _ in range(count):
-                self._reset()
-            self._turn = 1
-            meter.update(count, 0)
-
-        return _timed(play)
-
-    def close(self) -> None:
-        self._env.close()
+        start = time.perf_counter()
+        for _ in range(count):
+            self._reset()
+        self._turn = 1
+        return Sample(count, 0, time.perf_counter() - start)
 
 
-class ManyEnvs:
+class ManyEnvs(_RandomPlay):
     """Our vector env, in lockstep or with a `batch_size`."""
 
     def __init__(self, task: str, count: int, seed: int = 0, **arguments: Any) -> None:
-        self._envs = _make_vec(f"nlewrap/{_id_of(task)}", count, **arguments)
-        self._actions = np.random.default_rng(seed)
-        self._in_lockstep = self._envs.batch_size == count
-        self.threads: int = self._envs.num_threads
-        self._envs.reset(seed=seed)
+        super().__init__(_make_vec(f"nlewrap/{_id_of(task)}", count, **arguments), seed)
+        self._in_lockstep = self._env.batch_size == count
+        self.threads: int = self._env.num_threads
+        self._env.reset(seed=seed)
         if not self._in_lockstep:
-            self._envs.send(np.zeros(count, int))
+            self._env.send(np.zeros(count, int))
 
     def steps(self, count: int) -> Sample:
-        envs, meter = self._envs, self._envs.throughput
-        shape = max(count // envs.batch_size, 1), envs.batch_size
-        batches = self._actions.integers(envs.single_action_space.n, size=shape)
+        envs, meter = self._env, self._env.throughput
+        batches = self._batches(count, envs.batch_size)
         meter.reset()
         meter.start()
         for actions in batches:
@@ -145,37 +140,26 @@ class ManyEnvs:
                 envs.send(actions, envs.recv()[4]["env_id"])
         return Sample(meter.steps, meter.turns, meter.elapsed)
 
-    def close(self) -> None:
-        self._envs.close()
 
-
-class ManyNleEnvs:
+class ManyNleEnvs(_RandomPlay):
     """NLE in one of Gymnasium's vector envs, "sync" or "async". Turns are counted only with blstats."""
 
     def __init__(self, task: str, count: int, mode: str = "sync", seed: int = 0, **arguments: Any) -> None:
-        self._envs = _make_vec(_id_of(task), count, vectorization_mode=mode, **arguments)
-        self._actions = np.random.default_rng(seed)
-        self._envs.reset()
+        super().__init__(_make_vec(_id_of(task), count, vectorization_mode=mode, **arguments), seed)
+        self._env.reset()
         self._turns = np.ones(count, int)
         self._resetting = np.zeros(count, bool)
 
     def steps(self, count: int) -> Sample:
-        envs = self._envs
-        shape = max(count // envs.num_envs, 1), envs.num_envs
-        batches = self._actions.integers(envs.single_action_space.n, size=shape)
-
-        def play(meter: ThroughputMeter) -> None:
-            for actions in batches:
-                obs, _, terminated, truncated, _ = envs.step(actions)
-                turns = obs["blstats"][:, NLE_BL_TIME] if "blstats" in obs else self._turns
-                passed = np.maximum(turns - self._turns, 0)[~self._resetting]
-                meter.update(len(passed), int(passed.sum()))
-                self._turns, self._resetting = turns, terminated | truncated
-
-        return _timed(play)
-
-    def close(self) -> None:
-        self._envs.close()
+        batches, meter = self._batches(count, self._env.num_envs), ThroughputMeter()
+        meter.start()
+        for actions in batches:
+            obs, _, terminated, truncated, _ = self._env.step(actions)
+            turns = obs["blstats"][:, NLE_BL_TIME] if "blstats" in obs else self._turns
+            passed = np.maximum(turns - self._turns, 0)[~self._resetting]
+            meter.update(len(passed), int(passed.sum()))
+            self._turns, self._resetting = turns, terminated | truncated
+        return Sample(meter.steps, meter.turns, meter.elapsed)
 
 
 def interleave(
