@@ -137,7 +137,7 @@ class Stepper:
                     yield signals
                 finally:
                     if self._may_receive and self._all_recorded and self._envs.revision == self._revision:
-                        self._receive(self.in_flight)
+                        self._receive(self._envs.in_flight)
             finally:
                 was_recorded, self._all_recorded = self._all_recorded, False
                 for env_id in range(len(self.current)):
@@ -153,7 +153,7 @@ class Stepper:
             return
         table = StepTable(self.frames, 1, np.zeros(len(self.current), np.int64))
         with self.playing(table, policy, None):
-            self._receive(self.in_flight)
+            self._receive(self._envs.in_flight)
             self._step(np.flatnonzero(self._chosen != _NO_ACTION))
 
     def _check_untouched(self) -> None:
@@ -167,10 +167,6 @@ class Stepper:
 
     # ---- Playing
 
-    @property
-    def in_flight(self) -> int:
-        return self._envs.in_flight
-
     def advance(self, ids: Ids) -> Ids:
         """Starts a step for each env in `ids`, which must have rows free. Returns the envs that finish next."""
         if len(ids):
@@ -182,7 +178,7 @@ class Stepper:
             self._envs.send(self._chosen[ids], ids, autoreset_mode=self._mode)
             self._revision = self._envs.revision
         # Waiting for more than half could mean waiting for a straggler.
-        return self._receive(min(self._batch_size, (self.in_flight + 1) // 2))
+        return self._receive(min(self._batch_size, (self._envs.in_flight + 1) // 2))
 
     def go_on_with(self, ids: Ids, frames: Observation | None) -> None:
         """Names the envs that advance next. After a reset of any of them, `frames` is what that returned."""

@@ -257,7 +257,7 @@ class Collector(Versioned):
                     jobs.poll()
                 if len(episodes) == n and not jobs:
                     return episodes
-                if jobs and not len(ready) and not stepper.in_flight:
+                if jobs and not len(ready) and not self._envs.in_flight:
                     signals.allowing(jobs.wait)
                     continue
                 ready = back = stepper.advance(ready)
