@@ -75,23 +75,12 @@ def glyph_runs(data: tuple[Any, ...]) -> list[range]:
 
 
 def chars(characters: str) -> Cells:
-    """Returns the cells whose entry in `chars` is any of these characters.
-
-    Raises:
-        ValueError: Unless there are 1 to 255, all printable and below 256.
-    """
+    """Returns the cells whose entry in `chars` is any of these 1 to 255 characters, all printable and below 256."""
     return Cells(("chars", characters))
 
 
 def glyphs(*numbers: int | Iterable[int]) -> Cells:
-    """Returns the cells whose entry in `glyphs` is any of these.
-
-    Args:
-        numbers: Each is a glyph, or several in a range, a list or an array.
-
-    Raises:
-        ValueError: If there are none or over 100,000, or one is no glyph.
-    """
+    """Returns the cells that show any of 1 to 100,000 glyphs. An argument is one, or a range, a list or an array."""
     groups = (group if isinstance(group, Iterable) else [group] for group in numbers)
     given = list(itertools.islice(itertools.chain.from_iterable(groups), _MOST_GLYPHS + 1))
     chosen = {integer("each glyph", glyph, 0, MAX_GLYPH) for glyph in given}
@@ -101,18 +90,10 @@ def glyphs(*numbers: int | Iterable[int]) -> Cells:
 
 
 def terrain(name: str) -> Cells:
-    """Returns the cells that show a feature of the dungeon, such as "lava", "altar" or "closed door".
-
-    Raises:
-        ValueError: For an unknown name. It lists the known ones.
-    """
+    """Returns the cells that show a feature of the dungeon, such as "lava", "altar" or "closed door"."""
     return Cells(("terrain", name))
 
 
 def described(text: str) -> Cells:
-    """Returns the cells whose entry in `screen_descriptions` contains the text. It is the slowest kind by far.
-
-    Raises:
-        ValueError: Unless the text has 1 to 255 printable characters.
-    """
+    """Returns the cells whose entry in `screen_descriptions` contains the text. It is the slowest kind by far."""
     return Cells(("described", text))

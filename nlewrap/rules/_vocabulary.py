@@ -1,7 +1,7 @@
 """The terms that rules are made of. docs/tasks.md has a table of them.
 
 An episode's first frame is no step. It gives `change`, `gain`, `previous` and `first` their starting values, and
-nothing else counts it.
+nothing else counts it. A bad argument raises TypeError or ValueError, which lists any names to choose from.
 """
 
 from __future__ import annotations
@@ -31,14 +31,7 @@ succeeded = Term("succeeded")
 
 
 def stat(name: str) -> Term:
-    """Returns an entry of `blstats`.
-
-    Args:
-        name: That of its `NLE_BL_` constant, in lower case, such as "hp" or "depth".
-
-    Raises:
-        ValueError: For an unknown name. It lists the known ones.
-    """
+    """Returns an entry of `blstats`, by the name of its `NLE_BL_` constant in lower case, such as "hp" or "depth"."""
     return Term("stat", (), name)
 
 
@@ -50,11 +43,7 @@ def at(x: Term | float, y: Term | float) -> Term:
 def pressed(which: str | int) -> Term:
     """Returns whether the step's action pressed this key.
 
-    Args:
-        which: A character, or a key's number such as `nethack.Command.PRAY`. It is not the action's index.
-
-    Raises:
-        ValueError: If there is no such key.
+    It is a character, or a key's number such as `nethack.Command.PRAY`. It is not the action's index.
     """
     return key == integer("the key", ord(which) if isinstance(which, str) and len(which) == 1 else which, 0, 255)
 
@@ -64,11 +53,7 @@ def _any_text(kind: str, texts: tuple[str, ...]) -> Term:
 
 
 def message(text: str, *others: str) -> Term:
-    """Returns whether any of the step's `messages` contains the text, or one of the others.
-
-    Raises:
-        ValueError: Unless each text has 1 to 255 printable characters.
-    """
+    """Returns whether any of the step's `messages` contains one of these texts, of 1 to 255 printable characters."""
     return _any_text("message", (text, *others))
 
 
@@ -78,11 +63,7 @@ def top_line(text: str, *others: str) -> Term:
 
 
 def carrying(text: str) -> Term:
-    """Returns how many lines of `inv_strs` contain the text.
-
-    Raises:
-        ValueError: Unless the text has 1 to 255 printable characters.
-    """
+    """Returns how many lines of `inv_strs` contain the text, which has 1 to 255 printable characters."""
     return Term("carrying", (), text)
 
 
@@ -96,35 +77,23 @@ def _data_of(cells: Cells) -> tuple[Any, ...]:
 
 
 def count(cells: Cells, on: Cells | None = None) -> Term:
-    """Returns how many of the map's cells are of a kind.
-
-    Args:
-        cells: The kind.
-        on: Counts only where the episode's first frame had cells of this kind.
-
-    Raises:
-        TypeError: If either is not a `Cells`.
-    """
+    """Returns how many of the map's cells are of a kind. With `on`, only those of that kind on the first frame."""
     everywhere = Term("count", (), _data_of(cells))
     return everywhere if on is None else Term("count_on", (everywhere, count(on)))
 
 
 def adjacent(cells: Cells) -> Term:
-    """Returns whether any of the eight cells around the hero is of this kind. It raises as `count` does."""
+    """Returns whether any of the eight cells around the hero is of this kind."""
     return Term("adjacent", (), _data_of(cells))
 
 
 def shows(cells: Cells, x: Term | float, y: Term | float) -> Term:
-    """Returns whether column `x` and row `y` hold a cell of this kind. It raises as `count` does."""
+    """Returns whether column `x` and row `y` hold a cell of this kind."""
     return Term("shows", (x, y), _data_of(cells))
 
 
 def underfoot(cells: Cells) -> Term:
-    """Returns whether the map would show this kind of cell where the hero is, if the hero were not there.
-
-    Raises:
-        ValueError: Unless `cells` is from `glyphs` or `terrain`.
-    """
+    """Returns whether the hero's cell would show these `glyphs` or this `terrain`, if the hero were not there."""
     return Term("underfoot", (), _data_of(cells))
 
 
