@@ -3,6 +3,7 @@
 from nlewrap import _migrations as _migrations
 from nlewrap import _registration
 from nlewrap import env as env
+from nlewrap import knowledge as knowledge
 from nlewrap import nethack as nethack
 from nlewrap import pickles as pickles
 from nlewrap import rules as rules

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._native.fields import NLE_FIELDS, USUAL_CROP, WINDOW_KEYS, fields_with
+from nlewrap._native.fields import CROP_KEYS, NLE_FIELDS, USUAL_CROP, fields_with
 from nlewrap._native.keys import checked_keys
 from nlewrap._util.checks import integer
 
@@ -36,6 +36,6 @@ def allocate(keys: Iterable[str], batch: int | Iterable[int] = ()) -> Observatio
     arrays = {}
     for key in checked_keys(keys):
         field = fields_with(USUAL_CROP)[key]
-        like = keys[key] if key in WINDOW_KEYS and isinstance(keys, Mapping) else field
+        like = keys[key] if key in CROP_KEYS and isinstance(keys, Mapping) else field
         arrays[key] = np.zeros(leading + getattr(like, "shape", field.shape)[-len(field.shape) :], field.dtype)
     return arrays

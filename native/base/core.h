@@ -10,6 +10,7 @@
 
 #include "nlewrap.h"
 #include "nlewrap_env.h"
+#include "nlewrap_knowledge.h"
 #include "nlewrap_levels.h"
 #include "nlewrap_pool.h"
 #include "nlewrap_rules.h"

@@ -20,6 +20,8 @@
 #include "host/patterns.h"
 #include "host/repairs.h"
 #include "host/system.h"
+#include "knowledge/items.h"
+#include "observe/deeds.h"
 #include "observe/level_on_show.h"
 #include "observe/record.h"
 #include "observe/terminal.h"
@@ -42,7 +44,17 @@ static void on_exit_call(int status) {
 /* The game's memory goes all at once, so the engine need not free it piece by piece. */
 static void skip_freeing(void) {}
 
+/* The engine hands every cell that it has looked at again to the glyph buffer, changed or not. */
+static void (*buffer_glyph)(int x, int y, int glyph);
+
+static void on_glyph(int x, int y, int glyph) {
+    nw_note_cell(nw_current(), x, y);
+    buffer_glyph(x, y, glyph);
+}
+
+/* These come last, and so replace any earlier binding of the same name. */
 static const nw_binding game_bindings[] = {
+    {"show_glyph", on_glyph},
     {"nle_done", on_ending},
     {"nethack_exit", on_exit_call},
     {"freedynamicdata", skip_freeing},
@@ -52,20 +64,35 @@ static const nw_binding game_bindings[] = {
 const char *nw_load(const void *library, size_t library_size, const void *archive,
                     size_t archive_size) {
     static const nw_binding *const binding_lists[] = {
-        nw_heap_bindings,        nw_file_bindings,
-        nw_system_bindings,      nw_option_bindings,
-        nw_pattern_bindings,     nw_lane_bindings,
-        nw_port_bindings,        nw_terminal_bindings,
-        nw_status_line_bindings, nw_glyph_buffer_bindings,
-        nw_overview_bindings,    nw_monster_path_bindings,
-        nw_text_bindings,        nw_repair_bindings,
-        nw_vision_bindings,      nw_plural_bindings,
-        nw_printing_bindings,    nw_monster_check_bindings,
-        nw_dice_bindings,        nw_level_on_show_bindings,
-        game_bindings,           NULL,
+        nw_heap_bindings,
+        nw_file_bindings,
+        nw_system_bindings,
+        nw_option_bindings,
+        nw_pattern_bindings,
+        nw_lane_bindings,
+        nw_port_bindings,
+        nw_terminal_bindings,
+        nw_status_line_bindings,
+        nw_glyph_buffer_bindings,
+        nw_overview_bindings,
+        nw_monster_path_bindings,
+        nw_text_bindings,
+        nw_repair_bindings,
+        nw_vision_bindings,
+        nw_plural_bindings,
+        nw_printing_bindings,
+        nw_monster_check_bindings,
+        nw_dice_bindings,
+        nw_level_on_show_bindings,
+        nw_deed_bindings,
+        game_bindings,
+        NULL,
     };
     if (nw_library.archive)
         return NULL;
+    for (const nw_binding *binding = nw_glyph_buffer_bindings; binding->name; binding++)
+        if (!strcmp(binding->name, "show_glyph"))
+            buffer_glyph = binding->address;
     const char *problem = nw_library_load(library, library_size, binding_lists);
     if (problem)
         return problem;
@@ -74,6 +101,7 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
         return nw_library_shortage();
     nw_library.archive = memcpy(kept, archive, archive_size);
     nw_library.archive_size = archive_size;
+    nw_prepare_items();
     nw_prepare_process();
     return NULL;
 }

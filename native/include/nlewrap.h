@@ -51,6 +51,11 @@ enum { NW_MAX_FIELDS = 64, NW_TILE_SIDE = 16 };
 
 typedef enum { NW_COVERS_NOTHING, NW_COVERS_MAP, NW_COVERS_TERMINAL } nw_coverage;
 
+typedef struct {
+    const char *name;
+    int64_t low, high;
+} nw_column;
+
 /* A row of the table in state/fields.h. */
 typedef struct {
     const char *name;
@@ -59,7 +64,9 @@ typedef struct {
     int64_t low, high;
     nw_coverage covers; /* a field that covers something can be cropped */
     int16_t unseen;     /* what it then holds for a cell that has never been seen */
+    bool ignores_pad;   /* its crop has that beyond the edge too, whatever the settings */
     bool is_nles;
+    const nw_column *columns; /* for a table, which has them as its last dimension. Or NULL */
 } nw_field;
 
 /* The table, up to a row with no name. */

@@ -43,6 +43,7 @@ void nw_inventory_update(void) {
         inventory->glyphs[row] = glyph;
         inventory->letters[row] = item->letter;
         inventory->classes[row] = item->class;
+        inventory->ids[row] = item->id;
         memset(inventory->names[row], 0, NW_TEXT_SIZE);
         memcpy(inventory->names[row++], name, strnlen(name, NW_TEXT_SIZE));
     }

@@ -2,6 +2,7 @@
 
 #include "engine/fault.h"
 #include "engine/image.h"
+#include "observe/deeds.h"
 
 static const nw_image *level_left(const nw_game *game) {
     return game->status == NW_GAME_FAULTED ? NULL
@@ -12,6 +13,8 @@ static const nw_image *level_left(const nw_game *game) {
  */
 static void note_room(int8_t is_leaving) {
     nw_game *game = nw_current();
+    if (!is_leaving)
+        nw_count_visit(game);
     NH(game, check_special_room)(is_leaving);
     if (NW_UNLIKELY(is_leaving) && !level_left(game)) {
         nw_image *image;

@@ -28,9 +28,10 @@ static void remember(nw_undo *undo, void *place, size_t size) {
 /* Without room for records, this only measures them. */
 static void remember_contents(nw_game *game, int x, int y, nw_undo *undo) {
     undo->records_size = 0;
-    bool is_in_room = game->level.cells[x][y].room & NH_ROOM_NUMBER_BITS;
+    bool may_ask_price =
+        game->level.cells[x][y].room & NH_ROOM_NUMBER_BITS || nh_is_hero_at(game, x, y);
     /* Asking a price makes a shopkeeper whose mood has changed revise the bill. */
-    for (nh_monster *keeper = is_in_room ? game->level.all_monsters : NULL; keeper;
+    for (nh_monster *keeper = may_ask_price ? game->level.all_monsters : NULL; keeper;
          keeper = keeper->next)
         if (keeper->extra && keeper->extra->shop)
             remember(undo, keeper->extra->shop, sizeof(nh_shop));

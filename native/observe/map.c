@@ -24,6 +24,8 @@ void nw_map_clear(nw_game *game) {
             memset(frame->nle_descriptions[cell], 0, NW_TEXT_SIZE);
     nw_cells_add_all(&game->host.changes.map, &frame->drawn);
     nw_cells_clear(&frame->drawn);
+    if (game->host.known)
+        game->host.known->context = 0;
     nw_forget_level_left(game);
 }
 

@@ -13,9 +13,20 @@ enum {
 
 #define SHAPE(...) .shape = {__VA_ARGS__}
 #define MAP(blank, ...) SHAPE(__VA_ARGS__), .unseen = blank, .covers = NW_COVERS_MAP
+#define KNOWN_MAP(blank) MAP(blank, NH_ROWS, NW_MAP_WIDTH), .ignores_pad = true
+#define TABLE(rows, table) SHAPE(rows, NW_COUNT(table)), .columns = table
+#define ROW(table) SHAPE(NW_COUNT(table)), .columns = table
 #define TERMINAL(blank, ...) SHAPE(__VA_ARGS__), .unseen = blank, .covers = NW_COVERS_TERMINAL
 #define KEPT(member) .place = offsetof(nw_frame, member)
 #define COMPUTED(name) .write = nw_write_##name
+
+#define X(name, lowest, highest) {#name, lowest, highest},
+static const nw_column item_columns[] = {NW_ITEM_COLUMNS(X)};
+static const nw_column monster_columns[] = {NW_MONSTER_COLUMNS(X)};
+static const nw_column spell_columns[] = {NW_SPELL_COLUMNS(X)};
+static const nw_column training_columns[] = {NW_TRAINING_COLUMNS(X)};
+static const nw_column hero_columns[] = {NW_HERO_COLUMNS(X)};
+#undef X
 
 static const nw_field fields[NW_FIELD_COUNT + 1] = {
 #define X(key, type, lowest, highest, shape, source) \
@@ -122,7 +133,7 @@ static void write_crop(nw_game *game, const nw_arrays *arrays, int field, size_t
         .top = (is_map ? stats[NW_STAT_Y] : frame->terminal.cursor[0]) - crop->height / 2,
         .height = crop->height,
         .width = crop->width,
-        .pad = crop->has_pad ? crop->pad : fields[field].unseen,
+        .pad = crop->has_pad && !fields[field].ignores_pad ? crop->pad : fields[field].unseen,
     };
     const int32_t *shape = fields[field].shape;
     if (sources[field].write)
@@ -170,6 +181,8 @@ void nw_publish_changes(nw_game *game, const nw_arrays *arrays, size_t row) {
 
 void nw_forget_changes(nw_game *game) {
     nw_changes *changes = &game->host.changes;
+    if (game->host.known)
+        nw_cells_add_all(&game->host.known->outdated, &changes->map);
     changes->everything = false;
     changes->fields = changes->terminal_rows = 0;
     changes->inventory_rows = 0;

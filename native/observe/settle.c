@@ -2,6 +2,7 @@
  * holds, and when it lags, is NLE's observation format, which its winrl.cc defines. */
 #include "observe/settle.h"
 
+#include "observe/deeds.h"
 #include "observe/inventory.h"
 #include "state/hero.h"
 
@@ -59,6 +60,7 @@ void nw_frame_settle(nw_game *game) {
     if (!in_play)
         return;
     settle_message(game);
+    nw_count_visit(game); /* the hero can be moved without a step, as by a recoil */
     /* On the stairs the hero is already on a level that is not yet shown, so these wait for the
      * status line. */
     if (!game->u.dz) {

@@ -63,6 +63,9 @@ typedef union {
     AT(2, int16_t appearance);
     AT(8, const char *called);
     AT(16, uint8_t flags);
+    AT(17, uint8_t build); /* whether it is bulky, among other things */
+    AT(16, uint32_t make); /* which has the material */
+    AT(19, int8_t skill);  /* or an armor's slot */
     AT(20, uint8_t property);
     AT(21, uint8_t class);
     AT(22, int8_t delay);
@@ -70,16 +73,30 @@ typedef union {
     AT(24, int16_t probability);
     AT(26, uint16_t weight);
     AT(28, int16_t cost);
+    AT(30, int8_t small_damage);
+    AT(31, int8_t large_damage);
+    AT(32, int8_t bonus); /* to hit, or to armor class */
+    AT(33, int8_t level); /* of a spell, or of an armor's magic cancellation */
+    AT(34, uint16_t nutrition);
 } nh_object_kind;
 /* In its `flags`. */
-enum { NH_IDENTIFIED = 1 << 0 };
+enum {
+    NH_IDENTIFIED = 1 << 0,
+    NH_STACKS = 1 << 1,
+    NH_HAS_SECRET = 1 << 2, /* each one must be identified, for its charges or the like */
+    NH_MAGICAL = 1 << 4,
+    NH_CHARGED = 1 << 5,
+    NH_UNIQUE = 1 << 6
+};
+/* In its `build` and its `make`. */
+enum { NH_BULKY = 1 << 0, NH_MATERIAL_SHIFT = 12, NH_MATERIAL_BITS = 0x1f };
 
 /* What has become of a kind of monster in this game. */
 typedef struct {
     uint8_t born, died, flags;
 } nh_monster_record;
 /* In its `flags`. */
-enum { NH_WIPED_OUT = 1 << 1 };
+enum { NH_WIPED_OUT = 1 << 1, NH_EGGS_KNOWN = 1 << 3 };
 
 typedef union {
     SIZE(16);
@@ -109,11 +126,14 @@ typedef union nh_object {
     AT(30, int16_t kind);
     AT(32, uint32_t weight);
     AT(40, long quantity);
-    AT(48, uint64_t traits); /* eight bytes, from the enchantment to the erosion */
+    AT(48, uint64_t traits);    /* eight bytes, from the enchantment to the erosion */
+    AT(48, int8_t enchantment); /* or charges */
     AT(49, uint8_t class);
     AT(50, uint8_t letter);
     AT(51, int8_t artifact);
+    AT(52, int8_t whereabouts);
     AT(54, uint8_t knowledge);
+    AT(55, uint8_t condition);
     AT(56, uint16_t more_traits);
     AT(60, int32_t monster);
     AT(68, uint32_t eaten);
@@ -121,8 +141,43 @@ typedef union nh_object {
     AT(80, long worn);
     AT(88, const char **extra); /* its first member is the object's name */
 } nh_object;
+/* In `whereabouts`. */
+enum { NH_IN_INVENTORY = 3 };
 /* In `knowledge`. */
-enum { NH_UNPAID = 1 << 2, NH_FULLY_KNOWN = 1 << 4 };
+enum {
+    NH_CURSED = 1 << 0,
+    NH_BLESSED = 1 << 1,
+    NH_UNPAID = 1 << 2,
+    NH_FULLY_KNOWN = 1 << 4,
+    NH_SEEN_CLOSELY = 1 << 5,
+    NH_BLESSING_KNOWN = 1 << 6,
+    NH_PROOFING_KNOWN = 1 << 7
+};
+/* In `condition`. A potion's erosion is its dilution, and a box's poison is its trap. */
+enum {
+    NH_EROSION_BITS = 3,
+    NH_CORROSION_SHIFT = 2,
+    NH_PROOFED = 1 << 4,
+    NH_LOCKED = 1 << 5,
+    NH_LOCK_BROKEN = 1 << 6,
+    NH_POISONED = 1 << 7
+};
+/* In `more_traits`. */
+enum {
+    NH_RECHARGE_BITS = 7,
+    NH_LIT = 1 << 3,
+    NH_GREASED = 1 << 5,
+    NH_CONTENTS_KNOWN = 1 << 10,
+    NH_LOCK_KNOWN = 1 << 11
+};
+/* In `worn`. */
+enum {
+    NH_WORN_AS_CLOTHING = 0x7f | 0x1f0000, /* armor; then jewellery, eyewear and saddles */
+    NH_WIELDED = 0x100,
+    NH_QUIVERED = 0x200,
+    NH_SECOND_WEAPON = 0x400,
+    NH_CHAINED = 0x600000
+};
 
 typedef union {
     SIZE(24);
@@ -157,6 +212,7 @@ typedef union nh_monster {
     AT(60, uint8_t looks);  /* sex, invisibility, hiding */
     AT(65, uint8_t manner); /* peaceful, trapped, leashed, shopkeeper, priest */
     AT(66, uint8_t tail);
+    AT(104, nh_object *carried);
     AT(120, long worn);
     AT(136, nh_monster_extra *extra);
 } nh_monster;
@@ -165,7 +221,13 @@ enum { NH_MONSTER_INVISIBLE = 1 << 1, NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN
 /* In `tail`: the number of a long worm's tail, or 0. */
 enum { NH_TAIL_NUMBER_BITS = 0x3e };
 /* In `manner`. */
-enum { NH_MONSTER_CONFUSED = 1 << 0, NH_MONSTER_TRAPPED = 1 << 2, NH_MONSTER_SHOPKEEPER = 1 << 4 };
+enum {
+    NH_MONSTER_CONFUSED = 1 << 0,
+    NH_MONSTER_PEACEFUL = 1 << 1,
+    NH_MONSTER_TRAPPED = 1 << 2,
+    NH_MONSTER_LEASHED = 1 << 3,
+    NH_MONSTER_SHOPKEEPER = 1 << 4
+};
 
 typedef union nh_trap {
     SIZE(24);
@@ -188,6 +250,16 @@ typedef union {
     SIZE(40);
     AT(28, int32_t handling);
 } nh_symbol_set;
+
+typedef struct {
+    int8_t level, highest_level;
+    uint16_t practice;
+} nh_skill;
+typedef struct {
+    int16_t kind; /* of its book, or 0 after the last spell */
+    int8_t level;
+    int32_t turns_left;
+} nh_spell;
 
 typedef union {
     SIZE(2392);
@@ -216,6 +288,9 @@ typedef union {
     AT(1816, long breaches[11]); /* of each conduct */
     AT(1904, int8_t born_blind);
     AT(1905, int8_t nudist);
+    AT(1920, int8_t attributes[6]);
+    AT(1932, int8_t attribute_bonuses[6]);
+    AT(1944, int8_t attribute_lapses[6]);
     AT(1956, int8_t alignment);
     AT(1970, int8_t armor_class);
     AT(1976, int32_t hp);
@@ -226,6 +301,10 @@ typedef union {
     AT(2096, long points);
     AT(2128, nh_monster *stuck_to);
     AT(2136, nh_monster *steed);
+    AT(2164, int32_t skill_slots);
+    AT(2168, int32_t advances);
+    AT(2232, nh_skill skills[NH_SKILLS]);
+    AT(2388, int8_t uses_two_weapons);
 } nh_hero;
 /* In `achieved`. */
 enum {
@@ -320,6 +399,14 @@ typedef union {
 typedef union {
     SIZE(288);
     AT(208, int16_t monster);
+    /* Its handicap in casting spells, and what adds to that. */
+    AT(256, int32_t handicap);
+    AT(260, int32_t for_healing);
+    AT(264, int32_t for_shield);
+    AT(268, int32_t for_metal_suit);
+    AT(272, int32_t casting_attribute);
+    AT(276, int32_t own_spell);
+    AT(280, int32_t for_own_spell);
 } nh_role;
 typedef union {
     SIZE(80);

@@ -19,6 +19,10 @@
     X(nh_object *, ublindf, )                         \
     X(nh_object *, uarm, )                            \
     X(nh_object *, uarmc, )                           \
+    X(nh_object *, uarmf, )                           \
+    X(nh_object *, uarmg, )                           \
+    X(nh_object *, uarms, )                           \
+    X(nh_object *, uball, )                           \
     X(nh_object *, uarmh, )                           \
     X(nh_object *, uarmu, )                           \
     X(nh_trap *, ftrap, )                             \
@@ -51,6 +55,7 @@
     X(nh_rng, rnglist, [2])
 
 #define NH_LARGE_VARIABLES(X)                         \
+    X(nh_spell, spl_book, [NH_SPELL_SLOTS])           \
     X(int8_t, lastseentyp, [NH_COLS][NH_ROWS])        \
     X(nh_level, level, )                              \
     X(nh_room, rooms, [82])                           \
@@ -109,6 +114,10 @@
     X(char *, doname, (nh_object *))                                                   \
     X(char *, doname_with_price, (nh_object *))                                        \
     X(const char *, dfeature_at, (int, int, char *))                                   \
+    X(int8_t, can_reach_floor, (int))                                                  \
+    X(int8_t, can_pray, (int))                                                         \
+    X(long, unpaid_cost, (nh_object *, int))                                           \
+    X(long, get_cost_of_shop_item, (nh_object *, int *))                               \
     X(char, map_menu_cmd, (int))                                                       \
     X(int8_t, acurr, (int))                                                            \
     X(int8_t, acurrstr, (void))                                                        \

@@ -5,7 +5,10 @@
  *     SHAPE(sides...)             any array
  *     MAP(unseen, sides...)       one that covers the map. It also has a `_crop` key, which is
  *                                 padded with `unseen`: what it holds for a cell never seen
- *     TERMINAL(unseen, sides...)  the same for the terminal, which is cropped around its cursor
+ *     KNOWN_MAP(unseen)           one with a number for each cell, which `obs_crop_pad` leaves
+ * alone TABLE(rows, columns)        rows whose columns have names and bounds of their own, in
+ * columns.h ROW(columns)                one such row TERMINAL(unseen, sides...)  as MAP, for the
+ * terminal, which is cropped around its cursor
  *
  * The source is one of:
  *
@@ -39,11 +42,25 @@
     X(misc, int32, INT32_MIN, INT32_MAX, SHAPE(3), KEPT(internal.asking))
 
 /* Every key. Add new ones at the end. */
-#define NW_FIELDS(X)                                                                   \
-    NW_NLE_FIELDS(X)                                                                   \
-    X(pixel, uint8, 0, 255,                                                            \
-      MAP(NH_GLYPH_STONE, (NH_ROWS * NW_TILE_SIDE), (NW_MAP_WIDTH * NW_TILE_SIDE), 3), \
-      COMPUTED(pixel))
+#define NW_FIELDS(X)                                                                            \
+    NW_NLE_FIELDS(X)                                                                            \
+    X(pixel, uint8, 0, 255,                                                                     \
+      MAP(NH_GLYPH_STONE, (NH_ROWS * NW_TILE_SIDE), (NW_MAP_WIDTH * NW_TILE_SIDE), 3),          \
+      COMPUTED(pixel))                                                                          \
+    X(terrain, uint8, 0, NW_TERRAIN_COUNT - 1, KNOWN_MAP(NW_TERRAIN_UNSEEN), COMPUTED(terrain)) \
+    X(visible, uint8, 0, 1, KNOWN_MAP(0), COMPUTED(visible))                                    \
+    X(visits, uint8, 0, 255, KNOWN_MAP(0), COMPUTED(visits))                                    \
+    X(distances, int16, -1, NW_MAP_CELLS - 1, KNOWN_MAP(-1), COMPUTED(distances))               \
+    X(monsters, int16, 0, 0, TABLE(NW_MONSTER_ROWS, monster_columns), COMPUTED(monsters))       \
+    X(objects, int16, 0, 0, TABLE(NW_OBJECT_ROWS, item_columns), COMPUTED(objects))             \
+    X(underfoot, int16, 0, 0, TABLE(NW_UNDERFOOT_ROWS, item_columns), COMPUTED(underfoot))      \
+    X(inventory, int16, 0, 0, TABLE(NW_INVENTORY_SIZE, item_columns), COMPUTED(inventory))      \
+    X(spells, int16, 0, 0, TABLE(NW_SPELL_ROWS, spell_columns), COMPUTED(spells))               \
+    X(skills, uint8, 0, 0, TABLE(NH_SKILLS, training_columns), COMPUTED(skills))                \
+    X(discoveries, uint8, 0, 1, SHAPE(NH_OBJECT_KINDS), COMPUTED(discoveries))                  \
+    X(hero, int32, 0, 0, ROW(hero_columns), COMPUTED(hero))                                     \
+    X(message_tokens, int16, 0, NW_TOKEN_IDS - 1, SHAPE(NW_MESSAGE_TOKENS),                     \
+      COMPUTED(message_tokens))
 
 enum {
 #define X(name, ...) NW_FIELD_##name,

@@ -91,6 +91,7 @@ static inline int nw_cell_y(int cell) { return cell / NW_MAP_WIDTH; }
 typedef struct {
     int16_t glyphs[NW_INVENTORY_SIZE];
     uint8_t letters[NW_INVENTORY_SIZE], classes[NW_INVENTORY_SIZE];
+    uint32_t ids[NW_INVENTORY_SIZE]; /* of the engine's objects */
     char names[NW_INVENTORY_SIZE][NW_TEXT_SIZE];
 } nw_inventory;
 

@@ -2,7 +2,7 @@
  *
  * A game lives in a slot: 16 MiB of addresses, with the same layout in every slot.
  *
- *     unmapped guard | stack, growing down | nw_game: host, state, heap growing up | descriptions
+ *     unmapped guard | stack, growing down | nw_game: host, state, heap growing up | caches
  *
  * A snapshot is the used stack and the bytes from `stack_pointer` to the top of the heap. Code that
  * runs on the game's stack must keep no pointer from `host` across a wait for a key: a snapshot
@@ -14,6 +14,7 @@
 #include "state/files.h"
 #include "state/frame.h"
 #include "state/heap.h"
+#include "state/known.h"
 #include "state/memos.h"
 #include "state/port.h"
 
@@ -32,6 +33,7 @@ enum {
        state. */
     NW_STACK_TOP = (1 << 20) + NW_GUARD_SIZE + 2048,
     NW_HEAP_SIZE = 12 << 20,
+    NW_KNOWN_OFFSET = (15 << 20) - (64 << 10),
     NW_DESCRIPTIONS_OFFSET = 15 << 20,
 };
 
@@ -53,6 +55,7 @@ typedef struct {
     bool looking;
     bool stop_at_boot;
     bool bad_option;
+    nw_known *known; /* NULL until what the player knows is first asked for */
     nw_changes changes;
 } nw_host;
 
@@ -63,9 +66,14 @@ typedef struct {
     nw_record record;
 } nw_ending;
 
-/* The game's share of immutable memory: its files, the image of its last frame of play, and that of
- * the level that it is leaving. */
-enum { NW_SHARED_LAST_FRAME = NW_MAX_FILES, NW_SHARED_LEVEL_LEFT, NW_SHARED_COUNT };
+/* The game's share of immutable memory: its files, the image of its last frame of play, that of the
+ * level that it is leaving, and the hero's visits on other levels. */
+enum {
+    NW_SHARED_LAST_FRAME = NW_MAX_FILES,
+    NW_SHARED_LEVEL_LEFT,
+    NW_SHARED_VISITS,
+    NW_SHARED_COUNT
+};
 
 #define NW_DECLARE_VARIABLE(type, name, dimensions) \
     _Alignas(sizeof(type dimensions) >= 32   ? 32   \
@@ -84,6 +92,7 @@ struct nw_game {
     nw_port port;
     nw_status_memo status_memo;
     nw_overview_memo overview_memo;
+    nw_deeds deeds;
 
     /* Describing a cell can write from here to `after_look`, to the statics, and to what lies in
      * that cell. */
@@ -101,6 +110,8 @@ struct nw_game {
     nw_vision_memo vision_memo;
     nw_plural plurals[NW_PLURAL_COUNT];
     nw_frame frame;
+    /* On the level of `deeds.where`. As bytes they could pass for an address (base/address.c). */
+    uint16_t visits[NW_MAP_CELLS];
     NH_LARGE_VARIABLES(NW_DECLARE_VARIABLE)
     _Alignas(32) char other_large_variables[NW_OTHER_LARGE_SIZE];
 
@@ -119,7 +130,8 @@ struct nw_game {
     _Alignas(NW_CACHE_LINE) char heap_bytes[];
 };
 
-_Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_DESCRIPTIONS_OFFSET,
+_Static_assert(NW_STACK_TOP + sizeof(nw_game) + NW_HEAP_SIZE <= NW_KNOWN_OFFSET &&
+                   NW_KNOWN_OFFSET + sizeof(nw_known) <= NW_DESCRIPTIONS_OFFSET,
                "the slot is too small");
 
 struct nw_config {
@@ -146,5 +158,11 @@ static inline nw_game *nw_current(void) {
 /* A fast path that always left the work to the engine would pass every comparison. So each says
  * when it has done some, and the tests ask. */
 static inline void nw_note_path(nw_game *game, uint32_t path) { game->host.paths_taken |= path; }
+
+/* The engine has looked at a cell again, so the player may know something new of it. */
+static inline void nw_note_cell(nw_game *game, int x, int y) {
+    if (game->host.known && (unsigned)nw_cell_at(x, y) < NW_MAP_CELLS)
+        nw_cells_add(&game->host.known->outdated, nw_cell_at(x, y));
+}
 
 static inline char *nw_slot_of(const nw_game *game) { return (char *)game - NW_STACK_TOP; }

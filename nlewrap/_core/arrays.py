@@ -15,7 +15,7 @@ from nlewrap._core.infos.keys import STEP_KEYS
 from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import address_of, ffi, steps
-from nlewrap._native.fields import FIELDS, USUAL_CROP, WINDOW_KEYS, Crop, fields_with
+from nlewrap._native.fields import CROP_KEYS, FIELDS, USUAL_CROP, Crop, fields_with
 from nlewrap._native.keys import checked_keys
 from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation
@@ -40,8 +40,8 @@ class ArraySet:
         self.arrays = arrays
         self.pointers = pointers = ffi.new("nw_arrays *")
         for key, array in arrays.items():
-            position = FIELDS[WINDOW_KEYS.get(key, key)].position
-            if key in WINDOW_KEYS:
+            position = FIELDS[CROP_KEYS.get(key, key)].position
+            if key in CROP_KEYS:
                 pointers.cropped[position] = ffi.from_buffer(array)
                 pointers.crop = crop.height, crop.width, crop.pad is not None, crop.pad or 0
                 pointers.crops |= 1 << position

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from nlewrap._native.fields import USUAL_CROP, Crop, fields_with
 from nlewrap._util.checks import integer, strings
@@ -29,6 +30,10 @@ def checked_crop(height: Any, width: Any, pad: Any) -> Crop:
 
 def _box(key: str, crop: Crop) -> gym.spaces.Box:
     field = fields_with(crop)[key]
+    if field.columns:
+        _, low, high = zip(*field.columns, strict=True)
+        low_rows, high_rows = (np.broadcast_to(bounds, field.shape).astype(field.dtype) for bounds in (low, high))
+        return gym.spaces.Box(low_rows, high_rows, dtype=field.dtype.type)
     # Minari takes 32 by 32 bytes or more, from 0 to 255, for a picture, and stores it as a lossy JPEG. But 255 is no
     # byte of UTF-8 and can't be typed into a name, so only a picture or a crop's padding has it.
     has_255 = key.startswith("pixel") or (key.endswith("_crop") and (crop.pad or 0) % 256 == 255)

@@ -66,6 +66,8 @@ def test_the_readme_lists_every_page_under_its_title():
 
 
 def test_the_readmes_ratios_are_those_measured():
-    quoted, measured = (set(re.findall(r"\d+\.\d+x", read(page))) for page in (README, ROOT / "docs" / "performance.md"))
+    quoted, measured = (
+        set(re.findall(r"\d+\.\d+x", read(page))) for page in (README, ROOT / "docs" / "performance.md")
+    )
     assert quoted
     assert quoted <= measured
