@@ -23,7 +23,7 @@ nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_ta
                      .limits = *limits,
                      .seed_pool = seed_pool,
                      .seed_pool_size = seed_pool_size,
-                     .episode.stream = nw_random_stream(),
+                     .stream = nw_random_stream(),
                      .episode.rule_memory = made->rule_memory,
                      .episode.rule_memory_size = memory_size,
                      .unseeded_in = nw_process_number};
@@ -70,7 +70,7 @@ nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
 void nw_env_set_limits(nw_env *env, const nw_limits *limits) { env->limits = *limits; }
 
 nw_carryover nw_env_carryover(const nw_env *env) {
-    return (nw_carryover){.stream = env->episode.stream,
+    return (nw_carryover){.stream = env->stream,
                           .seeded = !env->unseeded_in,
                           .frozen_steps = env->episode.counters.frozen_steps,
                           .has_next_seeds = env->has_next_seeds,
@@ -79,7 +79,7 @@ nw_carryover nw_env_carryover(const nw_env *env) {
 }
 
 void nw_env_set_carryover(nw_env *env, const nw_carryover *carryover) {
-    env->episode.stream = carryover->stream;
+    env->stream = carryover->stream;
     env->unseeded_in = carryover->seeded ? 0 : nw_process_number;
     env->episode.counters.frozen_steps = carryover->frozen_steps;
     env->has_next_seeds = carryover->has_next_seeds;

@@ -1,6 +1,7 @@
 #include "env/env.h"
 
 #include "base/lock.h"
+#include "env/recording.h"
 #include "env/seeds.h"
 #include "observe/descriptions.h"
 #include "observe/publish.h"
@@ -36,8 +37,8 @@ static void report_frame(nw_env *env) {
 static double run_rules(nw_env *env) {
     if (NW_UNLIKELY(env->rules->reads_descriptions))
         nw_env_update_descriptions(env);
-    double reward =
-        nw_task_run_rules(env->rules, env->rule_memory, env->game, &env->episode.counters);
+    double reward = nw_task_run_rules(&env->task, env->rules, env->rule_memory, env->game,
+                                      &env->episode.counters);
     return env->task.judged_in_python ? 0 : reward;
 }
 
@@ -118,7 +119,7 @@ static void show_inputs_to_game(nw_env *env) {
 
 static void seed_stream(nw_env *env, const nw_reset *reset) {
     if (reset->has_stream_seed) {
-        env->episode.stream = nw_stream_for(reset->stream_seed);
+        env->stream = nw_stream_for(reset->stream_seed);
         env->unseeded_in = 0;
     }
 }
@@ -126,31 +127,36 @@ static void seed_stream(nw_env *env, const nw_reset *reset) {
 /* Otherwise every child of a fork would play the same "random" games. */
 static void redraw_stream_after_fork(nw_env *env) {
     if (env->unseeded_in && env->unseeded_in != nw_process_number) {
-        env->episode.stream = nw_random_stream();
+        env->stream = nw_random_stream();
         env->unseeded_in = nw_process_number;
     }
+}
+
+/* The seeds choose the start, so those of a small pool must vary to reach every one. */
+static nw_seeds draw_seeds(const nw_env *env, const nw_reset *reset, uint64_t *stream) {
+    return nw_draw_seeds(stream, env->seed_pool, env->seed_pool_size,
+                         env->starts && !reset->starts);
 }
 
 static nw_seeds seeds_for(const nw_env *env, const nw_reset *reset, uint64_t *stream) {
     return reset->has_seeds      ? reset->seeds
            : env->has_next_seeds ? env->next_seeds
-                                 : nw_draw_seeds(stream, env->seed_pool, env->seed_pool_size);
+                                 : draw_seeds(env, reset, stream);
 }
 
 static nw_seeds next_seeds(nw_env *env, const nw_reset *reset) {
     redraw_stream_after_fork(env);
-    nw_seeds seeds = seeds_for(env, reset, &env->episode.stream);
+    nw_seeds seeds = seeds_for(env, reset, &env->stream);
     env->has_next_seeds = false;
     return seeds;
 }
 
 void nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count) {
     redraw_stream_after_fork(env);
-    uint64_t stream =
-        reset->has_stream_seed ? nw_stream_for(reset->stream_seed) : env->episode.stream;
+    uint64_t stream = reset->has_stream_seed ? nw_stream_for(reset->stream_seed) : env->stream;
     for (size_t i = 0; i < count; i++)
-        core_seeds[i] = i ? nw_draw_seeds(&stream, env->seed_pool, env->seed_pool_size).core
-                          : seeds_for(env, reset, &stream).core;
+        core_seeds[i] =
+            i ? draw_seeds(env, reset, &stream).core : seeds_for(env, reset, &stream).core;
 }
 
 bool nw_env_lacks_level(nw_env *env) {
@@ -172,7 +178,7 @@ static void start_game(nw_env *env) {
         nw_game_fail(game, "its level had not been made");
 }
 
-static void take_over_game(nw_env *env, const nw_start *start) {
+static void take_over_game(nw_env *env, const nw_start *start, bool may_end) {
     nw_episode *episode = &env->episode;
     nw_string_assign(&episode->first.wizkit, start->snapshot->episode.first.wizkit);
     nw_level_assign(&episode->first.level, start->snapshot->episode.first.level);
@@ -182,6 +188,12 @@ static void take_over_game(nw_env *env, const nw_start *start) {
     episode->first.seeds.clock = env->game->clock;
     episode->counters.frozen_steps = 0;
     nw_task_take_over(&env->task, env->game);
+    if (env->game->status == NW_GAME_ENDED && !may_end) { /* so the first step gets the prompt */
+        nw_ttyrec_piece undone = {0};
+        nw_recording_take(env->game, &undone);
+        nw_ttyrec_piece_free(&undone);
+        nw_game_take_over(env->game, start->snapshot->image, &episode->first.seeds);
+    }
 }
 
 static void begin_episode(nw_env *env, const nw_reset *reset) {
@@ -199,10 +211,10 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
     episode->first.seeds = next_seeds(env, reset);
 
     const nw_starts *starts = reset->starts ? reset->starts : env->starts;
-    int32_t drawn = starts ? nw_starts_draw(starts, episode->first.seeds.core) : -1;
+    int32_t drawn = starts ? nw_starts_draw(starts, &episode->first.seeds) : -1;
     episode->first.start_drawn = reset->starts ? -1 : drawn;
     if (starts && nw_start_at(starts, drawn)->snapshot)
-        take_over_game(env, nw_start_at(starts, drawn));
+        take_over_game(env, nw_start_at(starts, drawn), reset->may_end);
     else
         start_game(env);
     episode->latest_seeds = episode->first.seeds;
@@ -213,6 +225,8 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
     }
     nw_task_start(&env->task, game, &episode->counters);
     nw_game_conclude(game);
+    if (NW_UNLIKELY(game->status == NW_GAME_ENDED) && !reset->may_end)
+        nw_game_fail(game, "its game ended before the first step");
     episode->result = (nw_result){.turns = game->frame.blstats[NW_STAT_TIME]};
     run_rules(env);
     nw_task_judge(&env->task, game, &episode->counters, &episode->result);
@@ -223,17 +237,26 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
 /* The limits are this env's, and may not be those under which the snapshot was taken. One that it
  * has already passed truncates the next step, so that the caller sees a flag. Only a snapshot of
  * the very step that this env would have truncated comes back truncated. */
+static bool stays_truncated(const nw_env *env, const nw_episode *episode) {
+    return episode->result.truncated && !env->task.judged_in_python &&
+           (episode->counters.steps == env->limits.max_episode_steps ||
+            episode->counters.idle_steps == env->limits.no_progress_timeout);
+}
+
+bool nw_env_would_find_ended(const nw_env *env, const nw_snapshot *snapshot) {
+    return snapshot->episode.result.terminated || stays_truncated(env, &snapshot->episode);
+}
+
 static void judge_restored(nw_env *env) {
     nw_result *result = &env->episode.result, was = *result;
-    const nw_counters *counters = &env->episode.counters;
-    nw_task_judge(&env->task, env->game, counters, result);
+    bool is_truncated = stays_truncated(env, &env->episode);
+    nw_task_judge(&env->task, env->game, &env->episode.counters, result);
     if (was.terminated) { /* Python may have said so */
         result->terminated = true;
         result->end_status = was.end_status;
     }
     result->over = result->terminated || result->truncated;
-    if (was.truncated && (counters->steps == env->limits.max_episode_steps ||
-                          counters->idle_steps == env->limits.no_progress_timeout))
+    if (is_truncated)
         apply_limits(env);
 }
 
@@ -244,8 +267,6 @@ static void restore(nw_env *env, const nw_reset *reset) {
     nw_episode_copy(&env->episode, &reset->snapshot->episode);
     show_inputs_to_game(env);
     game->host.bad_option = false;
-    if (env->unseeded_in) /* the snapshot's stream holds in this process */
-        env->unseeded_in = nw_process_number;
     seed_stream(env, reset);
     if (!nw_env_note_task(env, &env->task) ||
         (reset->has_seeds && !nw_env_note_reseed(env, &reset->seeds)))

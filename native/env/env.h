@@ -23,6 +23,7 @@ struct nw_env {
     nw_string *wizkit;
     nw_levels *levels;
     nw_starts *starts;
+    uint64_t stream;      /* of seeds. A restore leaves it alone */
     unsigned unseeded_in; /* the process that the stream was drawn for, or 0 if it was seeded */
     const uint64_t *seed_pool;
     size_t seed_pool_size;

@@ -4,18 +4,37 @@
 
 struct nw_string {
     nw_shared shared;
+    nw_string *earlier;
+    size_t size; /* with the earlier ones */
     char chars[];
 };
 
-static void destroy_string(nw_shared *string) { free(string); }
+/* A loop, since releasing each from the next could overflow the stack. */
+static void destroy_string(nw_shared *shared) {
+    for (nw_string *last = (nw_string *)shared, *earlier; last; last = earlier) {
+        earlier = last->earlier;
+        free(last);
+        if (earlier && atomic_fetch_sub(&earlier->shared.references, 1) != 1)
+            break;
+    }
+}
 
-nw_string *nw_string_new(const char *chars) {
+nw_string *nw_string_new(nw_string *earlier, const char *chars) {
     nw_string *string = malloc(sizeof *string + strlen(chars) + 1);
     if (string) {
-        string->shared = (nw_shared){1, destroy_string};
+        *string =
+            (nw_string){{1, destroy_string}, earlier, nw_string_size(earlier) + strlen(chars)};
+        nw_retain((nw_shared *)earlier);
         strcpy(string->chars, chars);
     }
     return string;
+}
+
+size_t nw_string_size(const nw_string *string) { return string ? string->size : 0; }
+
+void nw_string_read(const nw_string *string, char *chars) {
+    for (; string; string = string->earlier)
+        memcpy(chars + nw_string_size(string->earlier), string->chars, strlen(string->chars));
 }
 
 void nw_string_free(nw_string *string) { nw_release((nw_shared *)string); }

@@ -15,7 +15,6 @@ typedef struct {
 
     nw_task task; /* as of the latest entry in `changes` */
     nw_seeds latest_seeds;
-    uint64_t stream;
     struct {
         nw_task task;
         nw_string *wizkit;
@@ -28,10 +27,12 @@ typedef struct {
     nw_journal leading_keys, changes, payments;
 } nw_episode;
 
-/* Lets go of the inputs. The stream and the counters stay. */
+/* Lets go of the inputs. The counters stay. */
 void nw_episode_clear(nw_episode *episode);
 /* `to` must be clear, or not initialised but for its `rule_memory`, which must have room. */
 void nw_episode_copy(nw_episode *to, const nw_episode *from);
 
+/* Those that come after any earlier string's, or "" for NULL. */
+const char *nw_string_chars(const nw_string *string);
 /* Makes `*holder` a reference to `string`. Either may be NULL. */
 void nw_string_assign(nw_string **holder, nw_string *string);

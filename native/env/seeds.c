@@ -19,12 +19,19 @@ int64_t nw_clock_for(uint64_t core) { return 946684800 + (int64_t)(scramble(~cor
 
 uint64_t nw_stream_for(uint64_t seed) { return scramble(seed); }
 
-double nw_fraction_for(uint64_t core) { return (scramble(core ^ GOLDEN_RATIO) >> 11) * 0x1p-53; }
+static uint64_t disp_for(uint64_t draw) { return scramble(draw) >> 1; }
 
-nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size) {
+double nw_fraction_for(const nw_seeds *seeds) {
+    uint64_t variation = seeds->disp ^ disp_for(seeds->core); /* usually 0 */
+    return (scramble(seeds->core ^ variation ^ GOLDEN_RATIO) >> 11) * 0x1p-53;
+}
+
+nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size, bool varies_disp) {
     uint64_t draw = scramble(*stream += GOLDEN_RATIO);
     uint64_t core = pool_size ? pool[draw % pool_size] : draw >> 1;
-    return (nw_seeds){.core = core, .disp = scramble(core) >> 1, .clock = nw_clock_for(core)};
+    return (nw_seeds){.core = core,
+                      .disp = disp_for(varies_disp ? draw >> 1 : core),
+                      .clock = nw_clock_for(core)};
 }
 
 /* The process and the time keep streams apart even where a sandbox denies the system call. */

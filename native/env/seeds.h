@@ -6,7 +6,8 @@
 /* A stream that nobody chose. */
 uint64_t nw_random_stream(void);
 uint64_t nw_stream_for(uint64_t seed);
-/* From 0 to just under 1. */
-double nw_fraction_for(uint64_t core);
-/* Unless `pool_size` is 0, the core seed is one of `pool`. */
-nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size);
+/* For the draw of a start: from 0 to just under 1. */
+double nw_fraction_for(const nw_seeds *seeds);
+/* Unless `pool_size` is 0, the core seed is one of `pool`. The other seeds follow from it, but with
+ * `varies_disp` that of the display is new at each draw, however small the pool. */
+nw_seeds nw_draw_seeds(uint64_t *stream, const uint64_t *pool, size_t pool_size, bool varies_disp);

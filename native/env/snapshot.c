@@ -27,6 +27,11 @@ nw_snapshot *nw_snapshot_capture(nw_game *game, const nw_episode *episode) {
     return snapshot;
 }
 
+nw_snapshot *nw_snapshot_share(nw_snapshot *snapshot) {
+    nw_retain((nw_shared *)snapshot);
+    return snapshot;
+}
+
 void nw_snapshot_free(nw_snapshot *snapshot) { nw_release((nw_shared *)snapshot); }
 
 size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels) {
@@ -41,12 +46,11 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
     const nw_result *result = &episode->result;
     return (nw_history){
         .task = episode->first.task,
-        .wizkit = nw_string_chars(episode->first.wizkit),
-        .lineage = nw_string_chars(episode->first.lineage),
+        .wizkit = episode->first.wizkit,
+        .lineage = episode->first.lineage,
         .level = episode->first.level,
         .seeds = episode->first.seeds,
         .frozen_steps = episode->first.frozen_steps,
-        .stream = episode->stream,
         .verdict = {result->end_status, result->terminated, result->truncated},
         .key_count = episode->keys.size,
         .leading_key_count = episode->leading_keys.size / sizeof(nw_leading_key),

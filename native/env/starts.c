@@ -41,8 +41,8 @@ void nw_starts_assign(nw_starts **holder, nw_starts *starts) {
     *holder = starts;
 }
 
-int32_t nw_starts_draw(const nw_starts *starts, uint64_t core_seed) {
-    double fraction = nw_fraction_for(core_seed);
+int32_t nw_starts_draw(const nw_starts *starts, const nw_seeds *seeds) {
+    double fraction = nw_fraction_for(seeds);
     int32_t low = 0, high = starts->count - 1;
     while (low < high) {
         int32_t middle = (low + high) / 2;

@@ -6,5 +6,5 @@
 /* Makes `*holder` a reference to `starts`. Either may be NULL. */
 void nw_starts_assign(nw_starts **holder, nw_starts *starts);
 /* Returns the position of the one for this seed. */
-int32_t nw_starts_draw(const nw_starts *starts, uint64_t core_seed);
+int32_t nw_starts_draw(const nw_starts *starts, const nw_seeds *seeds);
 const nw_start *nw_start_at(const nw_starts *starts, int32_t position);

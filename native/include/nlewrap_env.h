@@ -32,6 +32,9 @@ typedef struct {
      * each step with nw_env_pay and nw_env_conclude. */
     bool judged_in_python;
     bool answered_in_python; /* it presses no key of its own, so the caller does, as raw keys */
+    /* For old replays: while the map of the level before is still on show, the term `underfoot`
+     * reads the new one. */
+    bool feels_next_level;
 } nw_task;
 
 typedef struct {
@@ -83,11 +86,12 @@ void nw_env_set_limits(nw_env *env, const nw_limits *limits);
  * need it. */
 typedef struct nw_string nw_string;
 
-/* NULL if there is no memory. */
-nw_string *nw_string_new(const char *chars);
+/* `chars` after those of `earlier`, which it shares and may be NULL. NULL if there is no memory. */
+nw_string *nw_string_new(nw_string *earlier, const char *chars);
 void nw_string_free(nw_string *string);
-/* "" for NULL. */
-const char *nw_string_chars(const nw_string *string);
+/* NULL is the empty string. Reading writes no NUL. */
+size_t nw_string_size(const nw_string *string);
+void nw_string_read(const nw_string *string, char *chars);
 
 typedef struct {
     uint64_t stream;
@@ -139,11 +143,14 @@ typedef struct {
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */
     bool has_seeds, has_stream_seed;
+    bool may_end; /* before the first step, as an old replay's episode could */
 } nw_reset;
 
 /* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
 nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arrays,
                        const nw_ttyrec_switch *recording);
+/* Whether the snapshot's episode would have ended, if this env resumed it. */
+bool nw_env_would_find_ended(const nw_env *env, const nw_snapshot *snapshot);
 /* An action is a string of keys, with at least one. The last is the step's own, which rules see. */
 enum { NW_MAX_ACTION_KEYS = 512 };
 
@@ -234,12 +241,11 @@ int32_t nw_env_how_done(const nw_env *env); /* the engine's code for the ending,
 /* How an episode began and stands, and how many inputs it has had. */
 typedef struct {
     nw_task task;
-    const char *wizkit;
+    nw_string *wizkit;
     const nw_level *level; /* or NULL */
-    const char *lineage;   /* of its start, or empty */
+    nw_string *lineage;    /* of its start, or NULL */
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
-    uint64_t stream;
     nw_verdict verdict;
     size_t key_count, leading_key_count, change_count, payment_count;
 } nw_history;
@@ -265,6 +271,8 @@ typedef struct {
 
 /* After a fault, the snapshot has the history and no game, and cannot be restored. */
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot);
+/* Another reference to it, which must be freed too. */
+nw_snapshot *nw_snapshot_share(nw_snapshot *snapshot);
 /* A pool that has yet to restore it keeps it alive. */
 void nw_snapshot_free(nw_snapshot *snapshot);
 size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels);

@@ -16,7 +16,7 @@ typedef struct {
     int32_t action_count;
     const nw_arrays *finals; /* a same-step reset first writes the last frame to its env's row */
     bool judged;             /* a step that is received is held, until nw_pool_judge */
-    bool keeps_episodes;     /* every one that ends, for nw_pool_take_episode */
+    bool keeps_episodes;     /* every one that a step ends, for nw_pool_oldest_episode */
 } nw_pool_settings;
 
 nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **pool);
@@ -72,6 +72,7 @@ typedef struct {
     nw_result result;
     bool stepped, began;
     bool has_final;        /* it was reset in the same step */
+    bool is_lost;          /* there was no memory to keep the episode that ended */
     int32_t failed_starts; /* games that this reset skipped, because NetHack failed to start them */
 } nw_outcome;
 
@@ -106,6 +107,21 @@ void nw_pool_outcomes(const nw_pool *pool, nw_outcome *outcomes);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
 /* Of an env's latest episode that ended. */
 const nw_episode_end *nw_pool_episode_end(const nw_pool *pool, int32_t id);
-/* Hands over that episode, if it faulted or the pool keeps them all. Otherwise, or if there was no
- * memory, NULL. */
+/* Hands over that episode, if it faulted. Otherwise, or if there was no memory, NULL. */
 nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id);
+
+/* ---- Episodes that have ended, in a pool that keeps them. Each stays until it is dropped. ---- */
+
+typedef struct nw_kept_episode {
+    int32_t env;
+    nw_snapshot *snapshot;
+    nw_result result;
+    nw_episode_end end;
+    struct nw_kept_episode *next;
+} nw_kept_episode;
+
+/* The same one until it is dropped, or NULL. Those of envs whose jobs may be running come later.
+ * The child of a fork has none of its parent's. */
+const nw_kept_episode *nw_pool_oldest_episode(nw_pool *pool);
+/* Does nothing unless `snapshot` is the oldest one's, so it is safe to repeat. */
+void nw_pool_drop_episode(nw_pool *pool, const nw_snapshot *snapshot);

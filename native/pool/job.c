@@ -1,5 +1,7 @@
 #include "pool/job.h"
 
+#include <stdlib.h>
+
 /* After so many, the env is left failed, and its next step reports that. */
 enum { MAX_FAILED_STARTS = 8 };
 
@@ -21,14 +23,32 @@ void nw_drop_reset(nw_reset *kept) {
     *kept = new_game;
 }
 
-static void note_ending(nw_pool *pool, nw_job job) {
+static bool keep_episode(int32_t id, nw_env *env, nw_job_extras *extras) {
+    nw_kept_episode *kept = malloc(sizeof *kept), **last = &extras->kept;
+    nw_snapshot *snapshot = kept ? nw_snapshot_capture(env->game, &env->episode) : NULL;
+    if (!snapshot) {
+        free(kept);
+        return false;
+    }
+    *kept = (nw_kept_episode){id, snapshot, env->episode.result, extras->end, NULL};
+    while (*last)
+        last = &(*last)->next;
+    *last = kept;
+    return true;
+}
+
+static void note_ending(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     nw_env *env = pool->envs[job.env];
     nw_job_extras *extras = &pool->extras[job.env];
+    bool faulted = env->episode.result.faulted;
     nw_env_episode_end(env, &extras->end);
-    if (env->episode.result.faulted || pool->keeps_episodes) {
-        nw_snapshot_free(extras->ended_episode);
-        extras->ended_episode = nw_snapshot_capture(env->game, &env->episode);
+    if (faulted) {
+        nw_snapshot_free(extras->faulted_episode);
+        extras->faulted_episode = nw_snapshot_capture(env->game, &env->episode);
     }
+    /* Not one that was restored after its end, which would be saved twice. */
+    if (pool->keeps_episodes && job.command == NW_STEP && (outcome->stepped || faulted))
+        outcome->is_lost = !keep_episode(job.env, env, extras);
 }
 
 /* The outcome's flags are taken by the episode that ended, so a start that fails has no way to be
@@ -68,7 +88,7 @@ static void settle(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     }
     report(env, outcome);
     if (NW_UNLIKELY(outcome->result.over)) {
-        note_ending(pool, job);
+        note_ending(pool, job, outcome);
         if (is_same_step(job))
             reset_in_same_step(pool, job, outcome);
     }

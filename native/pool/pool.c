@@ -65,6 +65,13 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
     return NW_OK;
 }
 
+static void free_episodes(nw_kept_episode **list) {
+    for (nw_kept_episode *first; (first = *list); free(first)) {
+        *list = first->next;
+        nw_snapshot_free(first->snapshot);
+    }
+}
+
 /* Threads don't survive a fork. They are started again, unless they took work with them. */
 static nw_status check_process(nw_pool *pool) {
     if (pool->process == nw_process_number)
@@ -73,6 +80,9 @@ static nw_status check_process(nw_pool *pool) {
         pool->workers[i].started = pool->workers[i].asleep = false;
     if (pool->state.in_flight)
         return NW_FORKED;
+    free_episodes(&pool->oldest_episodes); /* the parent saves them */
+    for (int32_t id = 0; pool->keeps_episodes && id < pool->env_count; id++)
+        free_episodes(&pool->extras[id].kept);
     pool->process = nw_process_number;
     return NW_OK;
 }
@@ -102,10 +112,12 @@ void nw_pool_free(nw_pool *pool) {
     /* In the child of a fork, a thread of the parent may have been half way through these. */
     for (int32_t i = 0; pool->extras && pool->process == nw_process_number && i < pool->env_count;
          i++) {
-        nw_snapshot_free(pool->extras[i].ended_episode);
+        nw_snapshot_free(pool->extras[i].faulted_episode);
+        free_episodes(&pool->extras[i].kept);
         if (pool->env_states[i].state == NW_ENV_SENT)
             nw_drop_reset(&pool->extras[i].reset);
     }
+    free_episodes(&pool->oldest_episodes);
     nw_starts_free(pool->starts);
     void *blocks[] = {pool->envs,   pool->env_states, pool->outcomes,
                       pool->extras, pool->queues,     pool->workers,
@@ -388,7 +400,34 @@ const nw_episode_end *nw_pool_episode_end(const nw_pool *pool, int32_t id) {
 }
 
 nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id) {
-    nw_snapshot *episode = pool->extras[id].ended_episode;
-    pool->extras[id].ended_episode = NULL;
+    nw_snapshot *episode = pool->extras[id].faulted_episode;
+    pool->extras[id].faulted_episode = NULL;
     return episode;
+}
+
+const nw_kept_episode *nw_pool_oldest_episode(nw_pool *pool) {
+    if (check_process(pool) != NW_OK)
+        return NULL;
+    if (pool->oldest_episodes)
+        return pool->oldest_episodes;
+    bool is_parked = true;
+    for (int32_t i = 0; i < pool->thread_count; i++)
+        is_parked &= !pool->workers[i].started;
+    nw_kept_episode **last = &pool->oldest_episodes;
+    for (int32_t id = 0; id < pool->env_count; id++) {
+        if (pool->env_states[id].state == NW_ENV_SENT && !is_parked)
+            continue;
+        for (*last = pool->extras[id].kept; *last; last = &(*last)->next)
+            pool->extras[id].kept = NULL;
+    }
+    return pool->oldest_episodes;
+}
+
+void nw_pool_drop_episode(nw_pool *pool, const nw_snapshot *snapshot) {
+    nw_kept_episode *oldest = pool->oldest_episodes;
+    if (oldest && oldest->snapshot == snapshot) {
+        pool->oldest_episodes = oldest->next;
+        oldest->next = NULL;
+        free_episodes(&oldest);
+    }
 }

@@ -52,7 +52,8 @@ typedef struct {
 /* What only some jobs need, in pages that cost nothing until one does. */
 typedef struct {
     nw_reset reset; /* it holds references until the job has run */
-    nw_snapshot *ended_episode;
+    nw_snapshot *faulted_episode;
+    nw_kept_episode *kept; /* a list, oldest first */
     nw_episode_end end;
     nw_pressed string;
 } nw_job_extras;
@@ -74,6 +75,7 @@ struct nw_pool {
     nw_queue *queues;
     nw_worker *workers; /* the threads, then the caller */
     nw_padded_outcome *outcomes;
+    nw_kept_episode *oldest_episodes; /* taken from the envs' lists */
     nw_job_extras *extras;
     nw_arrays finals;
     bool judged, keeps_episodes;

@@ -10,6 +10,7 @@ typedef struct {
     int key;
     double time_penalty;
     bool at_step_limit;
+    bool feels_next_level; /* as in nw_task */
 } nw_step_facts;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "tasks/sight.h"
 
 #include "observe/descriptions.h"
+#include "observe/level_on_show.h"
 #include "observe/map.h"
 
 /* A line that fills its field has no NUL. */
@@ -68,10 +69,11 @@ bool nw_sight_adjacent(const nw_game *game, const char *kind) {
     return false;
 }
 
-bool nw_sight_underfoot(const nw_game *game, const char *kind) {
-    if (!game->frame.in_play || (unsigned)game->u.x >= NH_COLS || (unsigned)game->u.y >= NH_ROWS)
-        return false;
-    return has_glyph(kind, nw_glyph_as_seen(game, game->level.cells[game->u.x][game->u.y].glyph));
+bool nw_sight_underfoot(const nw_game *game, const char *kind, bool feels_next_level) {
+    const nw_game *shown = feels_next_level ? game : nw_state_on_show(game);
+    unsigned x = shown->u.x, y = shown->u.y;
+    return game->frame.in_play && x < NH_COLS && y < NH_ROWS &&
+           has_glyph(kind, nw_glyph_as_seen(game, shown->level.cells[x][y].glyph));
 }
 
 bool nw_sight_message(const nw_game *game, const char *text) {

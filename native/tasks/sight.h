@@ -25,7 +25,7 @@ int nw_sight_overlap(const nw_tally *a, const nw_tally *b);
 bool nw_sight_shows(const nw_game *game, const char *kind, double x, double y);
 bool nw_sight_adjacent(const nw_game *game, const char *kind);
 /* Whether the hero's cell would be, without the hero. `kind` must be by glyph. */
-bool nw_sight_underfoot(const nw_game *game, const char *kind);
+bool nw_sight_underfoot(const nw_game *game, const char *kind, bool feels_next_level);
 
 bool nw_sight_message(const nw_game *game, const char *text);
 bool nw_sight_top_line(const nw_game *game, const char *text);

@@ -128,10 +128,10 @@ void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_count
 
 /* ---- Rewards and endings ---- */
 
-double nw_task_run_rules(const nw_rules *rules, double *memory, const nw_game *game,
-                         nw_counters *counters) {
+double nw_task_run_rules(const nw_task *task, const nw_rules *rules, double *memory,
+                         const nw_game *game, nw_counters *counters) {
     nw_step_facts step = {counters->steps, counters->key, counters->time_penalty,
-                          counters->at_step_limit};
+                          counters->at_step_limit, task->feels_next_level};
     nw_ruling ruling = {0, NW_RUNNING};
     if (NW_UNLIKELY(!counters->steps))
         memset(memory, 0, rules->memory_slots * sizeof *memory);
@@ -158,5 +158,6 @@ bool nw_tasks_equal(const nw_task *a, const nw_task *b) {
            a->penalty_step == b->penalty_step && a->penalty_time == b->penalty_time &&
            a->allow_all_yn_questions == b->allow_all_yn_questions &&
            a->allow_all_modes == b->allow_all_modes && a->judged_in_python == b->judged_in_python &&
-           a->answered_in_python == b->answered_in_python;
+           a->answered_in_python == b->answered_in_python &&
+           a->feels_next_level == b->feels_next_level;
 }

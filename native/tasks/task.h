@@ -18,8 +18,8 @@ typedef struct {
 void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_counters *counters,
                   nw_pressed *ahead);
 /* Runs the rules on the frame that a start or a step has come to, and returns the reward. */
-double nw_task_run_rules(const nw_rules *rules, double *memory, const nw_game *game,
-                         nw_counters *counters);
+double nw_task_run_rules(const nw_task *task, const nw_rules *rules, double *memory,
+                         const nw_game *game, nw_counters *counters);
 /* Sets `end_status`, `terminated` and `truncated`. Limits are the env's to apply. */
 void nw_task_judge(const nw_task *task, const nw_game *game, const nw_counters *counters,
                    nw_result *result);

@@ -58,7 +58,7 @@
     X(COUNT_ON,  2, NONE,  nw_tally, count_on(kept, rules, it, memory, is_first)) \
     X(ADJACENT,  0, CELLS, nothing,  nw_sight_adjacent(game, data)) \
     X(SHOWS,     2, CELLS, nothing,  nw_sight_shows(game, data, a, b)) \
-    X(UNDERFOOT, 0, CELLS, nothing,  nw_sight_underfoot(game, data))
+    X(UNDERFOOT, 0, CELLS, nothing,  nw_sight_underfoot(game, data, step->feels_next_level))
 /* clang-format on */
 
 #define X(name, ...) NW_TERM_##name,

@@ -51,6 +51,9 @@ class ArraySet:
         if "pixel" in arrays or "pixel_crop" in arrays:
             self.pointers.tiles, self.pointers.glyph_tiles = _native_tiles()
 
+    def deliver(self, rows: Any = ...) -> None:
+        """Passes on what native code has written, or some rows of it, to wherever else it is wanted."""
+
 
 class ReusedArrays(ArraySet):
     """Arrays that get every frame. An env knows them by their serial number, and writes only what has changed."""
@@ -70,6 +73,37 @@ class ReusedArrays(ArraySet):
     def loans(self) -> list[Any]:
         """What native/python/steps.c needs to do the same."""
         return [steps.Loan(views=self.shown, target=self, address=address_of(self.pointers))]
+
+
+class _ArraysForTensors(ReusedArrays):
+    """Our own arrays, which are copied to the caller's tensors after each call.
+
+    A tensor's memory can move at any time, and be freed: PyTorch's queues move it from another thread.
+    """
+
+    __slots__ = ("_tensors",)
+
+    def __init__(self, arrays: Observation, crop: Crop, tensors: dict[str, Any]) -> None:
+        super().__init__(arrays | {key: np.zeros_like(arrays[key]) for key in tensors}, crop)
+        self._tensors = tensors
+
+    @property
+    def loans(self) -> list[Any]:
+        return []  # so every step is made in Python
+
+    def deliver(self, rows: Any = ...) -> None:
+        for key, tensor in self._tensors.items():
+            ours, theirs = self.arrays[key], _as_numpy(key, tensor)
+            if (theirs.shape, theirs.dtype) != (ours.shape, ours.dtype):
+                raise ValueError(f"the tensor for {key!r} has changed its shape or dtype: reset with other buffers")
+            theirs[rows] = ours[rows]
+
+
+def registered(buffers: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> ReusedArrays:
+    """Interprets the reset option "buffers"."""
+    arrays = _checked_arrays(buffers, keys, crop, batch)
+    tensors = {key: buffers[key] for key in keys if not isinstance(buffers[key], np.ndarray)}
+    return _ArraysForTensors(arrays, crop, tensors) if tensors else ReusedArrays(arrays, crop)
 
 
 class FreshArrays:
@@ -127,7 +161,11 @@ def _as_numpy(key: str, array: Any) -> NDArray[Any]:
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"the array for {key!r} must be a NumPy array or a CPU tensor, not {type(array).__name__}")
     try:
-        return np.from_dlpack(array)
+        view = np.from_dlpack(array)
+        if view.flags.writeable:
+            return view
+        other = np.asarray(array)  # older DLPack can't say that memory may be written
+        return other if other.ctypes.data == view.ctypes.data else view
     except (BufferError, RuntimeError, ValueError) as error:
         raise ValueError(f"the tensor for {key!r} can't be shared, as a plain one on the CPU can: {error}") from None
 
@@ -138,7 +176,7 @@ def zeroed_arrays(keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()
     return {key: np.zeros(batch + fields[key].shape, fields[key].dtype) for key in keys}
 
 
-def checked_arrays(arrays: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
+def _checked_arrays(arrays: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
     """Refuses arrays that native code could not safely write, rather than writing to a copy."""
     if not isinstance(arrays, Mapping):
         raise TypeError(f"expected a dict with an array for each of {', '.join(keys)}, not {type(arrays).__name__}")
@@ -182,4 +220,4 @@ def arrays_to_observe(
             )
     if out is None:
         return empty_arrays(names, crop, batch)
-    return checked_arrays({names[0]: out} if len(names) == 1 and hasattr(out, "shape") else out, names, crop, batch)
+    return _checked_arrays({names[0]: out} if len(names) == 1 and hasattr(out, "shape") else out, names, crop, batch)

@@ -6,29 +6,30 @@ arrays for one call at a time.
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from nlewrap._core.arrays import FreshArrays, ReusedArrays, checked_arrays, zeroed_arrays
+from nlewrap._core.arrays import FreshArrays, ReusedArrays, registered, zeroed_arrays
 from nlewrap._core.infos.keys import STATUSES, Info, step_info
 from nlewrap._core.levels import Supply, supplies_for
 from nlewrap._core.looking import ReadOnlyCore
 from nlewrap._core.replays import replay_file
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.reset import Reset
-from nlewrap._core.saved_game import SavedGame, native_string
+from nlewrap._core.saved_game import SavedGame, native_string, read_string
 from nlewrap._core.settings.actions import EVERY_KEY, Action, Actions
 from nlewrap._core.settings.config import native_config
-from nlewrap._core.settings.task import Limits, Task
+from nlewrap._core.settings.task import INNER_SWITCHES, Limits, Task
 from nlewrap._core.starts import Starts, native_starts
 from nlewrap._core.ttyrecs.writer import Files, Recorder, Recording, Series, new_piece
-from nlewrap._native import address_of, check, ffi, lib, steps, text
+from nlewrap._native import address_of, check, ffi, lib, steps
 from nlewrap._native.fields import Crop
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted, one_thread_per_claim
-from nlewrap._util.checks import strings
+from nlewrap._util.checks import ordered, strings
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.levels._level import Level, LevelMaker
 from nlewrap.observations import Observation
@@ -58,7 +59,10 @@ class Core(ReadOnlyCore):
         result, counters: The live `nw_result` and `nw_counters`. Closing leaves them as they were.
         series: If set, it names the files to record each episode in.
         supply: Where its levels come from, or None in NetHack's own dungeon.
+        has_progress_in_python: Whether its env has state that a snapshot lacks, so that only step 0 can be restored.
     """
+
+    has_progress_in_python = False
 
     def __init__(
         self,
@@ -157,6 +161,19 @@ class Core(ReadOnlyCore):
     def level_source(self) -> Level | LevelMaker | None:
         return None if self.supply is None else self.supply.source
 
+    def carryover(self) -> dict[str, Any]:
+        """What the env takes from one episode to the next, as arguments for `carry_over`.
+
+        It has no stream of seeds unless that was seeded, so copies of an unseeded env each keep one of their own.
+        """
+        handle = self.handle
+        native = lib.nw_env_carryover(handle)
+        return {
+            "wizkit": read_string(native.wizkit),
+            "next_seeds": Seeds._from_native(native.next_seeds) if native.has_next_seeds else None,
+            "frozen_steps": native.frozen_steps,
+        } | ({"stream": native.stream, "seeded": True} if native.seeded else {})
+
     def carry_over(self, wizkit: str = "", next_seeds: Seeds | None = None, **fields: Any) -> None:
         """Sets what an env takes from one episode to the next. `fields` are members of `nw_carryover`."""
         native = lib.nw_env_carryover(self.handle)
@@ -175,19 +192,22 @@ class Core(ReadOnlyCore):
             return None
         if not self.setup.config.wizard:
             raise ValueError("wizkit_items needs wizard=True")
-        wishes = "\n".join(strings("wizkit_items", items))
+        wishes = "\n".join(strings("wizkit_items", ordered("wizkit_items", items), MAX_WIZKIT_LENGTH))
         if len(wishes) > MAX_WIZKIT_LENGTH or "\0" in wishes:
             raise ValueError(f"wizkit_items must be text of at most {MAX_WIZKIT_LENGTH:,} characters in all")
         wizkit = native_string(wishes)
-        if wishes and wishes != self._next_wishes():
+        if wishes and wishes != self.carryover()["wizkit"]:
             Core(self.setup, self.task, level=self.level_source).reset(Reset(0, wizkit=wizkit))
         return wizkit
 
-    def _next_wishes(self) -> str:
-        handle = self.handle
-        return text(lib.nw_string_chars(lib.nw_env_carryover(handle).wizkit))
-
-    def check_restorable(self, saved: SavedGame) -> None:
+    def check_restorable(self, saved: SavedGame, must_go_on: bool) -> None:
+        if must_go_on and lib.nw_env_would_find_ended(self.handle, saved.handle):
+            raise ValueError("the snapshot's episode has ended, so a reset can't resume it; restore() shows its end")
+        if self.has_progress_in_python and saved.steps:
+            raise ValueError(
+                "this env keeps its task's progress in Python, which a snapshot does not carry: copy the env with "
+                'copy.deepcopy, or begin a new episode there with options={"start": snapshot}'
+            )
         our_task, their_task = self.task, saved.task
         if saved.setup.rules != self.setup.rules:
             there, here = saved.setup.rules, self.setup.rules
@@ -202,7 +222,7 @@ class Core(ReadOnlyCore):
             else f"{'task' if name == 'name' else name} ({repr(there)[:200]} there, {repr(here)[:200]} here)"
             for theirs, ours in ((their_task, our_task), (saved.setup.config, self.setup.config))
             for name, here in vars(ours).items()
-            if (there := getattr(theirs, name)) != here and name not in self._assigned and "_in_python" not in name
+            if (there := getattr(theirs, name)) != here and name not in (*self._assigned, *INNER_SWITCHES)
         ]
         if differences:
             raise ValueError(f"the snapshot is of a different configuration: {'; '.join(differences)}")
@@ -212,7 +232,7 @@ class Core(ReadOnlyCore):
     ) -> Observation:
         """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
         handle, crop = self.handle, self.setup.crop
-        output = self._output if buffers is None else ReusedArrays(checked_arrays(buffers, self.setup.keys, crop), crop)
+        output = self._output if buffers is None else registered(buffers, self.setup.keys, crop)
         fields, supply = reset.to_native(), self.supply
         if reset.level is not None or (supply is not None and supply.has_maker):
             for supply in supplies_for([(handle, self.supply)], [reset]).values():
@@ -223,6 +243,7 @@ class Core(ReadOnlyCore):
         is_plain = self._stepper is not None and files is None and then is None and self.series is None
         if is_plain and output is self._output and supply is self.supply:  # so nothing changes in Python
             self.check(lib.nw_env_reset(handle, [fields], target.pointers, _NULL))
+            target.deliver()
             return obs
         recorder, new = self._recorder_for(files), None if files is None else Recording(files)
         old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
@@ -256,6 +277,7 @@ class Core(ReadOnlyCore):
 
         change_and_follow(change, lambda: lib.nw_env_revision(handle), follow)
         self.check(status)
+        target.deliver()
         if new is not None and (reset.saved is not None or lib.nw_env_has_start(handle)):
             new.paint(self.observe(("tty_chars", "tty_colors", "tty_cursor")))
         return obs
@@ -320,6 +342,7 @@ class Core(ReadOnlyCore):
             self._recorder.recording.count_step(handle)
             if self.result.over:
                 self._recorder.stop()
+        target.deliver()
         return obs
 
     def pay(self, reward: float) -> None:
@@ -359,6 +382,7 @@ class Core(ReadOnlyCore):
         """The present frame, in the arrays that a step would return."""
         obs, target = self._output.take()
         self.observe_into(target)
+        target.deliver()
         return obs
 
     # ---- Copying
@@ -380,33 +404,36 @@ class Core(ReadOnlyCore):
         return self._capture()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        carried, result, has_game = lib.nw_env_carryover(self.handle), self.result, self.has_game
-        carryover = {
-            "wizkit": self._next_wishes(),
-            "next_seeds": Seeds._from_native(carried.next_seeds) if carried.has_next_seeds else None,
+        """The game is stored as a replay at once, since a pickler keeps all that it is given until it is done."""
+        saved = replay_file.encode(self.history()) if self._has_game_to_copy() else None
+        return reduced("core", saved=saved, **self._all_but_the_game())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Core:
+        saved = self._capture() if self._has_game_to_copy() else None
+        return _rebuilt(saved=saved, **copy.deepcopy(self._all_but_the_game(), memo))
+
+    def _has_game_to_copy(self) -> bool:
+        return self.has_game and not self.result.faulted
+
+    def _all_but_the_game(self) -> dict[str, Any]:
+        return {
+            "game": _game_facts(self.setup.config),
+            "task": replay_file.task_facts(self.task),
+            "limits": dict(vars(self.limits)),
+            "keys": self.setup.keys,
+            "crop": tuple(self.setup.crop),
+            "seed_pool": self.setup.seed_pool,
+            "subclass": self.setup.subclass,
+            "rules": self.setup.rules,
+            "copy": self._copy,
+            "assigned": sorted(self._assigned),
+            "carryover": self.carryover(),
+            "verdict": Verdict.of(self.result)._asdict(),
+            "series": self.series,
+            "level": self.level_source,
+            "starts": self.starts,
+            "actions": None if self.actions is EVERY_KEY else self.actions.given,
         }
-        if has_game:  # copies of an env that has drawn no seeds yet each get a stream of their own
-            carryover |= {name: getattr(carried, name) for name in ("stream", "seeded", "frozen_steps")}
-        return reduced(
-            "core",
-            game=_game_facts(self.setup.config),
-            task=replay_file.task_facts(self.task),
-            limits=dict(vars(self.limits)),
-            keys=self.setup.keys,
-            crop=tuple(self.setup.crop),
-            seed_pool=self.setup.seed_pool,
-            subclass=self.setup.subclass,
-            rules=self.setup.rules,
-            copy=self._copy,
-            assigned=sorted(self._assigned),
-            carryover=carryover,
-            saved=self._capture() if has_game and not result.faulted else None,
-            verdict=Verdict.of(result)._asdict(),
-            series=self.series,
-            level=self.level_source,
-            starts=self.starts,
-            actions=None if self.actions is EVERY_KEY else self.actions.given,
-        )
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
         """Takes up an episode, with its task's settings, and writes no frame."""
@@ -429,7 +456,7 @@ def _rebuilt(
     copy: bool,
     assigned: list[str],
     carryover: dict[str, Any],
-    saved: SavedGame | None,
+    saved: SavedGame | bytes | None,
     verdict: dict[str, Any],
     series: Series | None,
     level: Level | LevelMaker | None,
@@ -446,7 +473,7 @@ def _rebuilt(
         EVERY_KEY if actions is None else Actions(actions),
     )
     if saved is not None:
-        core.resume(saved, Verdict(**verdict))
+        core.resume(builders["saved game"](saved) if isinstance(saved, bytes) else saved, Verdict(**verdict))
     core.carry_over(**carryover)
     core.set_starts(starts)
     core._assigned, core.series = frozenset(assigned), series

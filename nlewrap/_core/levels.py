@@ -66,11 +66,13 @@ def fill(orders: Sequence[Order]) -> list[Supply]:
     An env that keeps to its stream of seeds gets twice as many each time, and one that is given seeds gets few.
     """
     most = max(2, min(_MOST_AHEAD, _LARGEST_BATCH // len(orders)))
-    wanted, texts = [], {}
+    wanted, texts, needed = [], {}, set()
     for handle, supply, reset, is_needed in orders:
         is_seeded = "seeds" in reset or "stream_seed" in reset
         seeds = next_core_seeds(handle, reset, 1 if is_seeded else min(most, max(2, 2 * supply.ahead)))
         wanted.append(seeds)
+        if is_needed:
+            needed.add((id(supply.source), seeds[0]))
         for position, seed in enumerate(seeds):
             if seed not in supply.made and (id(supply.source), seed) not in texts:
                 try:
@@ -79,13 +81,15 @@ def fill(orders: Sequence[Order]) -> list[Supply]:
                     if is_needed and position == 0:
                         raise
                     break
-    levels = dict(zip(texts, levels_from(list(texts.values())), strict=True))
+    levels, keys = {}, sorted(texts, key=lambda key: key not in needed)  # each bad one costs a run of the compiler
+    for key, level in zip(keys, levels_from([texts[key] for key in keys]), strict=True):
+        if isinstance(level, Level):
+            levels[key] = level
+        elif key in needed:
+            raise ValueError(f"bad level from the level maker, for core seed {key[1]}: {level}")
     supplies = []
-    for (_, supply, _, is_needed), seeds in zip(orders, wanted, strict=True):
-        found = {seed: supply.made.get(seed) or levels.get((id(supply.source), seed)) for seed in seeds}
-        if is_needed and not isinstance(found[seeds[0]], Level):
-            raise ValueError(f"bad level from the level maker, for core seed {seeds[0]}: {found[seeds[0]]}")
-        made = {seed: level for seed, level in found.items() if isinstance(level, Level)}
+    for (_, supply, _, _), seeds in zip(orders, wanted, strict=True):
+        made = {seed: one for seed in seeds if (one := supply.made.get(seed) or levels.get((id(supply.source), seed)))}
         supplies.append(Supply(supply.source, made, len(seeds)))
     return supplies
 

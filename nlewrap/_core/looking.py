@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
-from nlewrap._core.infos.keys import STEP_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import Info, read_outcome
 from nlewrap._core.infos.record import read_character, read_ending
 from nlewrap._core.prompts import read_mask, read_messages, read_prompt
 from nlewrap._core.replays.inputs import Setup
@@ -98,6 +98,11 @@ class ReadOnlyCore:
         return bool(lib.nw_env_carryover(self.handle).has_next_seeds)
 
     @property
+    def is_seeded(self) -> bool:
+        """Whether a reset has been given a `seed`, which fixes the stream of later ones."""
+        return bool(lib.nw_env_carryover(self.handle).seeded)
+
+    @property
     def has_game(self) -> bool:
         return bool(lib.nw_env_has_game(self.handle))
 
@@ -138,16 +143,15 @@ class ReadOnlyCore:
         drawn = lib.nw_env_start_drawn(handle)
         return identity if drawn < 0 else identity | {"start_index": drawn}
 
-    def ending(self) -> Info:
-        """What an episode's last info adds. While the game goes on, the record is as if the player quit."""
+    def _episode_end(self) -> Any:
         check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
         native = _uncleared("nw_episode_end *")
         lib.nw_env_episode_end(self.handle, native)
-        return read_ending(native, self.program.part_names)
+        return native
+
+    def ending(self) -> Info:
+        """What an episode's last info adds. While the game goes on, the record is as if the player quit."""
+        return read_ending(self._episode_end(), self.program.part_names)
 
     def outcome(self) -> Info:
-        """The line of a recorded folder's index, as a vector env's last info and the hero give it."""
-        outcome = {key: getattr(self.result, key) for key in (*STEP_KEYS, *TOTAL_KEYS)} | self.ending()
-        if self.result.faulted:
-            outcome["engine_error"] = f"NetHack failed: {self.fault_cause}"
-        return outcome | read_character(lib.nw_env_character(self.handle))
+        return read_outcome(self.result, self._episode_end(), self.program.part_names)

@@ -11,11 +11,14 @@ from nlewrap._core.settings.settings import Settings
 from nlewrap._core.settings.task import Limits, Task
 from nlewrap._core.ttyrecs.writer import Series
 from nlewrap._native.keys import checked_crop, checked_keys
+from nlewrap._util.checks import ordered
 from nlewrap.levels._level import checked_level
 from nlewrap.rules._rules import checked_rules
 
 
 def make_core(settings: Settings) -> Core:
+    for name in () if settings.as_nle else ("observation_keys", "options"):
+        ordered(name, getattr(settings, name))
     keys = checked_keys(settings.observation_keys)
     crop = checked_crop(settings.obs_crop_h, settings.obs_crop_w, settings.obs_crop_pad)
     actions = EVERY_KEY if settings.actions is None else Actions(settings.actions)

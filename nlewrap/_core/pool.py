@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays, zeroed_arrays
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.infos.keys import STEP_KEYS_AND_MASKS, Info
-from nlewrap._core.infos.record import read_character, read_ending
+from nlewrap._core.infos.record import read_ending
 from nlewrap._core.levels import Order, fill, supplies_for
 from nlewrap._core.playback.player import take_back_step
 from nlewrap._core.reset import Reset
@@ -362,19 +362,12 @@ class Pool:
         handle = self.handle
         return read_ending(lib.nw_pool_episode_end(handle, env_id), self.cores[env_id].program.part_names)
 
-    def character(self, env_id: int) -> Info:
-        handle = self.handle
-        return read_character(lib.nw_pool_episode_end(handle, env_id).character)
-
-    def take_episode(self, env_id: int) -> SavedGame | None:
-        """The one that just ended, if it faulted or all are kept. Only the first call has it."""
-        native = lib.nw_pool_take_episode(self.handle, env_id)
-        return SavedGame(native, self.cores[env_id].setup) if native else None
-
     def fault(self, env_id: int) -> Fault:
-        """For an env whose outcome is `faulted`."""
+        """For an env whose outcome is `faulted`. Only the first call has the episode."""
         handle = self.handle
-        return Fault(text(lib.nw_pool_episode_end(handle, env_id).fault), self.take_episode(env_id))
+        native = lib.nw_pool_take_episode(handle, env_id)
+        saved = SavedGame(native, self.cores[env_id].setup) if native else None
+        return Fault(text(lib.nw_pool_episode_end(handle, env_id).fault), saved)
 
 
 builders["pool"] = Pool

@@ -13,7 +13,7 @@ from nlewrap._core.arrays import ArraySet
 from nlewrap._core.replays import replay_file
 from nlewrap._core.replays.inputs import EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.settings.task import Task
-from nlewrap._native import ENGINE, check, ffi, lib, text
+from nlewrap._native import ENGINE, check, ffi, lib
 from nlewrap._native.structs import dtype_of
 from nlewrap._util.pickling import reduced
 from nlewrap.levels._level import source_in
@@ -30,10 +30,16 @@ _TIME_OF_DAY = re.compile(rb"\d\d:\d\d:\d\d")
 _spare_frames: list[ArraySet] = []  # making one costs more than the rest of a digest
 
 
-def native_string(chars: str) -> Any:
-    native = lib.nw_string_new(chars.encode())
+def native_string(chars: str, earlier: Any = ffi.NULL) -> Any:
+    native = lib.nw_string_new(earlier, chars.encode())
     check(lib.NW_OK if native else lib.NW_NO_MEMORY)
     return ffi.gc(native, lib.nw_string_free)
+
+
+def read_string(native: Any) -> str:
+    chars = bytearray(lib.nw_string_size(native))
+    lib.nw_string_read(native, ffi.from_buffer(chars))
+    return chars.decode()
 
 
 def _by_step(native_payments: Any, steps: int) -> tuple[bytes, bytes]:
@@ -74,8 +80,13 @@ class SavedGame:
 
     @functools.cached_property
     def lineage(self) -> Any:
-        """For the episodes that start here, as an `nw_string`."""
-        return native_string(replay_file.lineage(self.history().inputs))
+        """For the episodes that start here, as an `nw_string` that shares the lines of its own start."""
+        earlier = lib.nw_snapshot_history(self.handle).lineage
+        return native_string(replay_file.lineage_line(self._own_inputs(), not earlier), earlier)
+
+    @property
+    def lineage_size(self) -> int:
+        return int(lib.nw_string_size(self.lineage))
 
     def size(self, with_levels: bool = True) -> int:
         return int(lib.nw_snapshot_size(self.handle, with_levels))
@@ -97,18 +108,23 @@ class SavedGame:
 
     def history(self, fault: str | None = None) -> History:
         native = lib.nw_snapshot_history(self.handle)
+        inputs = self._own_inputs()._replace(start=read_string(native.lineage))
+        return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)
+
+    def _own_inputs(self) -> EpisodeInputs:
+        """All but the start."""
+        native = lib.nw_snapshot_history(self.handle)
         keys, changes = ffi.new("uint8_t[]", native.key_count), ffi.new("nw_change[]", native.change_count)
         payments = ffi.new("nw_payment[]", native.payment_count)
         leading = ffi.new("nw_leading_key[]", native.leading_key_count)
         lib.nw_snapshot_inputs(self.handle, keys, leading, changes, payments)
         has_reward, rewards = _by_step(payments, native.key_count) if len(payments) else (b"", b"")
-        inputs = EpisodeInputs(
+        return EpisodeInputs(
             setup=self.setup,
             task=self._task_in(native),
-            wizkit=text(native.wizkit),
+            wizkit=read_string(native.wizkit),
             seeds=Seeds._from_native(native.seeds),
             frozen_steps=native.frozen_steps,
-            stream=native.stream,
             keypresses=ffi.buffer(keys)[:],
             changes=tuple(
                 (change.position, Seeds._from_native(change.seeds) if change.is_reseed else self._task_in(change))
@@ -118,6 +134,4 @@ class SavedGame:
             stored_rewards=rewards,
             **(_leading_sections(leading, native.key_count) if len(leading) else {}),
             level=source_in(native.level),
-            start=text(native.lineage),
         )
-        return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)

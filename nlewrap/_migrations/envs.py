@@ -41,6 +41,8 @@ stand_in("nlewrap.nethack.tables", **{name: getattr(tables, name) for name in ta
 @upgrades("core", 1)
 def _upgrade_core(values: dict[str, Any]) -> None:
     values["starts"] = values.pop("origins", None)
+    if not values["carryover"].get("seeded"):
+        values["carryover"].pop("stream", None)
 
 
 @upgrades("pool", 1)

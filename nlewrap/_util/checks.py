@@ -3,12 +3,14 @@
 import itertools
 import operator
 import reprlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _INT64 = np.dtype(np.int64)
+_LONGEST_ROW = 1_000_000
 
 
 def integer(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
@@ -16,11 +18,35 @@ def integer(name: str, value: Any, lowest: int, highest: int | None = None) -> i
     try:
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+        raise TypeError(f"{name} must be an integer, not {reprlib.repr(value)}") from None
     if number < lowest or (highest is not None and number > highest):
         bounds = f"at least {lowest}" if highest is None else f"from {lowest} to {highest}"
         raise ValueError(f"{name} must be {bounds}, not {number}")
     return number
+
+
+def ordered(name: str, values: Any) -> Any:
+    """Refuses a set, which has no order, and a mapping, whose values would be dropped."""
+    if isinstance(values, set | frozenset | Mapping):
+        raise TypeError(f"{name} must be a sequence, such as a list, not a {type(values).__name__}")
+    return values
+
+
+def length_of(name: str, values: Any, most: int) -> int:
+    """The length of a sequence, such as a list or an array. It reads none of the entries."""
+    if isinstance(ordered(name, values), str | bytes) or not hasattr(values, "__len__"):
+        raise TypeError(f"{name} must be a sequence, such as a list, not {reprlib.repr(values)}")
+    length = len(values[: most + 1] if isinstance(values, range) else values)  # whose own may be too large for `len`
+    if length > most:
+        raise ValueError(f"{name} is over the limit of {most:,} entries")
+    return length
+
+
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """`np.asarray`, but it refuses a huge list or range before reading it."""
+    if isinstance(values, list | tuple | range):
+        length_of(name, values, _LONGEST_ROW)
+    return np.asarray(values)
 
 
 def _is_whole(array: NDArray[Any]) -> bool:
@@ -34,16 +60,16 @@ def choice(name: str, value: Any, count: int) -> int:
     try:
         number = operator.index(value)
     except TypeError:
-        array = np.asarray(value)
+        array = as_array(name, value)
         if array.ndim or not _is_whole(array):
-            raise ValueError(f"{name} must be an integer, not {value!r}") from None
+            raise ValueError(f"{name} must be an integer, not {reprlib.repr(value)}") from None
         number = int(array)
     return integer(name, number, 0, count - 1)
 
 
 def choices(name: str, values: Any, count: int) -> NDArray[np.int64]:
     """A contiguous row of `count` actions, under the rules of `choice`. The caller checks their range."""
-    array = np.asarray(values)
+    array = as_array(name, values)
     if array.dtype is _INT64 and array.shape == (count,) and array.strides == (8,):  # the usual case, quickly
         return array
     if array.dtype.kind in "fb" and _is_whole(array):
@@ -53,7 +79,7 @@ def choices(name: str, values: Any, count: int) -> NDArray[np.int64]:
 
 def integers(name: str, values: Any, count: int | None = None) -> NDArray[np.int64]:
     """A contiguous row of integers, such as env ids."""
-    array = np.asarray(values)
+    array = as_array(name, values)
     if array.dtype.kind not in "iu" and array.size:
         raise ValueError(f"{name} must be integers, not {array.dtype}")
     if array.ndim != 1 or count not in (None, len(array)):

@@ -16,6 +16,7 @@ from nlewrap._core.making import make_core
 from nlewrap._core.reading import symbols_of
 from nlewrap._core.reset import Reset
 from nlewrap._core.settings.actions import Action
+from nlewrap._core.settings.seeding import space_for_copy
 from nlewrap._core.settings.settings import Settings
 from nlewrap._native.keys import space_of
 from nlewrap._util.calls import warn_from_outside
@@ -92,7 +93,8 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
 
     @one_thread_at_a_time
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name not in ("_play", "_loop")}
+        state = {name: value for name, value in super().__getstate__().items() if name not in ("_play", "_loop")}
+        return state if self._core.is_seeded else state | {"action_space": space_for_copy(self.action_space)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

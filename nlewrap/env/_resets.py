@@ -34,7 +34,7 @@ def reset_for(core: Core, seed: int | None, given: Mapping[str, Any]) -> Reset:
     if not given:
         return Reset(seed)
     if "snapshot" in given:
-        return resuming(core, given["snapshot"], given.get("seeds"), seed)
+        return resuming(core, given["snapshot"], given.get("seeds"), seed, is_reset=True)
     wizkit, level = core.checked_wizkit(given.get("wizkit_items")), checked_level(given.get("level"))
     starts = checked_start(given.get("start"), core.setup.config)
     return Reset(seed, checked_seeds(given.get("seeds")), wizkit=wizkit, level=level, starts=starts)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nlewrap._core.playback.player import with_terminal
+from nlewrap._core.replays.replay_file import MAX_LINEAGE_SIZE
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.settings.config import Config
 from nlewrap._core.starts import MAX_STARTS, Starts, check_can_begin
+from nlewrap._util.checks import length_of
 from nlewrap.replay import Snapshot
 from nlewrap.replay._replay import saved_game_of
 
@@ -18,6 +19,11 @@ from nlewrap.replay._replay import saved_game_of
 def _checked_game(snapshot: Any, config: Config) -> SavedGame:
     game = saved_game_of(snapshot)
     check_can_begin(game, config)
+    if game.lineage_size > MAX_LINEAGE_SIZE:
+        raise ValueError(
+            f"the snapshot can't start an episode: the inputs that led to it are over {MAX_LINEAGE_SIZE >> 20} MiB, "
+            "so no replay could hold that episode"
+        )
     return with_terminal(game, config.terminal)
 
 
@@ -31,11 +37,11 @@ def checked_starts(snapshots: Any, weights: Any, config: Config) -> Starts | Non
             raise ValueError("weights need snapshots to go with")
         return None
     snapshots = [snapshots] if isinstance(snapshots, Snapshot) else snapshots
-    if not isinstance(snapshots, Sequence | np.ndarray) or isinstance(snapshots, str):
-        raise TypeError(f"snapshots must be a list of snapshots, not {type(snapshots).__name__}")
-    count = len(snapshots)
-    if not 1 <= count <= MAX_STARTS:
-        raise ValueError(f"give from 1 to {MAX_STARTS:,} starts, not {count:,}; None goes back to new games")
+    count = length_of("snapshots", snapshots, MAX_STARTS)
+    if not count:
+        raise ValueError(f"give from 1 to {MAX_STARTS:,} starts, not 0; None goes back to new games")
+    if weights is not None:
+        length_of("weights", weights, MAX_STARTS)
     chances = np.ones(count) if weights is None else np.asarray(weights, np.float64)
     if chances.shape != (count,):
         raise ValueError(f"weights must have shape ({count},), not {chances.shape}")

@@ -29,10 +29,10 @@ _Value = TypeVar("_Value")
 one_thread_at_a_time = exclusive(operator.attrgetter("_core.claim"), threading.get_ident)
 
 
-def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = None) -> Reset:
-    """Checks the arguments of a restore."""
+def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = None, *, is_reset: bool = False) -> Reset:
+    """Checks the arguments of a restore, or of a reset with a snapshot."""
     saved = saved_game_of(snapshot)
-    core.check_restorable(saved)
+    core.check_restorable(saved, must_go_on=is_reset)
     return Reset(stream_seed, checked_seeds(seeds), saved)
 
 

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from nlewrap import rules as r
-from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.files import StrPath
 from nlewrap.env._built_in import built_in, refuse_idle
 from nlewrap.env._nethack import ObservationTuple
 from nlewrap.minihack._boxoban_levels import BoxobanMaker, puzzle_folder
 from nlewrap.minihack._questions import field_of
 from nlewrap.minihack._settings import with_settings
-from nlewrap.minihack.base import FORGETS_PROGRESS, MiniHackNavigation
+from nlewrap.minihack.base import MiniHackNavigation
 from nlewrap.rules import Rules, Term
 
 _UNUSED = {"reward_win": 1, "reward_lose": 0, "penalty_mode": "constant", "penalty_step": -0.01}
@@ -106,6 +105,8 @@ class BoxoHack(_Puzzle):
         FileNotFoundError: If there are no puzzles. It says where to get them.
     """
 
+    _remembers_first_frame = True
+
     def __init__(
         self,
         *args: Any,
@@ -130,8 +131,6 @@ class BoxoHack(_Puzzle):
 
     def _begin_judging(self, first_frame: ObservationTuple) -> None:
         self._goal_pos_set = self._object_positions(first_frame, _TARGET)
-        if self._steps:
-            warn_from_outside(FORGETS_PROGRESS, UserWarning)
 
     def _count_boulders_on_fountains(self, observation: ObservationTuple) -> int:
         return len(self._goal_pos_set & self._object_positions(observation, _BOULDER))

@@ -18,7 +18,7 @@ from nlewrap._core.settings.options import checked, parse
 from nlewrap._gamedata import actions as keys
 from nlewrap._native.keys import checked_keys
 from nlewrap._util.calls import warn_from_outside
-from nlewrap._util.checks import integer
+from nlewrap._util.checks import integer, ordered
 from nlewrap._util.files import StrPath
 from nlewrap.env._built_in import built_in, built_in_of, overrides_of, refuse_idle
 from nlewrap.env._nethack import Nethack, ObservationTuple
@@ -43,7 +43,6 @@ _MAPS = ["glyphs", "chars", "colors", "specials"]
 MH_DEFAULT_OBS_KEYS = [*_MAPS, *(f"{key}_crop" for key in _MAPS), "blstats", "message"]
 MH_FULL_ACTIONS = [key for key in FULL_ACTIONS if key != keys.MiscDirection.UP]
 _SEE_ACTIONS = frozenset(b'[=()!+"')
-FORGETS_PROGRESS = "a snapshot does not carry the progress that Python has judged, so that starts afresh"
 
 Description = StrPath | Level | LevelMaker
 
@@ -70,6 +69,13 @@ def _own_copy(env: MiniHack, manager: AbstractRewardManager) -> AbstractRewardMa
         manager = copy.deepcopy(manager)
     _user_of[id(manager)] = env
     return manager
+
+
+def _settle_progress(env: MiniHack) -> None:
+    """Tells the core whether the hooks remember anything of an episode, which a restore would get wrong."""
+    core, manager = env.nethack._core, env.reward_manager
+    remembers = env._remembers_first_frame or (manager is not None and bool(getattr(manager, "events", True)))
+    core.has_progress_in_python = remembers and (core.task.judged_in_python or built_in_of(type(env)).as_nle)
 
 
 def _with_options(env: MiniHack, options: Any, autopickup: bool, pet: bool) -> dict[str, Any]:
@@ -141,6 +147,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
     reward_manager: AbstractRewardManager | None = None
     remove_alignment_blstats = False
     use_wiki = False
+    _remembers_first_frame = False
     _previous_obs: Any = Reading(lambda env: env.nethack._latest_step[0])
     _previous_action: Any = Reading(lambda env: env.nethack._latest_step[1])
 
@@ -168,6 +175,8 @@ class MiniHack(FrameQuestions, NetHackStaircase):
             raise NotImplementedError(NO_WIKI)
         if kwargs.get("level") is None:  # which replaces a task's own
             kwargs["level"] = _found(des_file)
+        elif des_file is not None and type(self) in (MiniHack, MiniHackNavigation, MiniHackSkill):
+            raise ValueError("des_file and level are the same thing: give only one")
         if kwargs["level"] is None:
             raise TypeError(f"{type(self).__name__} needs des_file: a level's text, or the path of a .des file")
         if seeds is not None:
@@ -186,7 +195,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
                 raise TypeError(f"reward_manager must be a RewardManager, not {reward_manager!r:.100}")
             if (reward_win, reward_lose) != (1, 0) and "_reward_fn" not in overrides_of(self):
                 refuse_idle(self, "a reward manager pays in place of reward_win and reward_lose: give one or the other")
-        selected = checked_keys(observation_keys)
+        selected = checked_keys(ordered("observation_keys", observation_keys))
         selected += ("glyphs_crop",) * ("pixel_crop" in selected and "glyphs_crop" not in selected)
 
         self.reward_win, self.reward_lose, self.reward_manager = reward_win, reward_lose, reward_manager
@@ -205,6 +214,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
         self._scr_descr_index = self._observation_keys.index("screen_descriptions")
         if not self.nethack._core.task.judged_in_python:
             freeze(reward_manager)
+        _settle_progress(self)
         if self.remove_alignment_blstats and "blstats" in selected:
             spaces: Any = self.observation_space
             short = type(spaces["blstats"])(spaces["blstats"].low[:-1], spaces["blstats"].high[:-1], dtype=np.int64)
@@ -214,6 +224,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
         super().__setstate__(state)
         if not self.nethack._core.task.judged_in_python:
             freeze(self.reward_manager)
+        _settle_progress(self)
 
     def _rules_for(self, events: tuple[Term, Term] | None) -> Rules:
         """The task as rules. `events` are a manager's reward and success. The step limit comes before either."""
@@ -241,7 +252,8 @@ class MiniHack(FrameQuestions, NetHackStaircase):
             options = checked_reset_options(options)
             if not options.keys() & {"seeds", "snapshot"}:
                 # Not `seed` alone, since the reset gives that to `np_random`, which would then draw the same again.
-                source = self.np_random if seed is None else np.random.default_rng([1, integer("seed", seed, 0)])
+                source = np.random.default_rng(None if seed is None else [1, integer("seed", seed, 0)])
+                source = self.np_random if seed is None and self._core.is_seeded else source
                 options["seeds"] = Seeds(*source.integers(2**63, size=2).tolist())
         return super().reset(seed, options)
 
@@ -253,8 +265,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
             manager.reset()
             if not built_in_of(type(self)).as_nle:  # where the reset itself asks for the first status
                 manager.check_episode_end_call(self, None, None, first_frame)
-            if self._steps and getattr(manager, "events", True):
-                warn_from_outside(FORGETS_PROGRESS, UserWarning)
+        _settle_progress(self)
 
     def _is_episode_end(self, observation: ObservationTuple) -> Any:
         manager, before = self.reward_manager, (self._previous_obs, self._previous_action)

@@ -179,7 +179,7 @@ class Replay:
 
 @stored_as("nlewrap.replay")
 class Snapshot:
-    """An immutable copy of a game, with its task's counters and its stream of seeds.
+    """An immutable copy of a game, with its task's counters.
 
     Get one from `snapshot()` on a `Game` or an env, or from `Snapshot.load`. It outlives its env, and restores
     any number of times into any env of the same configuration. Saving and pickling store the episode's inputs,

@@ -39,7 +39,8 @@ def evaluate(
     its attribute `finished`.
 
     Args:
-        env_id: Such as "nlewrap/NetHackScore-v0". Or a vector env of your own, which is reset and left open.
+        env_id: Such as "nlewrap/NetHackScore-v0". Or a vector env of your own, which is reset and left open, with
+            the levels, wishes and seeds that it had for later episodes.
         policy: `policy(obs, env_ids)`, as for a `Collector`. An env whose episode ends takes the next seed.
         seeds: At most 10,000,000. By default `range(1000)`, or a seed for each game of a smaller pool.
         num_envs: How many games are played at once. By default, 64.
@@ -74,6 +75,7 @@ def evaluate(
             envs = make_envs(env_id, count, AutoresetMode.DISABLED, env_arguments)
             stack.callback(envs.close)
         given, options_for = planned(seeds, options, checked_pool(envs, env_arguments))
+        stack.enter_context(envs.borrowed())
         if progress:
             from tqdm.auto import tqdm  # which is slow to import
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nlewrap._core.arrays import ReusedArrays, checked_arrays
-from nlewrap._core.pool import Ids, Pool
+from nlewrap._core.arrays import ReusedArrays, registered
+from nlewrap._core.pool import MAX_ENVS, Ids, Pool
 from nlewrap._core.reset import Reset
 from nlewrap._core.settings.seeding import checked_seeds
-from nlewrap._util.checks import integer, integers
+from nlewrap._util.checks import as_array, integer, integers, length_of
 from nlewrap.env._resets import RESET_OPTIONS, checked_reset_options
 from nlewrap.env._starts import checked_start
 from nlewrap.game._inspection import resuming
@@ -26,11 +26,22 @@ def one_each(name: str, values: Any, count: int, single: type | tuple[type, ...]
     """Takes one value for all of the envs, or a sequence with one for each."""
     if values is None or isinstance(values, single):
         return [values] * count
-    if isinstance(values, str) or not hasattr(values, "__len__"):
-        raise TypeError(f"bad {name}: {values!r}")
-    if len(values) != count:
+    if length_of(name, values, MAX_ENVS) != count:
         raise ValueError(f"{name} has {len(values)} entries for {count} envs")
     return list(values)
+
+
+def _refuse_outside_mask(options: dict[str, Any], mask: Any) -> None:
+    """One value for all goes to the envs that are reset. An entry for another env would be dropped."""
+    for name, values in options.items():
+        if (
+            name in ("level", "seeds", "snapshot", "start")
+            and not isinstance(values, str)
+            and hasattr(values, "__len__")
+        ):
+            for env_id, value in enumerate(one_each(name, values, len(mask), ())):
+                if value is not None and not mask[env_id]:
+                    raise ValueError(f"{name} has an entry for env {env_id}, which is outside reset_mask: make it None")
 
 
 def level_for_each(levels: Any, count: int) -> list[Any]:
@@ -44,7 +55,11 @@ def level_for_each(levels: Any, count: int) -> list[Any]:
 
 def given_ids(pool: Pool, env_ids: Any) -> Ids:
     """The pool checks their range."""
-    return np.arange(len(pool.cores)) if env_ids is None else integers("env_ids", np.atleast_1d(env_ids))
+    return (
+        np.arange(len(pool.cores))
+        if env_ids is None
+        else integers("env_ids", np.atleast_1d(as_array("env_ids", env_ids)))
+    )
 
 
 class Resets(NamedTuple):
@@ -59,17 +74,18 @@ class Resets(NamedTuple):
     def of_reset(cls, pool: Pool, seed: Any, options: Any) -> Resets:
         count = len(pool.cores)
         given = checked_reset_options(options, (*RESET_OPTIONS, "reset_mask"))
-        mask = np.asarray(given["reset_mask"]) if "reset_mask" in given else np.ones(count, bool)
+        mask = as_array("reset_mask", given["reset_mask"]) if "reset_mask" in given else np.ones(count, bool)
         if mask.dtype != bool or mask.shape != (count,):
             raise ValueError(f"reset_mask must be a bool array of shape ({count},), not {mask.dtype} {mask.shape}")
         ids = np.flatnonzero(mask)
+        _refuse_outside_mask(given, mask)
         if isinstance(seed, int | np.integer):
             seed = range(int(seed), int(seed) + count)
         stream_seeds = [None if one is None else integer("seed", one, 0) for one in one_each("seed", seed, count, ())]
         seeds = [checked_seeds(one) for one in one_each("seeds", given.get("seeds"), count, Seeds)]
         buffers = None
         if "buffers" in given:
-            buffers = ReusedArrays(checked_arrays(given["buffers"], pool.keys, pool.crop, (count,)), pool.crop)
+            buffers = registered(given["buffers"], pool.keys, pool.crop, (count,))
         if "snapshot" in given:
             snapshots = one_each("snapshot", given["snapshot"], count, Snapshot)
             resets = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, zeroed_arrays
 from nlewrap._core.infos.keys import STEP_KEYS, Info
 from nlewrap._core.infos.numeric import wants_numbers
+from nlewrap._core.levels import Supply
 from nlewrap._core.pool import Ids, Outcomes, Pool
+from nlewrap._core.replays.pool_recorder import PoolRecorder
 from nlewrap._core.replays.replay_folder import ReplayFolder
+from nlewrap._core.settings.seeding import space_for_copy
 from nlewrap._util.calls import Claim, change_and_follow, exclusive
 from nlewrap._util.checks import integer, integers
 from nlewrap._util.files import StrPath
@@ -53,7 +57,7 @@ _NOT_COPIED = (
     "_kept",
     "_output",
     "_all_ids",
-    "_unsaved",
+    "_recorder",
     "_read_only",
     "_judging",
 )
@@ -77,8 +81,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             and before any autoreset. It returns their rewards, and which of them to terminate. If it raises, `step`
             takes its steps back, and the next `recv` has them again.
         infos: "numeric" gives only numbers, under the same keys at every reset and step.
-        record: A folder for a replay of each episode that ends. One that can't be written is kept, and each later
-            `step`, `send` and `close` first tries again, and raises the OSError.
+        record: A folder for a replay of each episode that ends. One that can't be written gives a warning and is kept.
+            Each later `step`, `send` and `close` first tries again, and raises the OSError.
         **kwargs: The single env's arguments. `character` and `level` may be sequences, with one for each env.
 
     Attributes:
@@ -122,7 +126,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = model.observation_space
         self.single_action_space = gym.spaces.Discrete(len(model.actions))
-        self.action_space = batch_space(self.single_action_space, count)
+        self.action_space = gym.spaces.MultiDiscrete([len(model.actions)] * count)  # `batch_space` would draw a sampler
         self.throughput = ThroughputMeter()
         self._make_what_is_not_copied()
 
@@ -132,15 +136,18 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._native_mode = _NATIVE_MODES[self.autoreset_mode]
         self._fresh = FreshArrays(keys, crop, (count,))
         self._kept = ReusedArrays(zeroed_arrays(keys, crop, (count,)), crop)  # for `send`
-        self._output: FreshArrays | ReusedArrays = self._fresh if self._copy else self._kept
+        self._output = self._fresh if self._copy else self._kept
         self._read_only, self._judging = Claim(), Claim()
-        self._unsaved = []  # a copy would save them twice
+        self._recorder = None if self._folder is None else PoolRecorder(self._pool, self._folder)
         self._all_ids = np.arange(count)
         self._pool.step_quickly_into(self._output)
 
     @one_call_at_a_time
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name not in _NOT_COPIED}
+        state = {name: value for name, value in super().__getstate__().items() if name not in _NOT_COPIED}
+        if not any(core.is_seeded for core in self._pool.cores):
+            state |= {name: space_for_copy(state[name]) for name in ("action_space", "single_action_space")}
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -206,6 +213,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     def _start_and_wait(self, resets: Resets) -> tuple[Observation, Outcomes]:
         obs, outcomes = self._send_resets(resets, joining=True), self._pool.join(len(resets.ids))
+        self._deliver()
         for env_id in resets.ids[outcomes["faulted"]].tolist():
             raise engine_error(self._pool.fault(env_id))
         return obs, outcomes
@@ -270,6 +278,25 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         with engine_errors():
             self._pool.set_starts(checked_starts(snapshots, weights, self._pool.cores[0].setup.config))
 
+    @contextlib.contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """After this block, each env again has the level, wishes and seeds that it had for later episodes."""
+        before = self._of_each_env(lambda core: (core.supply, core.carryover()))
+        try:
+            yield
+        finally:
+            if not self.closed:
+                self._give_back(before)
+
+    @one_call_at_a_time
+    def _give_back(self, before: Sequence[tuple[Supply | None, dict[str, Any]]]) -> None:
+        self._finish_interrupted_call()
+        for core, (supply, carryover) in zip(self._pool.cores, before, strict=True):
+            unseeded: dict[str, Any] = {"stream": secrets.randbits(64), "seeded": False}
+            core.carry_over(**unseeded | carryover)
+            if supply is not None:
+                core.set_supply(supply)
+
     # ---- In lockstep
 
     def step(
@@ -299,7 +326,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
         if self._judge is not None:
             return self._step_and_judge(actions, env_ids, mode, warn)
-        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and not self._read_only and not self._unsaved
+        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and not self._read_only
+        is_usual = is_usual and not (self._recorder and self._recorder.is_behind)
         batch: Batch | None = (
             self._pool.step_quickly(actions, mode, self._finish_quick_step, warn) if is_usual else None
         )
@@ -328,6 +356,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)
         outcomes = pool.join(len(ids))
         pool.check_open()
+        self._deliver(... if env_ids is None else ids)
         return Returned(lambda: obs if packed or env_ids is None else _rows(obs, ids), outcomes, ids)
 
     _step_and_hold = one_call_at_a_time(_send_and_join)
@@ -346,6 +375,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self._pool.take_back_held()
         if isinstance(self._output, ReusedArrays):
             self._pool.observe(self._all_ids, self._output)
+            self._deliver()
 
     # ---- First ready, first served
 
@@ -438,6 +468,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
                 "call async_reset() or send() first"
             )
         ids, outcomes = self._pool.receive(count, timeout)
+        self._deliver(ids)
         return Returned(lambda: _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
 
     _receive_and_hold = one_call_at_a_time(_receive)
@@ -446,7 +477,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """Stops the threads and frees the games. `close` calls it, and is safe from any thread or signal handler."""
         if hasattr(self, "_pool"):
             self._pool.close()
-            self._save_episodes()
+        if (recorder := vars(self).get("_recorder")) is not None:
+            recorder.finish()
 
 
 def _rows(arrays: Observation, ids: Ids) -> Observation:

@@ -13,9 +13,6 @@ from nlewrap._core.infos.keys import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS,
 from nlewrap._core.infos.numeric import numeric_batch
 from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap.env._native import fault_info
-from nlewrap.replay import Replay
-
-Unsaved = list[tuple[Replay, Info]]  # episodes for `record=`, each with its outcome
 
 _NUMBERS = int, float, np.generic
 
@@ -76,20 +73,17 @@ def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
                 column[row] = entry[key]
 
 
-def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids, unsaved: Unsaved) -> list[str]:
-    """Adds what is known only of the envs whose episode ended or began. Returns the warnings to give.
-
-    If the pool keeps its episodes, those that ended go into `unsaved`.
-    """
+def add_events(info: Info, pool: Pool, outcomes: Outcomes, ids: Ids) -> list[str]:
+    """Adds what is known only of the envs whose episode ended or began. Returns the warnings to give."""
     size, warnings = len(outcomes), []
     if ended := outcomes["over"].nonzero()[0].tolist():
-        warnings = _add_endings(info, pool, outcomes, {row: ids.item(row) for row in ended}, unsaved)
+        warnings = _add_endings(info, pool, outcomes, {row: ids.item(row) for row in ended})
     began = outcomes["began"].nonzero()[0].tolist()
     put(info, size, {row: pool.cores[ids.item(row)].identity() for row in began})
     return warnings
 
 
-def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, int], unsaved: Unsaved) -> list[str]:
+def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, int]) -> list[str]:
     """`env_ids` has that of each row whose episode ended."""
     size, faulted, totals = len(outcomes), outcomes["faulted"], {key: outcomes[key] for key in TOTAL_KEYS}
     endings, faults, warnings = {}, {}, []
@@ -98,14 +92,10 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
         if faulted[row]:
             faults[row], warning = fault_info(pool.fault(env_id))
             warnings.append(warning)
+        if outcomes["is_lost"][row]:
+            warnings.append(f"There was no memory to record the episode that ended in env {env_id}.")
     put(info, size, endings)
     put(info, size, faults)
-    for row, env_id in env_ids.items() if pool.keeps_episodes else ():
-        last = info_row(info, row)
-        if replay := last.pop("replay", None) or _replay_of_ending(pool, env_id):
-            unsaved.append((replay, last | pool.character(env_id)))
-        else:
-            warnings.append(f"There was no memory to record the episode that ended in env {env_id}.")
     has_final = outcomes["has_final"]
     if reset := {row: env_id for row, env_id in env_ids.items() if has_final[row]}:
         _move_to_final(info, pool, size, reset, endings, faults)
@@ -116,11 +106,6 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
             for row in skipped
         ]
     return warnings
-
-
-def _replay_of_ending(pool: Pool, env_id: int) -> Replay | None:
-    saved = pool.take_episode(env_id)
-    return None if saved is None else Replay._of(saved.history())
 
 
 def with_only_numbers(info: Info, pool: Pool, size: int, has_finals: bool) -> Info:

@@ -37,6 +37,7 @@ _OF_ONE_ENV: dict[str, Callable[..., Any]] = {
     "character": lambda envs, core: core.setup.config.character,
     "seed_pool": lambda envs, core: np.frombuffer(core.setup.seed_pool, np.uint64),
     "level": lambda envs, core: core.level,
+    "has_ended": lambda envs, core: core.result.terminated or core.result.truncated,
     "_steps": lambda envs, core: core.result.episode_length,
     "_max_episode_steps": lambda envs, core: core.limits.max_episode_steps,
     "get_seeds": lambda envs, core: Nethack._of_env(core, ()).get_current_seeds(),

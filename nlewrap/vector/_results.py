@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nlewrap._core.arrays import FreshArrays, ReusedArrays
 from nlewrap._core.infos.keys import Info
 from nlewrap._core.pool import SAME_STEP, Ids, Outcomes
-from nlewrap._core.replays.replay_folder import ReplayFolder
+from nlewrap._core.replays.pool_recorder import PoolRecorder
 from nlewrap._util.calls import exclusive, warn_from_outside
 from nlewrap.errors import EngineWarning
 from nlewrap.observations import Observation
 from nlewrap.throughput import ThroughputMeter
-from nlewrap.vector._infos import Unsaved, add_events, ordinary_infos, with_only_numbers
+from nlewrap.vector._infos import add_events, ordinary_infos, with_only_numbers
 from nlewrap.vector._inspection import VectorInspection, one_call_at_a_time
 from nlewrap.vector._judge import Judge, Rulings, ask
 
@@ -35,10 +35,10 @@ class Returned(NamedTuple):
 class VectorResults(VectorInspection):
     throughput: ThroughputMeter
     _native_mode: int
-    _unsaved: Unsaved
     _all_ids: Ids
     _judge: Judge | None
-    _folder: ReplayFolder | None
+    _recorder: PoolRecorder | None
+    _output: FreshArrays | ReusedArrays
     infos: str
     judge_failures: int
 
@@ -61,11 +61,13 @@ class VectorResults(VectorInspection):
         self.throughput.update(steps, turns, ended)
         if ended or began:
             outcomes = self._pool.latest_outcomes() if outcomes is None else outcomes
-            for message in add_events(batch[4], self._pool, outcomes, ids, self._unsaved):
+            for message in add_events(batch[4], self._pool, outcomes, ids):
                 if warn:
                     warn_from_outside(message, EngineWarning)
-            with contextlib.suppress(OSError):  # the caller gets this batch, and the error from the next step
+            try:
                 self._save_episodes()
+            except OSError as error:  # the caller gets this batch, and there may be no later call
+                warn_from_outside(f"{error}. The next step, or close(), tries again.", RuntimeWarning)
         return batch if self.infos == "full" else (*batch[:4], self._as_asked(batch[4], len(ids)))
 
     def _as_asked(self, info: Info, size: int) -> Info:
@@ -74,10 +76,13 @@ class VectorResults(VectorInspection):
         return with_only_numbers(info, self._pool, size, self._native_mode == SAME_STEP or "final_obs" in info)
 
     def _save_episodes(self) -> None:
-        while self._unsaved and self._folder is not None:
-            replay, outcome = self._unsaved[0]
-            self._folder.add(replay._history, outcome)
-            del self._unsaved[0]
+        if self._recorder is not None:
+            self._recorder.save()
+
+    def _deliver(self, rows: Any = ...) -> None:
+        """Brings any tensors among the caller's buffers up to date."""
+        if isinstance(self._output, ReusedArrays):
+            self._output.deliver(rows)
 
     # ---- The judge runs between two claims on the pool, so that it can look at the envs.
 
@@ -97,4 +102,6 @@ class VectorResults(VectorInspection):
     @one_call_at_a_time
     def _conclude(self, steps: Returned, obs: Observation, rulings: Rulings, warn: bool) -> Batch:
         outcomes = self._pool.judge(steps.ids, *rulings)
+        if self._pool.state.began:
+            self._deliver(steps.ids)
         return self._batch(steps.frames() if self._pool.state.began else obs, outcomes, steps.ids, warn)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import internals
 import minihack_oracle
 import needs
 import pytest
@@ -28,7 +29,8 @@ def test_one_env_alone(capsys):
 
 
 @pytest.mark.parametrize("batch", [(), ("--batch-size", "2")])
-def test_a_vector_env(capsys, batch):
+def test_a_vector_env(capsys, monkeypatch, batch):
+    internals.bench_with_same_step_resets(monkeypatch)  # another reset is no step, and timing decides who dies
     figures = report(capsys, "--steps", "400", "--no-nle", "--envs", "4", "--threads", "2", *batch)
     assert (figures["envs"], figures["threads"], figures["steps"]) == (4, 2, 400)
 

@@ -113,7 +113,18 @@ class Interfaced:
         self.shape, self.__array_interface__ = array.shape, array.__array_interface__
 
 
-@pytest.mark.parametrize("kind", [Tensor, Interfaced])
+class OldTensor(Tensor):
+    """Its DLPack is from before that could say whether memory may be written."""
+
+    def __init__(self, array):
+        super().__init__(array)
+        self.__dlpack__, self._array = lambda stream=None: array.__dlpack__(), array
+
+    def __array__(self, dtype=None, copy=None):
+        return self._array
+
+
+@pytest.mark.parametrize("kind", [Tensor, OldTensor, Interfaced])
 def test_other_libraries_arrays_are_written_in_place(kind):
     arrays, game = nlewrap.allocate(["glyphs", "chars"]), nlewrap.Game(["glyphs"])
     game.reset(nlewrap.Seeds(1, 2), buffers={"glyphs": kind(arrays["glyphs"])})

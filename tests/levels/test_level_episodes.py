@@ -77,7 +77,7 @@ def test_nethacks_own_dungeon_takes_no_level(make_one):
 def test_each_env_of_a_vector_has_its_own_level_through_autoresets():
     envs = make_vec(3, [corridor(2), corridor(3), corridor(4)], autoreset_mode="SameStep")
     assert lengths_in(envs.reset(seed=0)[0]) == [2, 3, 4]
-    options = {"level": [corridor(9), None, corridor(5)], "reset_mask": np.array([False, True, True])}
+    options = {"level": [None, None, corridor(5)], "reset_mask": np.array([False, True, True])}
     assert lengths_in(envs.reset(options=options)[0]) == [2, 3, 5]
     envs, wins = pickle.loads(pickle.dumps(envs)), 0
     for _ in range(8):

@@ -40,7 +40,7 @@ def test_a_single_env_follows_every_way_of_seeding():
     snapshot, twin = env.snapshot(), pickle.loads(pickle.dumps(env))
     later = [episode_of(*env.reset()) for _ in range(9)]
     env.restore(snapshot)
-    assert [episode_of(*env.reset()), episode_of(*twin.reset())] == [later[0]] * 2
+    assert [*later, episode_of(*env.reset())] == [episode_of(*twin.reset()) for _ in range(10)]
     assert snapshot.replay().level.source == corridor_maker(snapshot.replay().seeds.core)
 
 

@@ -209,7 +209,7 @@ def test_an_event_of_the_users_own():
         assert play(env, "l") == [(0, 0)]
         snapshot = env.snapshot()
         assert play(env, "lll") == [(0, 0), (5, 2)]
-        with pytest.warns(UserWarning, match="starts afresh"):
+        with pytest.raises(ValueError, match="progress in Python"):
             env.restore(snapshot)
 
 

@@ -5,6 +5,7 @@ import importlib
 import json
 import pickle
 import shutil
+import types
 from pathlib import Path
 
 import child
@@ -23,7 +24,12 @@ pytestmark = [as_recorded, pytest.mark.filterwarnings("ignore")]
 def test_what_the_first_release_stored(name, monkeypatch):
     monkeypatch.syspath_prepend(FIRST)
     internals.leave_place_out_of_text(monkeypatch)
-    future = importlib.import_module("make").future
+    make = importlib.import_module("make")
+    future = make.future
+    if name == "snapshot":  # it plays on into later episodes, and a restore then brought the stream of their seeds
+        env = make.tasks.NetHackScore(observation_keys=make.KEYS)
+        seeded = types.SimpleNamespace(NetHackScore=lambda **_: env.reset(seed=3) and env)
+        monkeypatch.setattr(make, "tasks", seeded)
     loaded = pickle.loads(gzip.decompress((FIRST / f"{name}.pickle.gz").read_bytes()))
     again = pickle.loads(pickle.dumps(loaded))
     assert future(loaded) == future(again) == FUTURES[FIRST][name]

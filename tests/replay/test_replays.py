@@ -216,7 +216,6 @@ def test_what_is_no_file(tmp_path, good, load):
         ("level", "a level", "does not go with"),
         ("start", [{"keys": ""}], "it lacks"),
         ("seeds.clock", -1, "clock"),
-        ("stream", 2**64, "stream"),
         ("task.task", "os.system", "unknown task"),
         ("game.character", "val,playmode:debug", "character"),
         ("game.options", ["/etc/hostname"], "bad option"),

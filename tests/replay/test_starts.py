@@ -1,8 +1,10 @@
 """New episodes that begin from saved games."""
 
 import collections
+import itertools
 import pickle
 
+import child
 import gymnasium as gym
 import internals
 import key_logs
@@ -195,3 +197,69 @@ def test_games_that_part_are_not_confused():
     press(ends[2], b"hh" + b"s" * 30)
     for game in ends * 2:
         assert pickle.dumps(pickle.loads(pickle.dumps(game.snapshot()))) == pickle.dumps(game.snapshot())
+
+
+def test_a_small_seed_pool_reaches_every_start_and_the_seeds_say_which():
+    env = gym.make(SCORE, observation_keys=FEW_KEYS, seed_pool=[7])
+    env.unwrapped.set_starts([played(seed=seed).snapshot() for seed in range(4)])
+    episodes = [env.reset(seed=None if number else 0) for number in range(40)]
+    assert {(info["seeds"].core, info["start_index"]) for _, info in episodes} == {(7, index) for index in range(4)}
+    for obs, info in episodes:
+        assert_same_frame(env.reset(options={"seeds": info["seeds"]})[0], obs)
+
+
+@pytest.mark.parametrize("task", ["Score", "Challenge"])
+def test_a_start_on_the_point_of_death_has_a_step(task):
+    source = gym.make("nlewrap/NetHackChallenge-v0", observation_keys=FEW_KEYS).unwrapped
+    rng, recent = np.random.default_rng(0), collections.deque(maxlen=6)
+    source.reset(seed=0)
+    while not internals.has_ended(source):
+        recent.append(source.snapshot())
+        source.step(rng.integers(16) if source.prompt is None else source.actions.index(ord(" ")))
+    env, endings = gym.make(f"nlewrap/NetHack{task}-v0", observation_keys=FEW_KEYS), 0
+    for start in recent:
+        first, info = env.reset(seed=0, options={"start": start})
+        steps = [env.step(0)]
+        assert info["end_status"] == 0
+        assert_replays(env, first, steps)
+        endings += steps[0][2]
+    assert endings or task == "Challenge"
+
+
+def test_a_reset_does_not_resume_an_episode_that_has_ended():
+    env = gym.make(SCORE, observation_keys=FEW_KEYS, max_episode_steps=1)
+    env.reset(seed=0)
+    env.step(0)
+    ended = env.unwrapped.snapshot()
+    for one in [env]:
+        with pytest.raises(ValueError, match="has ended"):
+            one.reset(options={"snapshot": ended})
+    assert gym.make(SCORE, observation_keys=FEW_KEYS).reset(options={"snapshot": ended})[1]["end_status"] == 0
+
+
+def test_a_chain_of_starts_takes_memory_in_proportion():
+    sizes = child.output_of("""
+        import nlewrap
+        env = nlewrap.env.tasks.NetHackScore(observation_keys=["blstats"])
+        env.reset(seed=0)
+        archive = [env.snapshot()]
+        for _ in range(4):
+            print(open("/proc/self/statm").read().split()[1])
+            for _ in range(400):
+                env.reset(options={"start": archive[-1]})
+                archive.append(env.snapshot())
+    """).split()
+    first, _, last = (int(after) - int(before) for before, after in itertools.pairwise(sizes))
+    assert last < 1.2 * first
+
+
+def test_a_chain_holds_its_level_once_and_is_refused_before_it_outgrows_a_replay(monkeypatch):
+    internals.limit_replays(monkeypatch, lineage=130_000)
+    env, links = gym.make(SCORE, level=ROOM + ("#" * 99 + "\n") * 1000, observation_keys=FEW_KEYS).unwrapped, 0
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="no replay could hold"):
+        while links < 100:
+            first, _ = env.reset(options={"start": env.snapshot()})
+            links += 1
+    assert links > 20
+    assert_replays(env, first, walk(env, 3))

@@ -5,6 +5,7 @@ A `game` is a `Game` or an env, wrapped or not. With `env_id` it is that env of 
 
 import contextlib
 import dataclasses
+import functools
 from unittest import mock
 
 from nlewrap import _native, _registration
@@ -18,6 +19,7 @@ from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
 from nlewrap.cli import _play, _timeline, _ttyrec, _workloads
+from nlewrap.env import _starts
 from nlewrap.rollouts import _envs
 from nlewrap.views import _describer, _screen, _tiles
 
@@ -123,6 +125,15 @@ def read_memory(address, size):
 def pipe_keys(monkeypatch, keys):
     """Makes the play command read these keys."""
     monkeypatch.setattr(_play, "_piped_keys", lambda: iter(keys))
+
+
+def bench_with_same_step_resets(monkeypatch):
+    monkeypatch.setattr(_workloads, "_make_vec", functools.partial(_workloads._make_vec, autoreset_mode="SameStep"))
+
+
+def limit_replays(monkeypatch, keys=replay_file.MAX_KEYS, lineage=replay_file.MAX_LINEAGE_SIZE):
+    monkeypatch.setattr(replay_file, "MAX_KEYS", keys)
+    monkeypatch.setattr(_starts, "MAX_LINEAGE_SIZE", lineage)
 
 
 def timeline_frame(timeline):

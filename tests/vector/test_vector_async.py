@@ -168,13 +168,18 @@ def test_envs_that_are_back_can_be_used_while_others_fly():
     rng = np.random.default_rng(0)
     for _ in range(10):
         exchange(envs, reference, 5, rng)
-        source, target = back = envs.recv()[4]["env_id"]
+        *_, truncated, info = envs.recv()
+        source, target = back = info["env_id"]
         seen = envs.observe("screen_descriptions", "chars", env_ids=back)
         for index, env_id in enumerate(back):
             assert_same_frame(reference.envs[env_id].unwrapped.observe(*seen), row(seen, index))
         (snapshot,) = envs.snapshot(source)
-        envs.async_reset(seed=20, options={"snapshot": snapshot, "reset_mask": np.arange(4) == target})
-        reference.restore(target, reference.snapshot(source), 20 + target)
+        if truncated[0]:  # which no reset resumes
+            envs.send([2], [target])
+            reference.step(target, 2)
+        else:
+            envs.async_reset(seed=20, options={"snapshot": snapshot, "reset_mask": np.arange(4) == target})
+            reference.restore(target, reference.snapshot(source), 20 + target)
         envs.send([2], [source])
         reference.step(source, 2)
     assert reference.episodes >= 4

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from nlewrap._core.infos.record import RECORD_KEYS
+from nlewrap._core.infos.record import RECORD_KEYS, read_character, read_ending
 from nlewrap._gamedata import characters
-from nlewrap._native import steps
+from nlewrap._native import steps, text
 from nlewrap.rules import StepStatus
 
 Info = dict[str, Any]
@@ -27,3 +28,11 @@ def step_info(result: Any) -> Info:
     """A single env's info, from its `nw_result`, as it is until the episode ends."""
     info = {key: getattr(result, key) for key in STEP_KEYS}
     return info | {"end_status": STATUSES.get(info["end_status"], info["end_status"]), "killer": None}
+
+
+def read_outcome(result: Any, end: Any, part_names: Sequence[str]) -> Info:
+    """An episode's line in a recorded folder's index, from its `nw_result` and its `nw_episode_end`."""
+    outcome = {key: getattr(result, key) for key in (*STEP_KEYS, *TOTAL_KEYS)} | read_ending(end, part_names)
+    if result.faulted:
+        outcome["engine_error"] = f"NetHack failed: {text(end.fault)}"
+    return outcome | read_character(end.character)

@@ -68,10 +68,11 @@ class Player:
 
     def _begin(self) -> None:
         inputs = self.history.inputs
-        self.core.carry_over(inputs.wizkit, stream=inputs.stream, frozen_steps=inputs.frozen_steps)
+        self.core.carry_over(inputs.wizkit, frozen_steps=inputs.frozen_steps)
         self.position = 0
         self._changes_made = 0
-        self._check(lib.nw_env_reset(self.core.handle, [self._reset.to_native()], ffi.NULL, ffi.NULL))
+        fields = self._reset.to_native() | {"may_end": self.history.verdict.terminated and not inputs.keypresses}
+        self._check(lib.nw_env_reset(self.core.handle, [fields], ffi.NULL, ffi.NULL))
 
     def _check(self, status: int) -> None:
         if status == lib.NW_EPISODE_OVER:
@@ -106,7 +107,6 @@ class Player:
         saved = checkpoints.nearest(inputs, position)
         if saved is not None and not saved.steps <= self.position <= position:
             self.core.resume(saved, Verdict())
-            self.core.carry_over(inputs.wizkit, stream=inputs.stream)
             self.position = saved.steps
             self._changes_made = sum(at <= self.position for at, _ in inputs.changes)
         elif position < self.position:

@@ -38,7 +38,6 @@ class EpisodeInputs(NamedTuple):
     wizkit: str
     seeds: Seeds
     frozen_steps: int  # carried over from the episode before
-    stream: int  # from which later episodes draw their seeds
     keypresses: bytes  # each step's own key, which is its action's last
     changes: tuple[tuple[int, Seeds | Task], ...]  # in order, each with the number of keys before it
     # Both are empty, or for each key they have a byte (0 or an NW_KEY_ value) and a float64.
@@ -48,7 +47,7 @@ class EpisodeInputs(NamedTuple):
     leading_keys: bytes = b""
     leading_sizes: bytes = b""
     level: str | None = None  # its source
-    start: str = ""  # the episodes that led to the game that it began from, as `replay_file.lineage` has them
+    start: str = ""  # the episodes that led to the game that it began from, each as a `replay_file.lineage_line`
 
     def actions(self) -> tuple[bytes, NDArray[np.uint32]]:
         """Every step's keys in one string, and where each step's end in it."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.settings.config import Config, fast_paths_in_use
-from nlewrap._core.settings.task import Task
+from nlewrap._core.settings.task import INNER_SWITCHES, Task
 from nlewrap._gamedata import characters
 from nlewrap._native import ENGINE, lib
 from nlewrap._native.fields import USUAL_CROP, fields_with
@@ -30,13 +30,14 @@ VERSION = 3
 HEADER = struct.Struct("<8sII32s")  # magic, version, size of the body, SHA-256 of the body
 MAX_SIZE = 32 * 1024 * 1024  # of the file, and of its body once inflated
 MAX_KEYS = 10_000_000
+MAX_LINEAGE_SIZE = MAX_SIZE * 3 // 4  # which leaves room for an episode that starts there
 
 # Named here, so that a new setting can't change the format unnoticed.
 GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
 GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", "has_levels", *GAME_SWITCHES)
 TASK_FACTS = (
     *("penalty_mode", "penalty_step", "penalty_time"),
-    *("allow_all_yn_questions", "allow_all_modes", "judged_in_python", "answered_in_python"),
+    *("allow_all_yn_questions", "allow_all_modes", *INNER_SWITCHES),
 )
 LEADING_SECTIONS = ("leading_keys", "leading_sizes")
 SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS)
@@ -76,9 +77,8 @@ def task_facts(task: Task) -> dict[str, Any]:
 
 
 def task_from(facts: dict[str, Any]) -> Task:
-    return Task(
-        facts["task"], **{name: facts[name] for name in TASK_FACTS if name in facts or "_in_python" not in name}
-    )
+    facts = {"judged_in_python": False, "answered_in_python": False, "feels_next_level": True} | facts  # older ones
+    return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
 
 
 def _seed_facts(seeds: Seeds) -> dict[str, Any]:
@@ -97,21 +97,26 @@ def _input_facts(inputs: EpisodeInputs) -> dict[str, Any]:
     }
 
 
-def lineage(inputs: EpisodeInputs) -> str:
-    """A line of JSON for this episode, after those of the ones that it started from. Rewards are left out."""
-    facts = _input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}
+def lineage_line(inputs: EpisodeInputs, is_first: bool) -> str:
+    """An episode that others start from, as a line of JSON. It has no rewards, and nothing large that it took over."""
+    facts: dict[str, Any] = _input_facts(inputs) | {"keys": base64.b64encode(inputs.keypresses).decode()}
+    if not is_first:
+        del facts["level"], facts["game"]["data_files"]
     if RAW_KEY in inputs.has_stored_reward:
         facts["raw_keys"] = [position for position, note in enumerate(inputs.has_stored_reward) if note == RAW_KEY]
     if inputs.leading_keys:
         facts |= {name: base64.b64encode(getattr(inputs, name)).decode() for name in LEADING_SECTIONS}
-    return inputs.start + json.dumps(facts) + "\n"
+    return json.dumps(facts) + "\n"
 
 
 def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
     """In place of all that came before it, each one's `start` has a hash of that."""
-    start = ""
+    start, first = "", None
     for line in lineage.splitlines(keepends=True):
         facts = json.loads(line)
+        first = first or facts
+        facts.setdefault("level", first["level"])
+        facts["game"].setdefault("data_files", first["game"]["data_files"])
         sections = dict.fromkeys(SECTIONS, b"") | {"keypresses": base64.b64decode(facts["keys"], validate=True)}
         sections |= {name: base64.b64decode(facts.get(name, ""), validate=True) for name in LEADING_SECTIONS}
         if "raw_keys" in facts:
@@ -119,7 +124,7 @@ def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
             for position in facts["raw_keys"]:
                 notes[integer("a position in raw_keys", position, 0, len(notes) - 1)] = RAW_KEY
             sections |= {"has_stored_reward": bytes(notes), "stored_rewards": bytes(8 * len(notes))}
-        unstored = {"subclass": None, "observation_keys": (), "rules": None, "frozen_steps": 0, "stream": 0}
+        unstored = {"subclass": None, "observation_keys": (), "rules": None, "frozen_steps": 0}
         yield _inputs(facts | unstored, sections, start)
         start = hashlib.sha256((start + line).encode()).hexdigest()
 
@@ -135,7 +140,6 @@ def encode(history: History, compress_from: int = 0) -> bytes:
         "observation_keys": inputs.setup.keys,
         "crop": inputs.setup.crop,
         "frozen_steps": inputs.frozen_steps,
-        "stream": inputs.stream,
         "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
         "start": [json.loads(line) for line in inputs.start.splitlines()] or None,
         "sections": {name: len(data) for name, data in sections.items()},
@@ -247,7 +251,6 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
         wizkit=wizkit,
         seeds=Seeds(**facts["seeds"]),
         frozen_steps=integer("frozen_steps", facts["frozen_steps"], 0, 2**62),
-        stream=integer("stream", facts["stream"], 0, 2**64 - 1),
         changes=_changes(facts, len(sections["keypresses"])),
         level=facts["level"],
         start=start,

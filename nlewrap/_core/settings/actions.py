@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nlewrap._native import lib
-from nlewrap._util.checks import choice, integer
+from nlewrap._util.checks import choice, integer, length_of
 
 Action = int | bytes  # one key, or several
 
@@ -26,9 +26,11 @@ class Actions:
     """
 
     def __init__(self, given: Sequence[Action], called: str = "action") -> None:
-        if not isinstance(given, Sequence) and not hasattr(given, "__array__"):  # a set has no order
-            raise TypeError(f"actions must be a sequence of keys, not {type(given).__name__}")
-        integer("the number of actions", len(given), 1, lib.NW_MAX_ACTIONS)
+        integer(
+            "the number of actions",
+            length_of("actions", tuple(given) if isinstance(given, bytes) else given, lib.NW_MAX_ACTIONS),
+            1,
+        )
         self.given, self._called = tuple(given), called
         self.keys = {
             index: _checked_string(one) if isinstance(one, bytes) else bytes([choice("each key in actions", one, 256)])

@@ -15,6 +15,8 @@ _PENALTY_MODES = {
     mode: getattr(lib, f"NW_PENALTY_{mode.upper()}") for mode in ("constant", "exp", "square", "linear", "always")
 }
 _NEVER = 2**62
+# The members of a task that no argument sets, and in which a snapshot may differ from its env.
+INNER_SWITCHES = ("judged_in_python", "answered_in_python", "feels_next_level")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Task:
     allow_all_modes: bool = False
     judged_in_python: bool = False  # hooks give its rewards and endings
     answered_in_python: bool = False  # and answer its prompts, with raw keys
+    feels_next_level: bool = False  # as in replays of formats 1 and 2; `nw_task` explains it
 
     def __post_init__(self) -> None:
         if self.name not in TASK_RULES:
@@ -41,7 +44,7 @@ class Task:
             if not math.isfinite(getattr(self, name)):
                 raise ValueError(f"{name} must be finite, not {getattr(self, name)!r}")
             vars(self)[name] = float(getattr(self, name))
-        for name in ("allow_all_yn_questions", "allow_all_modes", "judged_in_python", "answered_in_python"):
+        for name in ("allow_all_yn_questions", "allow_all_modes", *INNER_SWITCHES):
             vars(self)[name] = bool(getattr(self, name))
 
     def to_native(self) -> Any:
