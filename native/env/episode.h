@@ -31,8 +31,3 @@ typedef struct {
 void nw_episode_clear(nw_episode *episode);
 /* `to` must be clear, or not initialised but for its `rule_memory`, which must have room. */
 void nw_episode_copy(nw_episode *to, const nw_episode *from);
-
-/* Those that come after any earlier string's, or "" for NULL. */
-const char *nw_string_chars(const nw_string *string);
-/* Makes `*holder` a reference to `string`. Either may be NULL. */
-void nw_string_assign(nw_string **holder, nw_string *string);

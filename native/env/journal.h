@@ -1,15 +1,20 @@
-/* A log that only grows, for one kind of an episode's inputs.
+/* A log that only grows, for one kind of an episode's inputs, and the strings that it is made of.
  *
- * All but its latest bytes are in immutable pages, which snapshots share, so copying a journal
+ * All but its latest bytes are in an immutable string, which snapshots share, so copying a journal
  * takes the same time however long the episode. */
 #pragma once
 
 #include "base/core.h"
 
+/* Those that come after any earlier string's, or "" for NULL. */
+const char *nw_string_chars(const nw_string *string);
+/* Makes `*holder` a reference to `string`. Either may be NULL. */
+void nw_string_assign(nw_string **holder, nw_string *string);
+
 enum { NW_JOURNAL_PAGE = 488 };
 
 typedef struct {
-    nw_shared *pages; /* the latest, which leads to the others */
+    nw_string *pages;
     size_t size, recent_size;
     uint8_t recent[NW_JOURNAL_PAGE];
 } nw_journal;

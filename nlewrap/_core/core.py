@@ -125,6 +125,11 @@ class Core(ReadOnlyCore):
         handle = self.handle
         return Limits.from_native(lib.nw_env_limits(handle))
 
+    def is_at_a_limit(self) -> bool:
+        limits, counters = self.limits, self.counters
+        pairs = (limits.max_episode_steps, counters.steps), (limits.no_progress_timeout, counters.idle_steps)
+        return any(limit is not None and count >= limit for limit, count in pairs)
+
     def change_limits(self, **changes: Any) -> None:
         lib.nw_env_set_limits(self.handle, dataclasses.replace(self.limits, **changes).to_native())
 

@@ -52,9 +52,8 @@ class _Core(Core):
         self.__class__ = Core  # type: ignore[assignment]
 
     def _truncate_if_at_a_limit(self) -> None:
-        limits, counters, result = self.limits, self.counters, self.result
-        pairs = (limits.max_episode_steps, counters.steps), (limits.no_progress_timeout, counters.idle_steps)
-        if not self.task.judged_in_python and any(limit is not None and count >= limit for limit, count in pairs):
+        result = self.result
+        if not self.task.judged_in_python and self.is_at_a_limit():
             self.conclude(Verdict(result.end_status or NLE.StepStatus.ABORTED, result.terminated, True))
 
 

@@ -94,14 +94,9 @@ class HookLoop:
             env._quit_game(frame, done)
         if core.result.terminated or not self.quits:
             core.conclude(
-                Verdict(int(status), bool(status) and not aborted, bool(aborted or (status and self._is_at_a_limit())))
+                Verdict(int(status), bool(status) and not aborted, bool(aborted or (status and core.is_at_a_limit())))
             )
         if self.as_nle:
             frame = raw._frame() if status and not done else frame
             return env._get_observation(frame), reward, bool(done or status), truncated, env._get_information(status)
         return self.shown(obs), reward, core.result.terminated, core.result.truncated, env._get_information(status)
-
-    def _is_at_a_limit(self) -> bool:
-        limits, counters = self._core.limits, self._core.counters
-        pairs = (limits.max_episode_steps, counters.steps), (limits.no_progress_timeout, counters.idle_steps)
-        return any(limit is not None and count >= limit for limit, count in pairs)

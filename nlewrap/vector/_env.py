@@ -328,9 +328,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             return self._step_and_judge(actions, env_ids, mode, warn)
         is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and not self._read_only
         is_usual = is_usual and not (self._recorder and self._recorder.is_behind)
-        batch: Batch | None = (
-            self._pool.step_quickly(actions, mode, self._finish_quick_step, warn) if is_usual else None
-        )
+        batch: Batch | None = self._pool.step_quickly(actions, mode, self._finished, warn) if is_usual else None
         return batch or self._step(actions, env_ids, mode, warn)
 
     def _is_same_as_all(self, env_ids: Any) -> bool:

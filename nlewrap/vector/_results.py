@@ -49,14 +49,12 @@ class VectorResults(VectorInspection):
             column[...] = outcomes[name]
         info = ordinary_infos(columns, pool.all_true[: len(ids)])
         return self._finished(
-            (obs, columns["reward"], columns["terminated"], columns["truncated"], info), outcomes, ids, warn
+            (obs, columns["reward"], columns["terminated"], columns["truncated"], info), warn, outcomes, ids
         )
 
-    def _finish_quick_step(self, batch: Batch, warn: bool) -> Batch:
-        return self._finished(batch, None, self._all_ids, warn)
-
-    def _finished(self, batch: Batch, outcomes: Outcomes | None, ids: Ids, warn: bool) -> Batch:
-        """Counts the steps, and adds what is known only of some envs. None stands for every env's outcome."""
+    def _finished(self, batch: Batch, warn: bool, outcomes: Outcomes | None = None, ids: Ids | None = None) -> Batch:
+        """Counts the steps, and adds what is known only of some envs. By default, the batch has every env."""
+        ids = self._all_ids if ids is None else ids
         steps, turns, ended, began = self._pool.tally()
         self.throughput.update(steps, turns, ended)
         if ended or began:
