@@ -1,4 +1,4 @@
-/* What Python sees of the engine's tables, prompts and surroundings. cffi parses this file, so it
+/* What Python sees of the engine's tables, prompts and words. cffi parses this file, so it
  * has no preprocessor lines. */
 
 /* ---- Tables, as they are before any game. The fields have NetHack's names, and the caller checks
@@ -16,6 +16,12 @@ typedef struct {
     int64_t oc_name_idx, oc_descr_idx, oc_oprop, oc_delay, oc_color, oc_prob, oc_weight, oc_cost;
 } nw_objclass;
 
+/* The rest of a kind of object. What a field means depends on its class. */
+typedef struct {
+    int32_t skill, bonus, level, small_damage, large_damage, nutrition;
+    bool is_bulky;
+} nw_object_uses;
+
 typedef struct {
     const char *oc_name, *oc_descr;
 } nw_objdescr;
@@ -31,6 +37,7 @@ typedef struct {
 
 nw_permonst nw_monster_kind(int index);
 nw_objclass nw_object_kind(int index);
+nw_object_uses nw_object_uses_of(int index);
 nw_objdescr nw_object_names(int index);
 nw_class_sym nw_monster_class(int index);
 nw_class_sym nw_object_class(int index);
@@ -100,16 +107,7 @@ typedef struct {
 
 nw_status nw_env_symbols(nw_env *env, nw_symbols *symbols);
 
-/* ---- Surroundings ---- */
-
-enum { NW_SURROUNDINGS_SIZE = 16384, NW_MAX_SIGHTS = 100 };
-
-/* Writes the nearest things on the map, a line for each, then a NUL, then a line for each of the
- * eight directions. */
-nw_status nw_env_surroundings(nw_env *env, char *text, size_t *size);
-
-/* The hero's x and y on the map that is on show. NLE's blstats can be ahead of that, or behind. */
-nw_status nw_env_position(nw_env *env, int32_t position[2]);
+/* ---- What is underfoot ---- */
 
 enum { NW_UNDERFOOT_SIZE = 8192, NW_MAX_UNDERFOOT = 20 };
 

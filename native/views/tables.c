@@ -44,6 +44,13 @@ nw_objclass nw_object_kind(int index) {
     };
 }
 
+nw_object_uses nw_object_uses_of(int index) {
+    const nh_object_kind *kind = &nw_pristine.objects[index];
+    return (nw_object_uses){kind->skill,           kind->bonus,        kind->level,
+                            kind->small_damage,    kind->large_damage, kind->nutrition,
+                            kind->build & NH_BULKY};
+}
+
 nw_objdescr nw_object_names(int index) {
     return (nw_objdescr){nw_pristine.obj_descr[index].name,
                          nw_pristine.obj_descr[index].appearance};

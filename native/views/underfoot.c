@@ -1,9 +1,11 @@
-/* What the hero stands on, which the map hides. It tells what NetHack's `:` would, and no more. */
-#include "engine/lane.h"
-#include "engine/run.h"
+/* The names of what the hero stands on, which the map hides. They are what NetHack's `:` would
+ * tell.
+ */
+#include "engine/library.h"
 #include "env/env.h"
+#include "knowledge/asking.h"
+#include "knowledge/floor.h"
 #include "observe/level_on_show.h"
-#include "observe/look.h"
 #include "state/hero.h"
 
 #include "nlewrap_views.h"
@@ -14,7 +16,8 @@ _Static_assert((NW_MAX_UNDERFOOT + 4) * LONGEST_LINE < NW_UNDERFOOT_SIZE,
 
 typedef struct {
     char *end;
-    nw_undo undo;
+    const nh_object *objects[NW_MAX_UNDERFOOT + 1];
+    int count;
 } writer;
 
 static void put_line(writer *out, const char *before, const char *text, const char *after) {
@@ -22,76 +25,56 @@ static void put_line(writer *out, const char *before, const char *text, const ch
     out->end = stpcpy(stpcpy(out->end, after), "\n");
 }
 
-static void put_trap(const nw_game *game, writer *out) {
-    for (const nh_trap *trap = game->ftrap; trap; trap = trap->next)
-        if (nh_is_hero_at(game, trap->at.x, trap->at.y) && trap->kind & NH_TRAP_SEEN) {
-            int glyph = NH_GLYPH_FIRST_TRAP + (trap->kind & NH_TRAP_KIND_BITS) - 1;
-            put_line(out, "", nw_pristine.defsyms[glyph - NH_GLYPH_TERRAIN].meaning, "");
-        }
-}
-
-static void put_engraving(nw_game *game, writer *out) {
-    const nh_engraving *engraving = NH(game, engr_at)(game->u.x, game->u.y);
-    if (!engraving || !*engraving->text)
-        return;
-    int kind = engraving->kind;
-    if (!nh_is_blind(game) || kind == NH_ENGRAVED || kind == NH_BURNED || kind == NH_HEADSTONE)
-        put_line(out, "the writing \"", engraving->text, "\"");
-}
-
-static void put_objects(nw_game *game, nh_object *object, writer *out) {
-    nw_look_begin(game, nw_cell_at(game->u.x, game->u.y), &out->undo);
-    for (int count = 0; object && count < NW_MAX_UNDERFOOT; count++, object = object->next_here)
-        put_line(out, "", NH(game, doname_with_price)(object), "");
-    if (object)
-        put_line(out, "", "more objects", "");
-    nw_look_undo(game, &out->undo);
-}
-
-static void look_down(nw_game *game, void *untyped) {
-    writer *out = untyped;
-    int x = game->u.x, y = game->u.y, type = game->level.cells[x][y].type;
+static void put_feature(nw_game *game, void *out) {
     char room[NH_LINE_SIZE];
-    if (type == NH_ALTAR) /* its name is put together in the engine's statics */
-        nw_look_begin(game, nw_cell_at(x, y), &out->undo);
-    const char *feature = NH(game, dfeature_at)(x, y, room);
+    const char *feature = NH(game, dfeature_at)(game->u.x, game->u.y, room);
     if (feature)
         put_line(out, "", feature, "");
-    if (type == NH_ALTAR)
-        nw_look_undo(game, &out->undo);
-    put_trap(game, out);
-    put_engraving(game, out);
-    bool are_sunk = type >= NH_POOL && type <= NH_LAVA && !(game->u.situation & NH_UNDERWATER) &&
-                    !(feature && !strcmp(feature, "ice")); /* as a raised drawbridge can leave */
-    if (game->level.objects[x][y] && !are_sunk)
-        put_objects(game, game->level.objects[x][y], out);
+}
+
+static void put_objects(nw_game *game, void *untyped) {
+    writer *out = untyped;
+    for (int i = 0; i < NW_MIN(out->count, NW_MAX_UNDERFOOT); i++) {
+        nh_object copy = *out->objects[i]; /* naming it marks it as seen */
+        put_line(out, "",
+                 copy.worn & NH_CHAINED ? NH(game, doname)(&copy)
+                                        : NH(game, doname_with_price)(&copy),
+                 "");
+    }
+    if (out->count > NW_MAX_UNDERFOOT)
+        put_line(out, "", "more objects", "");
+}
+
+static void put_ground(nw_game *game, writer *out) {
+    nw_terrain terrain = nw_know_map(game)->terrain[nw_heros_cell(game)];
+    /* An altar's name is put together in the engine's statics. */
+    bool is_altar = game->level.cells[game->u.x][game->u.y].type == NH_ALTAR;
+    (is_altar ? nw_ask_and_undo : nw_ask)(game, put_feature, out);
+    int symbol = NH_GLYPH_FIRST_TRAP - NH_GLYPH_TERRAIN + terrain - NW_TERRAIN_ARROW_TRAP;
+    if (terrain >= NW_TERRAIN_TRAP)
+        put_line(out, "", terrain == NW_TERRAIN_TRAP ? "trap" : nw_pristine.defsyms[symbol].meaning,
+                 "");
+    const nh_engraving *engraving = nw_engraving_underfoot(game);
+    if (engraving)
+        put_line(out, "the writing \"", engraving->text, "\"");
 }
 
 static void put_underfoot(nw_game *game, void *untyped) {
     writer *out = untyped;
-    nw_game_status before = game->status;
-    if (game->u.x <= 0 || game->u.situation & NH_SWALLOWED ||
-        (nh_is_blind(game) && nh_is_levitating(game)))
+    if (!nw_is_readable(game))
         return;
-    nw_call(game, look_down, out);
-    if (game->status != before) { /* a fault in a look ends the text, and not the game */
-        if (out->undo.in_progress)
-            nw_look_undo(game, &out->undo);
-        game->status = before;
-        memset(game->fault, 0, sizeof game->fault);
-    }
+    if (!(game->u.situation & NH_SWALLOWED) && !(nh_is_blind(game) && nh_is_levitating(game)))
+        put_ground(game, out);
+    if ((out->count = nw_find_underfoot(game, out->objects, NW_COUNT(out->objects))))
+        nw_ask_and_undo(game, put_objects, out);
 }
 
 nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size) {
     nw_status status = nw_env_open_game(env);
     if (status != NW_OK)
         return status;
-    nw_game *game = env->game;
-    writer out;
-    out.end = text;
-    out.undo.saved = out.undo.in_progress = false;
-    if (game->status != NW_GAME_FAULTED && game->frame.in_play)
-        status = nw_view_level_on_show(game, put_underfoot, &out) ? NW_OK : NW_NO_MEMORY;
+    writer out = {.end = text};
+    status = nw_view_level_on_show(env->game, put_underfoot, &out) ? NW_OK : NW_NO_MEMORY;
     *size = out.end - text;
     nw_env_close(env);
     return status;

@@ -63,13 +63,6 @@ class ReadOnlyCore:
         check(lib.nw_env_describe(self.handle, *cell, description))
         return text(description)
 
-    def surroundings(self) -> tuple[bytes, bytes]:
-        """A line for each of the nearest things, and a line for each direction."""
-        buffer, size = _uncleared("char[]", lib.NW_SURROUNDINGS_SIZE), ffi.new("size_t *")
-        check(lib.nw_env_surroundings(self.handle, buffer, size))
-        sights, _, directions = ffi.unpack(buffer, size[0]).partition(b"\0")
-        return sights, directions
-
     def prompt(self) -> Prompt | None:
         return read_prompt(self.handle)
 

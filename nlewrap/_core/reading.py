@@ -86,13 +86,6 @@ def item_letters(core: Core) -> bytes:
     return bytes(ffi.buffer(letters))
 
 
-def position(core: Core) -> tuple[int, int]:
-    """The hero's x and y on the map that is on show. Between two levels, `blstats` can have those on the new one."""
-    native = ffi.new("int32_t[2]")
-    check(lib.nw_env_position(core.handle, native))
-    return native[0], native[1]
-
-
 def underfoot(core: Core) -> bytes:
     """A line for each thing that the hero stands on."""
     buffer, size = ffi.new("char[]", lib.NW_UNDERFOOT_SIZE), ffi.new("size_t *")

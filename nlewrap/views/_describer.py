@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,70 +12,59 @@ from nlewrap._core.core import Core
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status
 from nlewrap._gamedata.symbols import default_chars
-from nlewrap._util.pickling import builders, reduced, stored_as
+from nlewrap._gamedata.tables import permonst
+from nlewrap._util.pickling import builders, reduced
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time
+from nlewrap.knowledge import Hero
 from nlewrap.observations import allocate
 from nlewrap.prompt import Prompt, PromptKind
+from nlewrap.views._surroundings import KEYS, Surroundings, rows_of
+from nlewrap.views._text_view import PRINTABLE, Facts, Lines
+from nlewrap.views._text_view import TextView as TextView
 
-_HEADINGS = ("Messages", "Status", "Inventory", "Map", "In view", "Directions", "Prompt")
 _BRANCHES = (
     *("the Dungeons of Doom", "Gehennom", "the Gnomish Mines", "the Quest"),
     *("Sokoban", "Fort Ludios", "Vlad's Tower", "the Elemental Planes"),
 )
 
-# A player can type any byte into a name, and none may reach a terminal as a control code.
-_PRINTABLE = bytes(byte if 32 <= byte < 127 or byte in b"\n" else ord("?") for byte in range(256))
-
-
-@stored_as("nlewrap.views.text")
-class TextView(NamedTuple):
-    """A game in words, part by part, in printable ASCII. `str` joins the parts that are not empty, under headings."""
-
-    messages: str
-    status: str
-    inventory: str
-    map: str
-    sights: str
-    directions: str
-    prompt: str
-
-    def __str__(self) -> str:
-        return "\n\n".join([f"{heading}:\n{part}" for heading, part in zip(_HEADINGS, self, strict=True) if part])
+_X, _Y = int(Hero.X), int(Hero.Y)
 
 
 def _clean(text: bytes) -> str:
-    return text.translate(_PRINTABLE).decode().rstrip("\n")
+    return text.translate(PRINTABLE).decode().rstrip("\n")
 
 
 def _in_ascii(text: str, core: Core) -> str:
     return _clean((text if text.isascii() else reading.symbols_of(core).in_ascii(text)).encode())
 
 
-def _place(stats: list[int], core: Core) -> str:
-    """The status's last lines: the dungeon's branch, and what is underfoot."""
-    dungeon, underfoot = stats[c.NLE_BL_DNUM], _clean(reading.underfoot(core)).replace("\n", "; ")
-    is_branch = 0 < dungeon < len(_BRANCHES) and not core.setup.config.has_levels
-    return (f"\nIn {_BRANCHES[dungeon]}" if is_branch else "") + (underfoot and f"\nUnderfoot: {underfoot}")
+def _place(stats: list[int], hero: list[int], core: Core) -> list[str]:
+    """The status's lines on the dungeon's branch, a shop and an engulfer."""
+    dungeon = stats[c.NLE_BL_DNUM]
+    lines = [f"In {_BRANCHES[dungeon]}"] if 0 < dungeon < len(_BRANCHES) and not core.setup.config.has_levels else []
+    if hero[Hero.IN_SHOP]:
+        lines.append("In a shop")
+    if hero[Hero.ENGULFED]:
+        lines.append(f"Engulfed by: {permonst(hero[Hero.ENGULFER]).mname}")
+    return lines
 
 
-def _status(stats: list[int], x: int, y: int) -> str:
-    if not stats[c.NLE_BL_HPMAX]:  # play has not begun
-        return ""
+def _status(stats: list[int], x: int, y: int) -> list[str]:
     words = status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], ""), status.HUNGER[stats[c.NLE_BL_HUNGER]]
     states = [word.lower() for word in (*words, status.BURDENS[stats[c.NLE_BL_CAP]])]
     if conditions := stats[c.NLE_BL_CONDITION]:
         states += [meaning for bit, (_, meaning) in status.CONDITIONS.items() if conditions & bit]
     if stats[c.NLE_BL_HD]:
         states.append("polymorphed")
-    return (
+    return [
         f"HP {stats[c.NLE_BL_HP]}/{stats[c.NLE_BL_HPMAX]}, energy {stats[c.NLE_BL_ENE]}/{stats[c.NLE_BL_ENEMAX]}, "
         f"AC {stats[c.NLE_BL_AC]}, level {stats[c.NLE_BL_XP]} ({stats[c.NLE_BL_EXP]} XP), "
-        f"{', '.join(filter(None, states))}\n"
+        f"{', '.join(filter(None, states))}",
         f"Str {status.strength(stats[c.NLE_BL_STR125])}, Dex {stats[c.NLE_BL_DEX]}, Con {stats[c.NLE_BL_CON]}, "
-        f"Int {stats[c.NLE_BL_INT]}, Wis {stats[c.NLE_BL_WIS]}, Cha {stats[c.NLE_BL_CHA]}\n"
+        f"Int {stats[c.NLE_BL_INT]}, Wis {stats[c.NLE_BL_WIS]}, Cha {stats[c.NLE_BL_CHA]}",
         f"Depth {stats[c.NLE_BL_DEPTH]}, turn {stats[c.NLE_BL_TIME]}, gold {stats[c.NLE_BL_GOLD]}, "
-        f"score {stats[c.NLE_BL_SCORE]}, at x={x} y={y}"
-    )
+        f"score {stats[c.NLE_BL_SCORE]}, at x={x} y={y}",
+    ]
 
 
 def _question(prompt: Prompt, pressable: frozenset[int]) -> str:
@@ -104,16 +93,18 @@ class Describer:
     """Makes text views. It keeps its buffers, and the inventory's text while the inventory stays the same."""
 
     def __init__(self, with_map: bool) -> None:
-        self._arrays = allocate(("blstats", "inv_strs", *("chars", "glyphs") * bool(with_map)))
+        self._arrays = allocate((*KEYS, "blstats", "inv_strs", "inventory", "underfoot", *("chars",) * bool(with_map)))
+        self._surroundings = Surroundings(self._arrays)
         self._target = ArraySet(self._arrays)
         self._inventory = b"", b"", ""
+        self._items: tuple[bytes, list[Facts]] = b"", []
 
     def _inventory_text(self, core: Core) -> str:
         letters, names = reading.item_letters(core), self._arrays["inv_strs"].tobytes()
         if (letters, names) != self._inventory[:2]:
             rows = self._arrays["inv_strs"].view(f"S{c.NLE_INVENTORY_STR_LENGTH}").ravel().tolist()
             lines = [b"%c - %s" % item for item in zip(letters.rstrip(b"\0"), rows, strict=False)]
-            self._inventory = letters, names, _clean(b"\n".join(lines))
+            self._inventory = letters, names, _clean(b"\n".join(line.replace(b"\n", b"?") for line in lines))
         return self._inventory[2]
 
     def _map_text(self) -> str:
@@ -124,22 +115,50 @@ class Describer:
         rows = chars.view(f"S{c.DUNGEON_SHAPE[1]}").ravel().tolist()
         return _clean(b"\n".join([row.rstrip() for row in rows]).lstrip(b"\n"))
 
+    def _status_lines(self, core: Core, stats: list[int], hero: list[int]) -> Lines:
+        x, y = hero[_X], hero[_Y]
+        lines = _status(stats, x, y) + _place(stats, hero, core)
+        facts: list[Facts] = [()] * len(lines)
+        if underfoot := _clean(reading.underfoot(core)).replace("\n", "; "):
+            top = tuple(self._arrays["underfoot"][0].tolist())
+            lines.append(f"Underfoot: {underfoot}")
+            facts.append(((x, y), self._arrays["terrain"].item(y, x), None, top if any(top) else None))
+        return lines, facts
+
     def view_of(self, core: Core, pressable: frozenset[int]) -> TextView:
         prompt, messages = core.prompt(), core.messages()
         core.observe_into(self._target)
-        sights, directions = core.surroundings()
-        stats = self._arrays["blstats"].tolist()
         if prompt and prompt.kind is not PromptKind.MORE and messages and messages[-1].startswith(prompt.text):
             messages.pop()  # the prompt has it
-        return TextView(
+        stats, hero = self._arrays["blstats"].tolist(), self._arrays["hero"].tolist()
+        state: Lines = [], []
+        sights = directions = state
+        if stats[c.NLE_BL_HPMAX]:  # play has begun
+            state = self._status_lines(core, stats, hero)
+            sights = self._surroundings.sights(hero[_X], hero[_Y])
+            directions = self._surroundings.directions(hero[_X], hero[_Y])
+        view = TextView(
             _in_ascii("\n".join(messages), core),
-            _status(stats, *reading.position(core)) + _place(stats, core),
+            "\n".join(state[0]),
             self._inventory_text(core),
             self._map_text(),
-            _clean(sights),
-            _clean(directions),
+            "\n".join(sights[0]),
+            "\n".join(directions[0]),
             "" if prompt is None else _in_ascii(_question(prompt, pressable), core),
         )
+        view._facts = {
+            "status": state[1],
+            "inventory": self._carried(),
+            "sights": sights[1],
+            "directions": directions[1],
+        }
+        return view
+
+    def _carried(self) -> list[Facts]:
+        """The facts of the inventory's lines."""
+        if (table := self._arrays["inventory"].tobytes()) != self._items[0]:
+            self._items = table, [(None, None, None, row) for row in rows_of(self._arrays["inventory"])]
+        return self._items[1]
 
 
 class GameDescriber(Describer):

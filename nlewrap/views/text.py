@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from nlewrap.views._describer import GameDescriber, TextView
+from nlewrap.views._describer import GameDescriber
+from nlewrap.views._text_view import Line, TextView
 
-__all__ = ["TextView", "text_view"]
+__all__ = ["Line", "TextView", "text_view"]
 
 
 def text_view(game: Any, *, with_map: bool = False) -> TextView:
