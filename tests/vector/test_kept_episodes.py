@@ -62,6 +62,7 @@ def test_a_failed_last_write_with_no_close(tmp_path, has_room_at_exit):
     done = child.run(f"""
         import resource, warnings, gymnasium as gym, nlewrap
         warnings.simplefilter("ignore")
+        gym.vector.VectorEnv.__del__ = lambda self: None  # only older Gymnasiums close envs there
         envs = gym.make_vec("nlewrap/NetHackScore-v0", 2, max_episode_steps=1, record={str(tmp_path)!r})
         envs.reset(seed=0)
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
