@@ -78,8 +78,7 @@ typedef struct {
     int16_t pad;
 } nw_crop_settings;
 
-/* Where to write each field and its crop, or NULL. For a batch, each is the first of consecutive
- * rows. */
+/* Where to write each field and its crop, or NULL. For a batch, each is the first row. */
 typedef struct {
     /* For arrays that are used again and again, a number that no others have. If an env wrote its
      * last frame under the same number, it writes only what has changed. 0 gets whole frames. */
@@ -87,6 +86,7 @@ typedef struct {
     uint64_t wholes, crops; /* a bit for each pointer that is not NULL */
     nw_crop_settings crop;
     void *whole[NW_MAX_FIELDS], *cropped[NW_MAX_FIELDS];
+    int64_t whole_gaps[NW_MAX_FIELDS], crop_gaps[NW_MAX_FIELDS]; /* bytes between rows */
     const uint8_t *tiles; /* for pictures, as [tile, y, x, rgb] */
     const int16_t *glyph_tiles;
 } nw_arrays;

@@ -36,6 +36,7 @@ typedef struct {
     /* Counts over the envs that were last received. Starts are no steps. */
     int64_t steps, turns;
     int32_t ended, began;
+    int32_t tray; /* the one that has exactly their rows, or -1 */
 
     nw_pool_phase phase;
     int32_t in_flight;
@@ -85,12 +86,19 @@ nw_status nw_pool_join(nw_pool *pool, nw_outcome *outcomes, double seconds);
 nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes,
                           double seconds);
 
+/* Trays are batches that the threads fill with a copy of each row that was sent without `joining`,
+ * in the order in which they will be received. Each has `rows` rows, and they are filled in turn,
+ * so there must be enough for all envs. Nothing may be in flight. The caller keeps
+ * the list, and may replace a tray that it has just received. */
+void nw_pool_set_trays(nw_pool *pool, const nw_arrays *const *trays, int32_t count, int32_t rows);
+
 /* ---- Judging. A held env has done no autoreset. It can be looked at or started, but not stepped.
  * ---- */
 
 /* Writes the ids of the held envs, and what their steps came to. */
 void nw_pool_held(const nw_pool *pool, int64_t *ids, nw_outcome *outcomes);
-/* Pays each of these held envs its reward, ends those in `terminate`, and does their autoresets. */
+/* Pays each of these held envs its reward, ends those in `terminate`, and has the threads
+ * do their autoresets. */
 nw_status nw_pool_judge(nw_pool *pool, const int64_t *ids, int32_t count, const double *rewards,
                         const bool *terminate, nw_outcome *outcomes);
 /* Lets a held env go unjudged, once the caller has taken its step back. */

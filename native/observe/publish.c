@@ -64,7 +64,31 @@ enum {
 };
 
 static inline void *row_of(const nw_arrays *arrays, int field, size_t row) {
-    return arrays->whole[field] ? (char *)arrays->whole[field] + row * size_of(field) : NULL;
+    char *first = arrays->whole[field];
+    return first ? first + (int64_t)row * ((int64_t)size_of(field) + arrays->whole_gaps[field])
+                 : NULL;
+}
+
+static inline size_t cell_size_of(int field) {
+    return size_of(field) /
+           (fields[field].covers == NW_COVERS_MAP ? NW_MAP_CELLS : NW_TERMINAL_CELLS);
+}
+
+static inline int64_t crop_size_of(const nw_arrays *arrays, int field) {
+    return (int64_t)cell_size_of(field) * arrays->crop.height * arrays->crop.width;
+}
+
+static inline void *crop_row_of(const nw_arrays *arrays, int field, size_t row) {
+    return (char *)arrays->cropped[field] +
+           (int64_t)row * (crop_size_of(arrays, field) + arrays->crop_gaps[field]);
+}
+
+void nw_copy_row(const nw_arrays *to, size_t to_row, const nw_arrays *from, size_t row) {
+    NW_EACH_BIT (field, to->wholes)
+        memcpy(row_of(to, field, to_row), row_of(from, field, row), size_of(field));
+    NW_EACH_BIT (field, to->crops)
+        memcpy(crop_row_of(to, field, to_row), crop_row_of(from, field, row),
+               crop_size_of(to, field));
 }
 
 /* A field's bytes. Outside play, NLE shows an empty map, message and status. */
@@ -124,9 +148,8 @@ static void write_crop(nw_game *game, const nw_arrays *arrays, int field, size_t
     const nw_crop_settings *crop = &arrays->crop;
     const int64_t *stats = kept(frame, NW_FIELD_blstats);
     bool is_map = fields[field].covers == NW_COVERS_MAP;
-    size_t cell_size = is_map ? size_of(field) / NW_MAP_CELLS : size_of(field) / NW_TERMINAL_CELLS;
     nw_canvas canvas = {
-        .bytes = (char *)arrays->cropped[field] + row * crop->height * crop->width * cell_size,
+        .bytes = crop_row_of(arrays, field, row),
         .arrays = arrays,
         .is_crop = true,
         .left = (is_map ? stats[NW_STAT_X] : frame->terminal.cursor[1]) - crop->width / 2,
@@ -139,7 +162,7 @@ static void write_crop(nw_game *game, const nw_arrays *arrays, int field, size_t
     if (sources[field].write)
         sources[field].write(game, &canvas);
     else
-        nw_paint(&canvas, (nw_grid){kept(frame, field), shape[0], shape[1], cell_size},
+        nw_paint(&canvas, (nw_grid){kept(frame, field), shape[0], shape[1], cell_size_of(field)},
                  &canvas.pad);
 }
 

@@ -13,6 +13,8 @@ static inline bool nw_has_descriptions(const nw_arrays *arrays) {
 void nw_publish_whole(nw_game *game, const nw_arrays *arrays, size_t row);
 /* Brings arrays that hold the last frame published up to date. */
 void nw_publish_changes(nw_game *game, const nw_arrays *arrays, size_t row);
+/* Between arrays of the same keys. */
+void nw_copy_row(const nw_arrays *to, size_t to_row, const nw_arrays *from, size_t row);
 void nw_forget_changes(nw_game *game);
 
 /* Writes what a frame alone holds: no computed field, and no crop. */

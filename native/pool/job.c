@@ -23,6 +23,8 @@ void nw_drop_reset(nw_reset *kept) {
     *kept = new_game;
 }
 
+static bool is_step(nw_job job) { return job.command == NW_STEP || job.command == NW_SETTLE; }
+
 static bool keep_episode(int32_t id, nw_env *env, nw_job_extras *extras) {
     nw_kept_episode *kept = malloc(sizeof *kept), **last = &extras->kept;
     nw_snapshot *snapshot = kept ? nw_snapshot_capture(env->game, &env->episode) : NULL;
@@ -47,7 +49,7 @@ static void note_ending(nw_pool *pool, nw_job job, nw_outcome *outcome) {
         extras->faulted_episode = nw_snapshot_capture(env->game, &env->episode);
     }
     /* Not one that was restored after its end, which would be saved twice. */
-    if (pool->keeps_episodes && job.command == NW_STEP && (outcome->stepped || faulted))
+    if (pool->keeps_episodes && is_step(job) && (outcome->stepped || faulted))
         outcome->is_lost = !keep_episode(job.env, env, extras);
 }
 
@@ -63,7 +65,7 @@ static void reset_in_same_step(nw_pool *pool, nw_job job, nw_outcome *outcome) {
 }
 
 static bool is_same_step(nw_job job) {
-    return job.command == NW_STEP && job.autoreset == NW_AUTORESET_SAME_STEP;
+    return is_step(job) && job.autoreset == NW_AUTORESET_SAME_STEP;
 }
 
 /* One that began over is not replaced in the same-step mode, since its step reports that. */
@@ -94,14 +96,25 @@ static void settle(nw_pool *pool, nw_job job, nw_outcome *outcome) {
     }
 }
 
+static void enter(nw_env *env, const nw_outcome *outcome, nw_lane *lane) {
+    if (NW_UNLIKELY(outcome->began))
+        nw_game_enter_to_replace(env->game, lane);
+    else
+        nw_game_enter(env->game, lane);
+}
+
+static nw_outcome settle_judged(nw_pool *pool, nw_job job, nw_lane *lane) {
+    nw_outcome outcome = pool->outcomes[job.env].outcome;
+    enter(pool->envs[job.env], &outcome, lane);
+    settle(pool, job, &outcome);
+    return outcome;
+}
+
 static nw_outcome step_or_reset(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_env *env = pool->envs[job.env];
     bool is_held = pool->judged && job.command == NW_STEP;
     nw_outcome outcome = {.began = !is_held && is_due_to_begin(env, job)};
-    if (NW_UNLIKELY(outcome.began))
-        nw_game_enter_to_replace(env->game, lane);
-    else
-        nw_game_enter(env->game, lane);
+    enter(env, &outcome, lane);
     if (!outcome.began && !nw_needs_reset(env)) {
         const nw_pressed *string = &pool->extras[job.env].string;
         nw_env_play(env, job.action == NW_MAX_ACTIONS ? (nw_action){string->keys, string->size}
@@ -120,6 +133,8 @@ void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
     nw_outcome outcome = {0};
     if (job.command == NW_STEP || job.command == NW_RESET)
         outcome = step_or_reset(pool, job, lane);
+    else if (job.command == NW_SETTLE)
+        outcome = settle_judged(pool, job, lane);
     else
         nw_game_enter(env->game, lane);
     if (job.command == NW_OBSERVE)
@@ -141,22 +156,15 @@ static void apply_ruling(nw_env *env, double reward, bool terminate) {
         nw_env_apply_verdict(env, &(nw_verdict){NW_DEATH, true, result->truncated});
 }
 
-void nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate) {
+bool nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate) {
     nw_env *env = pool->envs[job.env];
     nw_outcome *outcome = &pool->outcomes[job.env].outcome;
     if (job.command != NW_STEP)
-        return;
+        return false;
     if (outcome->stepped)
         apply_ruling(env, reward, terminate);
     else
         outcome->began = is_due_to_begin(env, job);
-    if (!nw_needs_reset(env)) {
-        report(env, outcome);
-        return;
-    }
-    nw_game_enter_any(env->game);
-    settle(pool, job, outcome);
-    if (outcome->began)
-        nw_env_publish(env, &pool->arrays, job.row);
-    nw_game_leave(env->game);
+    report(env, outcome);
+    return nw_needs_reset(env);
 }

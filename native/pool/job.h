@@ -18,9 +18,9 @@ static inline void nw_tally(nw_pool_state *state, const nw_outcome *outcome) {
 /* Runs the job on `lane`, and writes its frame and its outcome. */
 void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane);
 
-/* The rest of a held step, on the caller's thread. It needs no memory but for the payment, and if
- * there is none it fails the game. */
-void nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate);
+/* Gives a held step its ruling, on the caller's thread. Returns whether it needs a job of
+ * NW_SETTLE. If there is no memory for the payment, it fails the game. */
+bool nw_judge_job(nw_pool *pool, nw_job job, double reward, bool terminate);
 
 /* Copies a start for a later job, with references to what it points to. */
 void nw_keep_reset(nw_reset *kept, const nw_reset *reset);

@@ -15,18 +15,16 @@ static void *zeroed(size_t count, size_t size) {
 
 static bool allocate_workers(nw_pool *pool, int32_t threads) {
     size_t ring_size = (size_t)pool->ring_mask + 1;
-    if (!(pool->queues = zeroed(threads, sizeof *pool->queues)) ||
+    if (!(pool->queues = zeroed(threads + 1, sizeof *pool->queues)) ||
+        !(pool->order = calloc(ring_size, sizeof *pool->order)) ||
         !(pool->workers = zeroed(threads + 1, sizeof *pool->workers)))
         return false;
     pool->thread_count = threads;
-    for (nw_queue *queue = pool->queues; queue < pool->queues + threads; queue++)
-        if (!(queue->jobs = calloc(ring_size, sizeof *queue->jobs)) ||
-            !(queue->lane = nw_lane_take()))
-            return false;
     for (int32_t i = 0; i <= threads; i++) {
         pool->workers[i].pool = pool;
         pool->workers[i].queue = &pool->queues[i % threads];
-        if (!(pool->workers[i].finished_envs = calloc(ring_size, sizeof(int32_t))))
+        if (!(pool->queues[i].jobs = calloc(ring_size, sizeof(nw_job))) ||
+            (i < threads && !(pool->queues[i].lane = nw_lane_take())))
             return false;
     }
     return true;
@@ -102,13 +100,11 @@ void nw_pool_park(nw_pool *pool) {
 
 void nw_pool_free(nw_pool *pool) {
     nw_pool_park(pool);
-    for (int32_t i = 0; i < pool->thread_count; i++) {
+    for (int32_t i = 0; pool->queues && i <= pool->thread_count; i++) {
         free(pool->queues[i].jobs);
         if (pool->queues[i].lane)
             nw_lane_give_back(pool->queues[i].lane);
     }
-    for (int32_t i = 0; pool->workers && i <= pool->thread_count; i++)
-        free(pool->workers[i].finished_envs);
     /* In the child of a fork, a thread of the parent may have been half way through these. */
     for (int32_t i = 0; pool->extras && pool->process == nw_process_number && i < pool->env_count;
          i++) {
@@ -119,9 +115,8 @@ void nw_pool_free(nw_pool *pool) {
     }
     free_episodes(&pool->oldest_episodes);
     nw_starts_free(pool->starts);
-    void *blocks[] = {pool->envs,   pool->env_states, pool->outcomes,
-                      pool->extras, pool->queues,     pool->workers,
-                      pool};
+    void *blocks[] = {pool->envs,   pool->env_states, pool->outcomes, pool->extras,
+                      pool->queues, pool->workers,    pool->order,    pool};
     for (size_t i = 0; i < NW_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -207,6 +202,10 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     uint32_t staged = atomic_load_explicit(&queue->staged, memory_order_relaxed);
     atomic_store_explicit(&queue->jobs[staged & pool->ring_mask], job, memory_order_relaxed);
     atomic_store_explicit(&queue->staged, staged + 1, memory_order_relaxed);
+    if (job.is_joined)
+        atomic_store_explicit(
+            &pool->order[(pool->next_place + pool->state.in_flight) & pool->ring_mask], job.env + 1,
+            memory_order_relaxed);
     env->state = NW_ENV_SENT;
     env->position = position;
     env->job = job;
@@ -219,7 +218,10 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
 
 static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
     int64_t id = id_at(batch, position);
-    nw_job job = {.env = id, .row = batch->packed ? position : id, .command = batch->command};
+    nw_job job = {.env = id,
+                  .row = batch->packed ? position : id,
+                  .command = batch->command,
+                  .is_joined = batch->joining};
     if (batch->command == NW_STEP) {
         job.action = batch->actions[position];
         if (NW_UNLIKELY(batch->strings) && batch->strings[position].size) {
@@ -250,7 +252,8 @@ static void stage_batch(nw_pool *pool, const nw_batch *batch) {
     for (int32_t id = 0; batch->show_others && id < pool->env_count; id++)
         if (pool->env_states[id].state == NW_ENV_IDLE &&
             (!serial || pool->envs[id]->shown_serial != serial))
-            stage(pool, (nw_job){.env = id, .row = id, .command = NW_PUBLISH}, -1);
+            stage(pool, (nw_job){.env = id, .row = id, .command = NW_PUBLISH, .is_joined = true},
+                  -1);
 }
 
 static nw_pool_phase phase_after(const nw_pool *pool, const nw_batch *batch) {
@@ -271,8 +274,10 @@ nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
         return NW_BUSY;
     if ((status = check_batch(pool, batch)) != NW_OK)
         return status;
-    if (!pool->state.in_flight)
+    if (!pool->state.in_flight) {
         pool->arrays = *batch->arrays;
+        pool->placed = pool->next_place = 0;
+    }
     if (batch->command == NW_STEP || !batch->joining)
         pool->state.held_joined = batch->joining;
     if (pool->caller_serves != batch->joining)
@@ -290,8 +295,20 @@ nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
 
 /* ---- Receiving ---- */
 
+void nw_pool_set_trays(nw_pool *pool, const nw_arrays *const *trays, int32_t count, int32_t rows) {
+    pool->trays = trays;
+    pool->tray_count = count;
+    pool->tray_rows = rows;
+}
+
 static bool are_finished(const nw_pool *pool, int32_t count) {
-    return (int32_t)(nw_finished_in_all(pool) - pool->received) >= count;
+    if ((int32_t)(nw_finished_in_all(pool) - pool->received) < count)
+        return false;
+    /* A thread may still be copying to an earlier place than those that have finished. */
+    for (uint64_t place = pool->next_place + count; place > pool->next_place; place--)
+        if (!pool->order[(place - 1) & pool->ring_mask])
+            return false;
+    return true;
 }
 
 static void sleep_until_finished(nw_pool *pool, int32_t count, double seconds) {
@@ -302,30 +319,38 @@ static void sleep_until_finished(nw_pool *pool, int32_t count, double seconds) {
     pool->caller_asleep = 0;
 }
 
-/* Takes the oldest of each worker in turn, so that no env is passed over for long. With `ids`, the
- * outcomes are in that order, and otherwise in the order of their batch. */
+static int32_t env_at(const nw_pool *pool, int32_t ahead) {
+    return atomic_load_explicit(&pool->order[(pool->next_place + ahead) & pool->ring_mask],
+                                memory_order_relaxed) -
+           1;
+}
+
+/* With `ids`, the outcomes are in that order, and otherwise in the order of their batch. */
 static void collect(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome *outcomes) {
+    enum { AHEAD = 8 }; /* each outcome comes from another core's cache */
     nw_pool_state *state = &pool->state;
     state->steps = state->turns = state->ended = state->began = 0;
-    for (int32_t got = 0; got < count;) {
-        nw_worker *worker = &pool->workers[pool->next_to_ask];
-        pool->next_to_ask = pool->next_to_ask == pool->thread_count ? 0 : pool->next_to_ask + 1;
-        if (worker->received == worker->finished)
-            continue;
-        int32_t id = worker->finished_envs[worker->received++ & pool->ring_mask];
+    bool fills_tray = count && count == pool->tray_rows && pool->next_place % count == 0;
+    state->tray = fills_tray ? (int32_t)(pool->next_place / count % pool->tray_count) : -1;
+    for (int32_t got = 0; got < count; got++) {
+        if (got + AHEAD < count)
+            __builtin_prefetch(&pool->outcomes[env_at(pool, got + AHEAD)]);
+        int32_t id = env_at(pool, got);
+        atomic_store_explicit(&pool->order[(pool->next_place + got) & pool->ring_mask], 0,
+                              memory_order_relaxed);
         nw_env_state *env = &pool->env_states[id];
         const nw_outcome *outcome = &pool->outcomes[id].outcome;
         nw_tally(state, outcome);
         state->held += env->held = pool->judged && (ids || env->job.command == NW_STEP);
         env->state = NW_ENV_IDLE;
         env->was_over = outcome->result.over && !outcome->has_final;
-        env->queue = worker->queue - pool->queues;
+        env->queue = pool->outcomes[id].queue;
         if (ids)
             ids[got] = id;
         if (outcomes && env->position >= 0)
             outcomes[ids ? got : env->position] = *outcome;
-        got++;
     }
+    pool->next_place += count;
     pool->received += count;
     state->in_flight -= count;
     state->phase = state->in_flight ? NW_POOL_SENT : NW_POOL_IDLE;

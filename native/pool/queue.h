@@ -2,21 +2,24 @@
  * the thread that ran it last. Some games cost several times what others do, for hundreds of steps,
  * and cores differ too. So an idle thread takes jobs from a busy one, and the queues even out.
  *
- * The caller alone adds to queues and takes from the lists of finished envs, and each list has one
- * writer, so nothing here takes a lock. */
+ * The caller alone adds to queues and takes finished envs, so nothing here takes a lock. */
 #pragma once
 
 #include "env/env.h"
 
-/* Besides the public commands: writes the env's frame to its row, and has no outcome. */
-enum { NW_PUBLISH = NW_OBSERVE + 1 };
+/* Besides the public commands. */
+enum {
+    NW_PUBLISH = NW_OBSERVE + 1, /* writes the env's frame to its row, and has no outcome */
+    NW_SETTLE                    /* the rest of a step that has been judged */
+};
 
 /* One word, because a thread reads it before it knows that the job is its own. */
 typedef struct {
     _Alignas(uint64_t) uint16_t env;
     uint16_t row;
     uint16_t action; /* NW_MAX_ACTIONS stands for the string in the env's extras */
-    uint8_t command, autoreset;
+    uint8_t command, autoreset : 2;
+    bool is_joined : 1;
 } nw_job;
 
 _Static_assert(NW_MAX_GAMES <= 1 << 16, "a job can't name every env");
@@ -33,11 +36,9 @@ typedef struct {
 typedef struct {
     nw_pool *pool;
     nw_queue *queue;
-    int32_t *finished_envs;
     pthread_t thread;
     bool started;
     _Atomic uint32_t asleep;
-    uint32_t received;
     _Alignas(NW_CACHE_LINE) _Atomic uint32_t finished;
     /* The queue that it may take from, and since when that has not moved. */
     _Alignas(NW_CACHE_LINE) nw_queue *watched;
@@ -47,6 +48,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(NW_CACHE_LINE) nw_outcome outcome;
+    uint8_t queue; /* of the thread that ran the job */
 } nw_padded_outcome;
 
 /* What only some jobs need, in pages that cost nothing until one does. */
@@ -72,7 +74,8 @@ struct nw_pool {
     int32_t env_count, thread_count, action_count;
     const nw_action *actions;
     uint32_t ring_mask;
-    nw_queue *queues;
+    nw_queue
+        *queues; /* one for each thread, then that of NW_SETTLE, which any thread serves first */
     nw_worker *workers; /* the threads, then the caller */
     nw_padded_outcome *outcomes;
     nw_kept_episode *oldest_episodes; /* taken from the envs' lists */
@@ -85,14 +88,24 @@ struct nw_pool {
     _Atomic uint32_t caller_asleep;
     _Atomic uint32_t caller_wants; /* how many finished jobs, in all, it is waiting for */
 
-    _Alignas(NW_CACHE_LINE) nw_arrays arrays; /* written only while nothing is in flight */
+    /* The envs in the order of receiving, as one more than each id, or 0 where there is none yet.
+     * That is the batch's order if it is joined. Otherwise each takes a place as it finishes. */
+    _Atomic uint32_t *order;
+    _Alignas(NW_CACHE_LINE) _Atomic uint64_t placed;
+    _Atomic uint32_t unsettled;
+
+    /* These are written only while nothing is in flight. */
+    _Alignas(NW_CACHE_LINE) nw_arrays arrays;
+    const nw_arrays *const *trays;
+    int32_t tray_count, tray_rows;
 
     /* The caller's own. */
     _Alignas(NW_CACHE_LINE) nw_env_state *env_states;
-    int32_t begun_count, next_to_ask;
+    int32_t begun_count;
     bool has_levels;
     nw_starts *starts;
     uint32_t received;
+    uint64_t next_place; /* in `order`, to be received */
     unsigned process;
     nw_pool_state state;
 };

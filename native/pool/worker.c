@@ -1,6 +1,7 @@
 #include "pool/worker.h"
 
 #include "base/futex.h"
+#include "observe/publish.h"
 #include "pool/job.h"
 
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
@@ -17,7 +18,7 @@ uint32_t nw_finished_in_all(const nw_pool *pool) {
 }
 
 bool nw_has_queued_jobs(const nw_pool *pool) {
-    for (const nw_queue *queue = pool->queues; queue < pool->queues + pool->thread_count; queue++)
+    for (const nw_queue *queue = pool->queues; queue <= pool->queues + pool->thread_count; queue++)
         if (queue->taken != queue->added)
             return true;
     return false;
@@ -83,16 +84,39 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
         __builtin_prefetch((const char *)pool->envs[job_at(pool, queue, next + 2).env] + at, 1, 2);
 }
 
+static void take_place(nw_pool *pool, nw_job job) {
+    uint64_t place = pool->placed++;
+    if (pool->tray_count)
+        nw_copy_row(pool->trays[place / pool->tray_rows % pool->tray_count],
+                    place % pool->tray_rows, &pool->arrays, job.row);
+    atomic_store_explicit(&pool->order[place & pool->ring_mask], job.env + 1, memory_order_release);
+}
+
+bool nw_settle_one(nw_worker *worker) {
+    nw_pool *pool = worker->pool;
+    nw_job job;
+    if (!take(pool, &pool->queues[pool->thread_count], &job))
+        return false;
+    nw_run_job(pool, job, worker->queue->lane);
+    pool->outcomes[job.env].queue = worker->queue - pool->queues;
+    if (!--pool->unsettled)
+        nw_wake(&pool->caller_asleep);
+    return true;
+}
+
 bool nw_work(nw_worker *worker) {
     nw_pool *pool = worker->pool;
     nw_job job;
+    if (NW_UNLIKELY(pool->judged) && nw_settle_one(worker))
+        return true;
     if (!take(pool, worker->queue, &job) && !steal(worker, &job))
         return false;
     prefetch_next(pool, worker->queue);
     nw_run_job(pool, job, worker->queue->lane);
-    uint32_t finished = atomic_load_explicit(&worker->finished, memory_order_relaxed);
-    worker->finished_envs[finished & pool->ring_mask] = job.env;
-    worker->finished = finished + 1;
+    pool->outcomes[job.env].queue = worker->queue - pool->queues;
+    if (!job.is_joined)
+        take_place(pool, job);
+    worker->finished = atomic_load_explicit(&worker->finished, memory_order_relaxed) + 1;
     if (pool->caller_asleep && (int32_t)(nw_finished_in_all(pool) - pool->caller_wants) >= 0)
         nw_wake(&pool->caller_asleep);
     return true;
@@ -118,7 +142,7 @@ void *nw_worker_main(void *untyped) {
             /* The flag goes up before the last look, so that a job added after the look finds it
              * up. */
             worker->asleep = 1;
-            if (!pool->stopping && worker->queue->taken == worker->queue->added)
+            if (!pool->stopping && !pool->unsettled && worker->queue->taken == worker->queue->added)
                 nw_sleep_on(&worker->asleep,
                             nw_has_queued_jobs(pool) ? NW_RECHECK_SECONDS : IDLE_SECONDS);
             worker->asleep = 0;

@@ -6,6 +6,8 @@
 /* Runs one job: the worker's own next, or one from a queue that is long or stuck. False if there is
  * none. */
 bool nw_work(nw_worker *worker);
+/* The same for a job of NW_SETTLE alone. */
+bool nw_settle_one(nw_worker *worker);
 void *nw_worker_main(void *worker);
 
 uint32_t nw_finished_in_all(const nw_pool *pool);

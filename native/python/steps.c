@@ -166,8 +166,9 @@ static PyObject *play_all(stepper *self, nw_pool *pool, nw_batch *batch, const n
     return status == NW_OK ? batch_of(self, pool, frames, columns) : nothing();
 }
 
-/* step_all(actions, autoreset, finish, warn) returns `finish(batch, warn)`, where `batch` is what
- * Gymnasium's step returns, with only the STEP_KEYS in its info. */
+/* step_all(actions, autoreset, finish, warn, loans) returns `finish(batch, warn)`, where `batch` is
+ * what Gymnasium's step returns, with only the STEP_KEYS in its info. `loans` replace `frames`,
+ * unless None. */
 static PyObject *step_all(stepper *self, PyObject *const *arguments, Py_ssize_t count) {
     (void)count;
     if (self->address == Py_None || !claim(self))
@@ -182,7 +183,8 @@ static PyObject *step_all(stepper *self, PyObject *const *arguments, Py_ssize_t 
         .joining = true,
         .actions = given ? memcpy(nw_data_of(self->actions), given, pool->env_count * sizeof *given)
                          : NULL};
-    nw_loan *frames = nw_free_loan(self->frames), *columns = nw_free_loan(self->columns);
+    nw_loan *frames = nw_free_loan(arguments[4] == Py_None ? self->frames : arguments[4]),
+            *columns = nw_free_loan(self->columns);
     PyObject *result = given && frames && columns && !pool->state.in_flight
                            ? play_all(self, pool, &batch, frames, columns)
                            : nothing();

@@ -41,15 +41,22 @@ class ArraySet:
         self.pointers = pointers = ffi.new("nw_arrays *")
         for key, array in arrays.items():
             position = FIELDS[CROP_KEYS.get(key, key)].position
+            first = array if array.flags.c_contiguous else array[0]  # of a batch, whose rows may lie apart
+            gap = 0 if first is array else array.strides[0] - first.nbytes
             if key in CROP_KEYS:
-                pointers.cropped[position] = ffi.from_buffer(array)
+                pointers.cropped[position], pointers.crop_gaps[position] = ffi.from_buffer(first), gap
                 pointers.crop = crop.height, crop.width, crop.pad is not None, crop.pad or 0
                 pointers.crops |= 1 << position
             else:
-                pointers.whole[position] = ffi.from_buffer(array)
+                pointers.whole[position], pointers.whole_gaps[position] = ffi.from_buffer(first), gap
                 pointers.wholes |= 1 << position
         if "pixel" in arrays or "pixel_crop" in arrays:
             self.pointers.tiles, self.pointers.glyph_tiles = _native_tiles()
+
+    @property
+    def loans(self) -> list[Any]:
+        """What native/python/steps.c needs to write to them."""
+        return [steps.Loan(views=self.arrays, target=self, address=address_of(self.pointers))]
 
     def deliver(self, rows: Any = ...) -> None:
         """Passes on what native code has written, or some rows of it, to wherever else it is wanted."""
@@ -71,7 +78,6 @@ class ReusedArrays(ArraySet):
 
     @property
     def loans(self) -> list[Any]:
-        """What native/python/steps.c needs to do the same."""
         return [steps.Loan(views=self.shown, target=self, address=address_of(self.pointers))]
 
 
@@ -106,6 +112,11 @@ def registered(buffers: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int
     return _ArraysForTensors(arrays, crop, tensors) if tensors else ReusedArrays(arrays, crop)
 
 
+def given_as_out(out: Any, keys: tuple[str, ...], crop: Crop, count: int) -> ArraySet:
+    """Interprets a step's argument `out`."""
+    return ArraySet(_checked_arrays(out, keys, crop, (count,)), crop)
+
+
 class FreshArrays:
     """Arrays that are safe for the caller to keep, without new memory at every step.
 
@@ -114,8 +125,9 @@ class FreshArrays:
     since such a view is made again.
     """
 
-    def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> None:
-        self._keys, self._crop, self._batch = keys, crop, batch
+    def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = (), in_use: int = 0) -> None:
+        """`in_use` is how many sets are held besides the caller's."""
+        self._keys, self._crop, self._batch, self._most = keys, crop, batch, in_use + _MOST_FRESH_SETS
         self.loans: list[Any] = []  # native/python/arrays.h declares them
 
     def take(self) -> tuple[Observation, ArraySet]:
@@ -128,7 +140,7 @@ class FreshArrays:
         owners, views = tuple(target.arrays.values()), {key: array.view() for key, array in target.arrays.items()}
         references, address = sum(map(sys.getrefcount, owners)), address_of(target.pointers)
         loan = steps.Loan(views=views, owners=owners, references=references, target=target, address=address)
-        self.loans[_MOST_FRESH_SETS - 1 :] = [loan]
+        self.loans[self._most - 1 :] = [loan]
         return loan
 
     def _new_set(self) -> ArraySet:
@@ -176,6 +188,10 @@ def zeroed_arrays(keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()
     return {key: np.zeros(batch + fields[key].shape, fields[key].dtype) for key in keys}
 
 
+def _rows_are_apart(array: NDArray[Any]) -> bool:
+    return bool(array.strides[0] > array[0].nbytes)
+
+
 def _checked_arrays(arrays: Any, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:
     """Refuses arrays that native code could not safely write, rather than writing to a copy."""
     if not isinstance(arrays, Mapping):
@@ -192,15 +208,12 @@ def _checked_arrays(arrays: Any, keys: tuple[str, ...], crop: Crop, batch: tuple
             raise TypeError(f"the array for {key!r} must have dtype {field.dtype}, not {array.dtype}")
         if array.shape != batch + field.shape:
             raise ValueError(f"the array for {key!r} must have shape {batch + field.shape}, not {array.shape}")
-        for flag, fault in (
-            ("C_CONTIGUOUS", "strided"),
-            ("WRITEABLE", "read-only"),
-            ("ALIGNED", "misaligned"),
-        ):
-            if not array.flags[flag]:  # type: ignore[index]
-                raise ValueError(f"the array for {key!r} is {fault}")
+        if not (array.flags.c_contiguous or (batch and array[0].flags.c_contiguous and _rows_are_apart(array))):
+            raise ValueError(f"the array for {key!r} is strided")
+        if not (array.flags.writeable and array.flags.aligned):
+            raise ValueError(f"the array for {key!r} is {'misaligned' if array.flags.writeable else 'read-only'}")
     for first, second in itertools.combinations(keys, 2):
-        if np.may_share_memory(views[first], views[second]):
+        if np.shares_memory(views[first], views[second]):
             raise ValueError(f"the arrays for {first!r} and {second!r} overlap")
     return views
 

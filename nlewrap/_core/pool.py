@@ -19,12 +19,14 @@ from nlewrap._core.playback.player import take_back_step
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.starts import Starts, native_starts
+from nlewrap._core.trays import MOST_TRAYS, Trays
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
 from nlewrap._native.structs import dtype_of, reader_of
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted
 from nlewrap._util.checks import choices
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.errors import CallOrderError, ResetNeededError
+from nlewrap.observations import Observation
 
 Ids = NDArray[np.int64]
 Outcomes = NDArray[Any]  # of `nw_outcome`
@@ -107,6 +109,7 @@ class Pool:
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
         self.columns = FreshColumns(len(cores))
         self._stepper: Any = None
+        self._trays: Trays | None = None
         self.starts: Starts | None = None
         if starts is not None:
             self.set_starts(starts)
@@ -168,7 +171,7 @@ class Pool:
         """
         if self._stepper is not None:
             self._stepper.address = None
-        self._stepper = self._handle = None
+        self._stepper = self._trays = self._handle = None
         self._parker.detach()
         self._in_use = [None]
         self.state = ffi.new("nw_pool_state *", {"revision": self.state.revision})
@@ -178,12 +181,26 @@ class Pool:
 
     # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
 
-    def step_quickly(self, actions: Any, autoreset: int, finish: Callable[[Any, bool], Any], warn: bool) -> Any:
+    def step_quickly(
+        self, actions: Any, autoreset: int, finish: Callable[[Any, bool], Any], warn: bool, out: ArraySet | None
+    ) -> Any:
         """Steps every env, and returns `finish(batch, warn)`. It takes the claim itself.
 
         Unless all is as usual, it does nothing and returns None.
         """
-        return self._stepper and self._stepper.step_all(actions, autoreset, finish, warn)
+        return self._stepper and self._stepper.step_all(actions, autoreset, finish, warn, out and out.loans)
+
+    def expect_batches_of(self, rows: int) -> None:
+        """From now on, the threads gather what `receive` returns in batches of that size, for `received_frames`."""
+        count = -(len(self.cores) // -rows)
+        if self._trays is None and count <= MOST_TRAYS and not (self.judged or self.state.in_flight):
+            self._in_use.insert(0, trays := Trays(self.keys, self.crop, count, rows))
+
+            def change() -> None:
+                trays.give_to(self.handle)
+                self._trays = trays
+
+            finish_if_interrupted(change)
 
     def send_steps(
         self, ids: Ids, given: Any, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
@@ -304,6 +321,10 @@ class Pool:
                 raise TimeoutError(
                     f"fewer than {count} envs finished within {timeout} seconds; they are still in flight"
                 )
+
+    def received_frames(self) -> Observation | None:
+        """Those of the envs that `receive` has just returned, if the threads have gathered just those."""
+        return self._trays.take(self.state.tray) if self._trays and self.state.tray >= 0 else None
 
     def tally(self) -> tuple[Any, ...]:
         """The steps, turns, endings and starts of the envs that were last taken back."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import gymnasium as gym
@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from nlewrap._core import pool as native
-from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, zeroed_arrays
+from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, given_as_out, zeroed_arrays
 from nlewrap._core.infos.keys import STEP_KEYS, Info
 from nlewrap._core.infos.numeric import wants_numbers
 from nlewrap._core.levels import Supply
@@ -191,6 +191,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     def _send_resets(self, resets: Resets, joining: bool) -> Observation:
         output = resets.buffers or (self._output if joining else self._lasting_arrays())
+        if not joining:
+            self._pool.expect_batches_of(self.batch_size)
         obs, target = output.take()
 
         def follow() -> None:
@@ -304,6 +306,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         actions: Any,
         env_ids: Any = None,
         *,
+        out: Mapping[str, Any] | None = None,
         autoreset_mode: AutoresetMode | str | None = None,
         warn: bool = True,
     ) -> Batch:
@@ -312,6 +315,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         Args:
             actions: One for each env that steps, as whole numbers of any type. In a list, any may be a string of keys.
             env_ids: The envs to step. Their rows then come in this order, in new arrays.
+            out: An array for each key, with a row for each env that steps, such as a slice of a rollout. The frames are
+                written there, and nowhere else.
             autoreset_mode: For this step, in place of the env's own.
             warn: False leaves out the `EngineWarning` for a fault. The info still tells of it.
 
@@ -324,30 +329,37 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             CallOrderError: If envs are in flight.
         """
         mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
+        target = None if out is None else self._checked_out(out, env_ids)
         if self._judge is not None:
-            return self._step_and_judge(actions, env_ids, mode, warn)
-        is_usual = (env_ids is None or self._is_same_as_all(env_ids)) and not self._read_only
+            return self._step_and_judge(actions, env_ids, target, mode, warn)
+        is_usual = (env_ids is None or self._is_same_as_all(env_ids, target)) and not self._read_only
         is_usual = is_usual and not (self._recorder and self._recorder.is_behind)
-        batch: Batch | None = self._pool.step_quickly(actions, mode, self._finished, warn) if is_usual else None
-        return batch or self._step(actions, env_ids, mode, warn)
+        batch: Batch | None = self._pool.step_quickly(actions, mode, self._finished, warn, target) if is_usual else None
+        return batch or self._step(actions, env_ids, target, mode, warn)
 
-    def _is_same_as_all(self, env_ids: Any) -> bool:
+    def _checked_out(self, out: Mapping[str, Any], env_ids: Any) -> ArraySet:
+        count = self.num_envs if env_ids is None else len(integers("env_ids", env_ids))
+        return given_as_out(out, self._pool.keys, self._pool.crop, count)
+
+    def _is_same_as_all(self, env_ids: Any, out: ArraySet | None) -> bool:
         """The collector and the adapters always name their envs, and usually name them all."""
         ids = self._all_ids
         is_alike = type(env_ids) is np.ndarray and env_ids.dtype == ids.dtype and env_ids.shape == ids.shape
-        return is_alike and self._output is self._fresh and env_ids.tobytes() == ids.tobytes()
+        return is_alike and (out is not None or self._output is self._fresh) and env_ids.tobytes() == ids.tobytes()
 
     @one_call_at_a_time
-    def _step(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
-        frames, outcomes, ids = self._send_and_join(actions, env_ids, mode)
+    def _step(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int, warn: bool) -> Batch:
+        frames, outcomes, ids = self._send_and_join(actions, env_ids, out, mode)
         return self._batch(frames(), outcomes, ids, warn)
 
-    def _send_and_join(self, actions: Any, env_ids: Any, mode: int) -> Returned:
+    def _send_and_join(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int) -> Returned:
         self._require_idle("step")
         self._save_episodes()
         pool, ids = self._pool, self._all_ids if env_ids is None else integers("env_ids", env_ids)
-        packed = self._output is self._fresh
-        if packed and len(ids) < self.num_envs:
+        packed = out is not None or self._output is self._fresh
+        if out is not None:
+            obs, target = out.arrays.copy(), out
+        elif packed and len(ids) < self.num_envs:
             target = ArraySet(obs := empty_arrays(pool.keys, pool.crop, (len(ids),)), pool.crop)
         else:
             obs, target = self._output.take()
@@ -359,8 +371,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     _step_and_hold = one_call_at_a_time(_send_and_join)
 
-    def _step_and_judge(self, actions: Any, env_ids: Any, mode: int, warn: bool) -> Batch:
-        steps = self._step_and_hold(actions, env_ids, mode)
+    def _step_and_judge(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int, warn: bool) -> Batch:
+        steps = self._step_and_hold(actions, env_ids, out, mode)
         try:
             return self._judged(steps, warn)
         except Exception:  # after Ctrl-C, the next call does this
@@ -422,6 +434,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         mode = self._mode(autoreset_mode)
         self._finish_interrupted_call()
         self._save_episodes()
+        self._pool.expect_batches_of(self.batch_size)
         self._pool.send_steps(ids, actions, self._lasting_arrays(), mode, joining=False)
 
     def recv(self, timeout: float = 60.0, *, batch_size: int | None = None, warn: bool = True) -> Batch:
@@ -467,7 +480,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             )
         ids, outcomes = self._pool.receive(count, timeout)
         self._deliver(ids)
-        return Returned(lambda: _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
+        gathered = self._pool.received_frames()
+        return Returned(lambda: gathered or _rows(self._lasting_arrays().arrays, ids), outcomes, ids)
 
     _receive_and_hold = one_call_at_a_time(_receive)
 
