@@ -17,7 +17,7 @@ from nlewrap._core.infos.keys import TOTAL_KEYS
 from nlewrap._util.checks import integer, integers
 from nlewrap.errors import CallOrderError
 from nlewrap.integrations._shared import importing
-from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs
+from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs, masked_options
 from nlewrap.rollouts._infos import step_info
 
 with importing("Tianshou", "tianshou", "tianshou"):
@@ -135,7 +135,7 @@ class NetHackVectorEnv(BaseVectorEnv):  # type: ignore[misc, unused-ignore]
         mask = np.zeros(self.env_num, bool)
         mask[ids] = True
         self._receive(self.vector_env.in_flight)  # or the reset would drop the other envs' steps
-        obs, info = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
+        obs, info = self.vector_env.reset(seed=seeds, options=masked_options(options, mask))
         for row in ids.tolist():
             self._next_seeds[row] = None
         return Batch({key: array[ids] for key, array in obs.items()}), self._infos(info, ids, ids, ())

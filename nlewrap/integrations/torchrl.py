@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from nlewrap._util.checks import choices, integer
 from nlewrap.integrations._shared import importing
-from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs
+from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs, masked_options
 from nlewrap.vector import NetHackVectorEnv
 
 with importing("TorchRL", "torchrl", "torchrl"):
@@ -123,7 +123,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         mask = np.ones(self.vector_env.num_envs, bool) if wanted is None else _flags(wanted)
         seeds = self._next_seeds if seed is None else self._seeds_from(seed)
         self._forget_endings_if_games_changed()
-        obs, info = self.vector_env.reset(seed=seeds, options={**(options or {}), "reset_mask": mask})
+        obs, info = self.vector_env.reset(seed=seeds, options=masked_options(options, mask))
         self._revision = self.vector_env.revision
         self._repeats, self._unpaid[mask] = 0, 0
         for row in mask.nonzero()[0].tolist():

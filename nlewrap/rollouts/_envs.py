@@ -57,6 +57,15 @@ def check_reset_options(options: Iterable[str] | None) -> None:
             raise ValueError(f"the {name!r} option can't be used here: this call chooses the arrays and the envs")
 
 
+def masked_options(options: Mapping[str, Any] | None, mask: Any) -> dict[str, Any]:
+    """For a library that gives the same options to each partial reset: lists lose the entries of the other envs."""
+    masked = {**(options or {}), "reset_mask": mask}
+    for name in ("level", "seeds", "snapshot", "start"):
+        if isinstance(values := masked.get(name), list | tuple) and len(values) == len(mask):
+            masked[name] = [value if is_reset else None for value, is_reset in zip(values, mask, strict=True)]
+    return masked
+
+
 def batched_options(options: Mapping[int, Mapping[str, Any]], num_envs: int) -> dict[str, Any]:
     """Turns a single env's reset options, for each env that resets, into the vector env's."""
     batched: dict[str, Any] = {}

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nlewrap._core.infos.keys import Info
 from nlewrap._util.checks import choices
-from nlewrap.errors import CallOrderError, EngineError, EngineWarning
+from nlewrap.errors import CallOrderError, EngineWarning
 from nlewrap.observations import Observation
 from nlewrap.rollouts._infos import final_frame, start_info, step_info
 from nlewrap.rollouts._signals import HeldSignals
@@ -30,12 +30,7 @@ _NO_ACTION = -1
 
 def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info], list[int]]:
     """Each env's frame, how its episode began and the steps that it has had. Envs whose episode is over are reset."""
-    snapshots = []
-    for env_id in range(envs.num_envs):
-        try:
-            snapshots += envs.snapshot(env_id)
-        except EngineError:
-            snapshots.append(None)  # type: ignore[arg-type]
+    snapshots = [None if ended else envs.snapshot(i)[0] for i, ended in enumerate(envs.get_attr("has_ended"))]
     going = np.array([snapshot is not None for snapshot in snapshots])
     infos: list[Info] = [{}] * envs.num_envs
 
@@ -46,11 +41,10 @@ def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info]
         return frames, info
 
     # Resuming its own snapshot changes nothing in a game, and gives a reset's info.
-    frames, info = reset(going.copy(), snapshot=snapshots)
-    going &= info["end_status"] == 0
+    frames, _ = reset(going, snapshot=snapshots)
     if not going.all():
         frames, _ = reset(~going)
-    return frames, infos, [len(one.replay().keys) if goes else 0 for one, goes in zip(snapshots, going, strict=True)]
+    return frames, infos, [0 if one is None else len(one.replay().keys) for one in snapshots]
 
 
 class Stepper:

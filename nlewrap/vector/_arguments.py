@@ -88,7 +88,9 @@ class Resets(NamedTuple):
             buffers = registered(given["buffers"], pool.keys, pool.crop, (count,))
         if "snapshot" in given:
             snapshots = one_each("snapshot", given["snapshot"], count, Snapshot)
-            resets = [resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i]) for i in ids.tolist()]
+            resets = [
+                resuming(pool.cores[i], snapshots[i], seeds[i], stream_seeds[i], is_reset=True) for i in ids.tolist()
+            ]
         else:
             with engine_errors():
                 wizkit = pool.cores[0].checked_wizkit(given.get("wizkit_items"))

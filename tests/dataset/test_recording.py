@@ -45,6 +45,7 @@ def test_sending_and_receiving(tmp_path):
         *_, truncated, info = envs.recv()
         ended += truncated.sum()
         envs.send([1], info["env_id"])
+    ended += envs.recv(batch_size=2)[3].sum()
     envs.close()
     assert_has_whole_games(tmp_path, ended)
 
@@ -106,7 +107,8 @@ def test_a_full_disk_is_an_error_that_loses_no_episode(tmp_path):
     envs = make(tmp_path, autoreset_mode="SameStep")
     envs.reset(seed=0)
     with no_room():
-        assert [envs.step([1, 2])[3].all() for _ in range(3)] == [False, False, True]
+        with pytest.warns(RuntimeWarning, match="can't record"):
+            assert [envs.step([1, 2])[3].all() for _ in range(3)] == [False, False, True]
         with pytest.raises(OSError, match=f"can't record a replay in {tmp_path}"):
             envs.step([1, 2])
     assert not any(path.stat().st_size for path in tmp_path.iterdir())
@@ -119,7 +121,7 @@ def test_a_full_disk_is_an_error_that_loses_no_episode(tmp_path):
 def test_closing_says_if_episodes_are_lost(tmp_path):
     envs = make(tmp_path)
     envs.reset(seed=0)
-    with no_room():
+    with no_room(), pytest.warns(RuntimeWarning, match="can't record"):
         for _ in range(3):
             envs.step([1, 2])
         with pytest.raises(OSError, match="can't record a replay"):

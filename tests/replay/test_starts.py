@@ -231,7 +231,7 @@ def test_a_reset_does_not_resume_an_episode_that_has_ended():
     env.reset(seed=0)
     env.step(0)
     ended = env.unwrapped.snapshot()
-    for one in [env]:
+    for one in (env, make_vec(2, max_episode_steps=1)):
         with pytest.raises(ValueError, match="has ended"):
             one.reset(options={"snapshot": ended})
     assert gym.make(SCORE, observation_keys=FEW_KEYS).reset(options={"snapshot": ended})[1]["end_status"] == 0
