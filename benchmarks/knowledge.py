@@ -79,9 +79,8 @@ def main() -> None:
     for name, keys in (("All", ALL), ("None", ())):
         print(f"| {name} | {memory(keys, 4 * args.games):.0f} |")
 
-    print(
-        f"\n| Keys added, {args.games} games | µs a step | Share | With `copy=False`: µs | Share |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"\n| Keys added, {args.games} games | µs a step | Share | With `copy=False`: µs | Share |")
+    print("|---|--:|--:|--:|--:|")
     for keys in (FIVE, *((key,) for key in ALL)):
         costs = [cost(keys, args.games, args.steps, args.rounds, copy) for copy in (True, False)]
         cells = " | ".join(f"{without * added:+.2f} | {added:+.0%}" for without, added in costs)

@@ -197,6 +197,13 @@ void nw_game_press(nw_game *game, int key) {
         return;
     if (NW_UNLIKELY(game->host.ttyrec))
         nw_ttyrec_add_key(game, key);
+    /* Picking a position describes the cells on the way, which marks objects as seen. */
+    if (!game->question || game->question->kind == NW_ASKS_FOR_POSITION)
+        game->host.changes.play_went_on = true;
+    for (size_t at = 0;
+         game->host.known && game->host.changes.play_went_on && at < offsetof(nw_known, terrain);
+         at += NW_CACHE_LINE)
+        __builtin_prefetch((const char *)game->host.known + at, 1, 2); /* while the engine runs */
     game->host.key = key;
     nw_resume(game);
     if (NW_UNLIKELY(game->program_state.game_over) && game->status == NW_GAME_PLAYING) {

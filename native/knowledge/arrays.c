@@ -31,6 +31,9 @@ static void write_if_readable(nw_game *game, void *untyped) {
 
 /* Returns false if there is no level to read. */
 static inline bool write_level_on_show(nw_game *game, const nw_canvas *canvas, writer *write) {
+    const nw_changes *changes = &game->host.changes;
+    if (needs_only_changes(game, canvas) && !changes->play_went_on && !changes->map.words_in_use)
+        return true;
     job work = {write, canvas};
     if (NW_UNLIKELY(game->shared[NW_SHARED_LEVEL_LEFT]))
         nw_view_level_on_show(game, write_if_readable, &work);
@@ -59,34 +62,27 @@ static void write_terrain(nw_game *game, const nw_canvas *canvas) {
         nw_cells_clear(&known->changed);
 }
 
-/* Fills a map of bytes a row at a time, and only the rows that the canvas covers. */
-static inline void paint_rows(const nw_game *game, const nw_canvas *canvas,
-                              void (*fill)(const nw_game *, int y, uint8_t *restrict)) {
+static void write_visible(nw_game *game, const nw_canvas *canvas) {
+    typedef uint8_t run __attribute__((vector_size(16), aligned(1), may_alias));
     uint8_t whole[NW_MAP_CELLS], *cells = canvas->is_crop ? whole : canvas->bytes;
-    for (int y = NW_MAX(canvas->top, 0); y < NW_MIN(canvas->top + canvas->height, NH_ROWS); y++)
-        fill(game, y, cells + y * NW_MAP_WIDTH);
+    nw_know_sight(game);
+    for (int y = 0; y < NH_ROWS; y++) {
+        const uint8_t *sight = game->viz_array[y] + 1;
+        for (int start = 0; start < NW_MAP_WIDTH; start += sizeof(run)) {
+            int x = NW_MIN(start, NW_MAP_WIDTH - (int)sizeof(run)); /* the last two overlap */
+            *(run *)(cells + y * NW_MAP_WIDTH + x) =
+                (*(const run *)(sight + x) & NH_IN_SIGHT) / NH_IN_SIGHT;
+        }
+    }
     if (canvas->is_crop)
         paint(canvas, whole, 1);
 }
 
-static void fill_visible(const nw_game *game, int y, uint8_t *restrict row) {
-    const uint8_t *sight = game->viz_array[y] + 1;
-    for (int x = 0; x < NW_MAP_WIDTH; x++)
-        row[x] = (sight[x] & NH_IN_SIGHT) / NH_IN_SIGHT;
-}
-
-static void fill_visits(const nw_game *game, int y, uint8_t *restrict row) {
-    for (int x = 0; x < NW_MAP_WIDTH; x++)
-        row[x] = game->visits[y * NW_MAP_WIDTH + x];
-}
-
-static void write_visible(nw_game *game, const nw_canvas *canvas) {
-    nw_know_sight(game);
-    paint_rows(game, canvas, fill_visible);
-}
-
 static void write_visits(nw_game *game, const nw_canvas *canvas) {
-    paint_rows(game, canvas, fill_visits);
+    uint8_t visits[NW_MAP_CELLS];
+    for (int cell = 0; cell < NW_MAP_CELLS; cell++)
+        visits[cell] = game->visits[cell];
+    paint(canvas, visits, 1);
 }
 
 static void write_distances(nw_game *game, const nw_canvas *canvas) {
@@ -149,8 +145,7 @@ static void write_skills(nw_game *game, const nw_canvas *canvas) {
 }
 
 static void write_discoveries(nw_game *game, const nw_canvas *canvas) {
-    for (int kind = 0; kind < NH_OBJECT_KINDS; kind++)
-        ((uint8_t *)canvas->bytes)[kind] = game->objects[kind].flags & NH_IDENTIFIED;
+    memcpy(canvas->bytes, nw_know_discoveries(game), NH_OBJECT_KINDS);
 }
 
 static void write_hero(nw_game *game, const nw_canvas *canvas) {

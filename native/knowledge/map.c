@@ -119,10 +119,12 @@ static nw_terrain blank_terrain(const nw_game *game, int x, int y) {
 }
 
 static inline void put_in(nw_cells *cells, int cell, bool belongs) {
-    if (belongs)
+    if (belongs) {
         nw_cells_add(cells, cell);
-    else if (cells->words_in_use >> cell / 64 & 1)
+    } else if (cells->words_in_use >> cell / 64 & 1) {
         nw_cells_remove(cells, cell);
+        cells->words_in_use ^= (uint64_t)!cells->words[cell / 64] << cell / 64;
+    }
 }
 
 static inline void update_cell(const nw_game *game, nw_known *known, int cell) {
@@ -149,7 +151,26 @@ static inline void update_cell(const nw_game *game, nw_known *known, int cell) {
     put_in(&known->watched, cell,
            type == NH_DOOR || type == NH_RAISED_DRAWBRIDGE || type == NH_STAIRS ||
                type == NH_LADDER);
-    put_in(&known->monsters, cell, is_monster_glyph(game->frame.glyphs[cell]));
+}
+
+static inline void update_monsters(const nw_game *game, nw_known *known, const nw_cells *cells) {
+    NW_EACH_CELL (cell, cells)
+        put_in(&known->monsters, cell, is_monster_glyph(game->frame.glyphs[cell]));
+}
+
+/* Most of a map is unseen, so only the rest is worked out. */
+static void start_afresh(const nw_game *game, nw_known *known) {
+    nw_cells_add_all(&known->outdated, &known->objects);
+    nw_cells_add_all(&known->outdated, &game->frame.drawn);
+    for (int x = 1; x < NH_COLS; x++)
+        for (int y = 0; y < NH_ROWS; y++) {
+            const nh_cell *ground = &game->level.cells[x][y];
+            if ((ground->glyph ^ NH_GLYPH_STONE) | ground->seen_from |
+                known->terrain[nw_cell_at(x, y)])
+                nw_cells_add(&known->outdated, nw_cell_at(x, y));
+        }
+    nw_cells_clear(&known->monsters);
+    update_monsters(game, known, &game->frame.drawn);
 }
 
 static uint64_t context_of(const nw_game *game) {
@@ -165,16 +186,15 @@ nw_known *nw_know_map(nw_game *game) {
     nw_known *known = nw_known_of(game);
     nw_know_sight(game);
     uint64_t context = context_of(game);
-    if (known->context == context && has_memory(game)) {
-        nw_cells_add_all(&known->outdated, &game->host.changes.map);
-        nw_cells_add_all(&known->outdated, &known->watched);
-        NW_EACH_CELL (cell, &known->outdated)
-            update_cell(game, known, cell);
-    } else {
-        for (int cell = 0; cell < NW_MAP_CELLS; cell++)
-            update_cell(game, known, cell);
-    }
+    if (known->context != context || !has_memory(game))
+        start_afresh(game, known);
+    nw_cells_add_all(&known->outdated, &known->watched);
+    NW_EACH_CELL (cell, &known->outdated)
+        update_cell(game, known, cell);
+    nw_cells_add_all(&known->redrawn, &game->host.changes.map);
+    update_monsters(game, known, &known->redrawn);
     nw_cells_clear(&known->outdated);
+    nw_cells_clear(&known->redrawn);
     known->context = context;
     return known;
 }

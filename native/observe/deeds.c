@@ -70,7 +70,20 @@ static int8_t note_prayer(int8_t is_praying) {
     return NH(game, can_pray)(is_praying);
 }
 
+static nw_game *discovering(void) {
+    nw_current()->deeds.discoveries++;
+    return nw_current();
+}
+
+static void note_discovery(int kind, int8_t is_known, int8_t is_credited) {
+    NH(discovering(), discover_object)(kind, is_known, is_credited);
+}
+
+static void note_forgetting(int kind) { NH(discovering(), undiscover_object)(kind); }
+
 const nw_binding nw_deed_bindings[] = {
     {"can_pray", note_prayer},
+    {"discover_object", note_discovery},
+    {"undiscover_object", note_forgetting},
     {0},
 };

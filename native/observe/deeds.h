@@ -1,5 +1,5 @@
-/* The hero's visits and prayers. They are counted in every game, since a key can be selected later,
- * for a snapshot. These run on the game's stack. */
+/* The hero's visits, prayers and discoveries. They are counted in every game, since a key can be
+ * selected later, for a snapshot. These run on the game's stack. */
 #pragma once
 
 #include "engine/library.h"

@@ -205,8 +205,8 @@ void nw_publish_changes(nw_game *game, const nw_arrays *arrays, size_t row) {
 void nw_forget_changes(nw_game *game) {
     nw_changes *changes = &game->host.changes;
     if (game->host.known)
-        nw_cells_add_all(&game->host.known->outdated, &changes->map);
-    changes->everything = false;
+        nw_cells_add_all(&game->host.known->redrawn, &changes->map);
+    changes->everything = changes->play_went_on = false;
     changes->fields = changes->terminal_rows = 0;
     changes->inventory_rows = 0;
     nw_cells_clear(&changes->map);

@@ -7,7 +7,10 @@ static void begin(nw_game *game, nw_question *question) {
     game->question = question;
 }
 
-static void end(nw_game *game) { game->question = game->question->outer; }
+static void end(nw_game *game) {
+    game->host.changes.play_went_on = true;
+    game->question = game->question->outer;
+}
 
 /* Texts are copied because some lie in the engine's statics. The engine may reuse those meanwhile,
  * and where they are not in the game, another game may have the lane by the time they are read. */

@@ -115,6 +115,8 @@
     X(char *, doname_with_price, (nh_object *))                                        \
     X(const char *, dfeature_at, (int, int, char *))                                   \
     X(int8_t, can_reach_floor, (int))                                                  \
+    X(void, discover_object, (int, int, int))                                          \
+    X(void, undiscover_object, (int))                                                  \
     X(int8_t, can_pray, (int))                                                         \
     X(long, unpaid_cost, (nh_object *, int))                                           \
     X(long, get_cost_of_shop_item, (nh_object *, int *))                               \

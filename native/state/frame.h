@@ -133,7 +133,8 @@ typedef struct {
 /* What the registered arrays have yet to be told. */
 typedef struct {
     bool everything;
-    uint32_t fields; /* bits for the small ones, which are written whole */
+    bool play_went_on; /* as it doesn't if the keys only go into an open line, menu or --More-- */
+    uint32_t fields;   /* bits for the small ones, which are written whole */
     uint32_t terminal_rows;
     uint64_t inventory_rows;
     nw_cells map;

@@ -8,6 +8,7 @@ typedef struct {
     nh_level_id where; /* the hero stood last */
     nh_coord at;
     int32_t prayers, last_prayer;
+    uint32_t discoveries; /* grows whenever a kind of object may be learned or forgotten */
 } nw_deeds;
 
 /* The ways in which the hero may move. It is compared whole. */
@@ -32,13 +33,16 @@ typedef struct {
     uint64_t changed_items; /* rows of `inventory` that the arrays have yet to be told */
     uint8_t item_count;
     nw_rows_in_use shown;
-    nw_cells outdated;
-    nw_cells changed; /* of `terrain`, which the arrays have yet to be told */
-    nw_cells watched; /* their terrain can change without the engine's looking at them */
+    nw_cells outdated, redrawn; /* the engine has looked at them, or drawn them */
+    nw_cells changed;           /* of `terrain`, which the arrays have yet to be told */
+    nw_cells watched;           /* their terrain can change without the engine's looking at them */
     nw_cells monsters, objects, boulders;
     uint64_t item_keys[NW_INVENTORY_SIZE]; /* a hash of what each row depends on, or 0 */
     uint8_t terrain[NW_MAP_CELLS];
     nw_item inventory[NW_INVENTORY_SIZE];
+
+    uint64_t discoveries_key; /* a hash of what they were read from */
+    uint8_t discoveries[NH_OBJECT_KINDS];
 
     /* The distances, and what they were worked out from. */
     uint64_t measured_revision;
