@@ -12,7 +12,7 @@ from nlewrap.game import Game
 from nlewrap.levels import Level
 from nlewrap.observations import OBSERVATION_KEYS, allocate
 from nlewrap.prompt import Choice, Prompt, PromptKind
-from nlewrap.replay import Frame, Replay, Snapshot
+from nlewrap.replay import DetailedFrame, Frame, Replay, Snapshot
 from nlewrap.rollouts.collector import Collector
 from nlewrap.rollouts.evaluation import evaluate
 from nlewrap.rollouts.results import Episode, Outcome, Rollout
@@ -27,6 +27,7 @@ __all__ = [
     "CallOrderError",
     "Choice",
     "Collector",
+    "DetailedFrame",
     "EngineError",
     "EngineWarning",
     "Episode",

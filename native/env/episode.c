@@ -9,6 +9,7 @@ void nw_episode_clear(nw_episode *episode) {
     nw_string_assign(&episode->first.wizkit, NULL);
     nw_string_assign(&episode->first.lineage, NULL);
     nw_level_assign(&episode->first.level, NULL);
+    nw_journal_clear(&episode->annotations);
 }
 
 void nw_episode_copy(nw_episode *to, const nw_episode *from) {
@@ -22,4 +23,5 @@ void nw_episode_copy(nw_episode *to, const nw_episode *from) {
     nw_retain((nw_shared *)to->first.wizkit);
     nw_retain((nw_shared *)to->first.lineage);
     nw_retain((nw_shared *)to->first.level);
+    nw_retain(to->annotations.pages);
 }

@@ -25,6 +25,8 @@ typedef struct {
         int64_t frozen_steps;
     } first;
     nw_journal leading_keys, changes, payments;
+
+    nw_journal annotations;
 } nw_episode;
 
 /* Lets go of the inputs. The counters stay. */

@@ -283,3 +283,13 @@ void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_leading_k
                         nw_change *changes, nw_payment *payments);
 /* Writes the fields that the snapshot holds, which are all but the descriptions. */
 void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays);
+
+/* ---- An agent's notes. An entry has a position and a size as uint32s, and then the text ---- */
+
+/* Adds a note to the episode's next step. */
+nw_status nw_env_annotate(nw_env *env, const char *text, uint32_t size);
+/* Replaces all of the episode's entries. */
+nw_status nw_env_set_annotations(nw_env *env, const char *entries, size_t size);
+size_t nw_env_annotations_size(const nw_env *env);
+/* Returns the size of the entries, and copies them unless `entries` is NULL. */
+size_t nw_snapshot_annotations(const nw_snapshot *snapshot, char *entries);

@@ -17,7 +17,7 @@ from nlewrap._core.arrays import FreshArrays, ReusedArrays, registered, zeroed_a
 from nlewrap._core.infos.keys import STATUSES, Info, step_info
 from nlewrap._core.levels import Supply, supplies_for
 from nlewrap._core.looking import ReadOnlyCore
-from nlewrap._core.replays import replay_file
+from nlewrap._core.replays import agent_notes, replay_file
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string, read_string
@@ -362,6 +362,14 @@ class Core(ReadOnlyCore):
 
     def reseed(self, seeds: Seeds) -> None:
         check(lib.nw_env_reseed(self.handle, [seeds._to_native()]))
+
+    def checked_note(self, note: Any) -> bytes:
+        """For `annotate`."""
+        check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
+        return agent_notes.checked(note, lib.nw_env_annotations_size(self.handle))
+
+    def annotate(self, note: bytes) -> None:
+        check(lib.nw_env_annotate(self.handle, note, len(note)))
 
     def fault(self) -> Fault:
         return Fault(self.fault_cause, self._capture())

@@ -106,9 +106,13 @@ class SavedGame:
     def _task_in(self, holder: Any) -> Task:
         return Task.from_native(self.setup.task_name, ffi.addressof(holder, "task"))
 
+    def _annotations(self) -> bytes:
+        entries = ffi.new("char[]", lib.nw_snapshot_annotations(self.handle, ffi.NULL))
+        return bytes(ffi.unpack(entries, lib.nw_snapshot_annotations(self.handle, entries)))
+
     def history(self, fault: str | None = None) -> History:
         native = lib.nw_snapshot_history(self.handle)
-        inputs = self._own_inputs()._replace(start=read_string(native.lineage))
+        inputs = self._own_inputs()._replace(start=read_string(native.lineage), annotations=self._annotations())
         return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)
 
     def _own_inputs(self) -> EpisodeInputs:

@@ -22,6 +22,18 @@ CONDITIONS = {
     c.BL_MASK_FLY: ("Fly", "flying"),
     c.BL_MASK_RIDE: ("Ride", "riding"),
 }
+BRANCHES = (
+    *("the Dungeons of Doom", "Gehennom", "the Gnomish Mines", "the Quest"),
+    *("Sokoban", "Fort Ludios", "Vlad's Tower", "the Elemental Planes"),
+)
+
+
+def troubles(stats: list[int]) -> list[str]:
+    """The hero's hunger, burden and conditions in words, from `blstats`."""
+    words = [HUNGER[stats[c.NLE_BL_HUNGER]].lower(), BURDENS[stats[c.NLE_BL_CAP]].lower()]
+    if conditions := stats[c.NLE_BL_CONDITION]:
+        words += [meaning for bit, (_, meaning) in CONDITIONS.items() if conditions & bit]
+    return [word for word in (*words, "polymorphed" if stats[c.NLE_BL_HD] else "") if word]
 
 
 def strength(value: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from nlewrap._core.core import Core
 from nlewrap._registration import IDS
+from nlewrap.replay import _narrator
 
 MIN_FPS, MAX_FPS = 0.1, 100_000
 
@@ -61,10 +62,7 @@ def printable(line: str) -> str:
 
 def ending(core: Core) -> str:
     """How the episode ended, or "" if it has not."""
-    result = core.result
-    if result.faulted:
-        return printable(f"NetHack failed: {core.fault_cause}")
-    return printable(core.killer or ("task done" if result.terminated else ""))
+    return printable(_narrator.ending(core))
 
 
 def summary(core: Core) -> str:

@@ -7,7 +7,7 @@ import curses
 import locale
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from nlewrap._gamedata.symbols import Symbols
@@ -54,8 +54,19 @@ class Display:
                     curses.init_pair(color + 1, color or curses.COLOR_BLUE, -1)
                     self._pairs[color] = curses.color_pair(color + 1)
 
-    def show(self, obs: Observation, symbols: Symbols, caption: str, may_cover: bool = True) -> None:
-        """Where there is no line to spare, a caption that may do so covers the hero's attributes."""
+    def show(
+        self,
+        obs: Observation,
+        symbols: Symbols,
+        caption: str,
+        may_cover: bool = True,
+        lines: Sequence[str] = (),
+        lines_on_top: bool = False,
+    ) -> None:
+        """Where there is no line to spare, a caption that may do so covers the hero's attributes.
+
+        `lines` go beneath the caption, as far as they fit, or else over the map.
+        """
         window, screen = self._window, Screen.of(obs, symbols.within(locale.nl_langinfo(locale.CODESET)))
         height, width = window.getmaxyx()
         window.erase()
@@ -66,6 +77,9 @@ class Display:
                     self._put(row, column, chr(char), style | curses.A_REVERSE * bool(color & INVERSE))
         if height > ROWS or (may_cover and height >= ROWS - 1):
             self._put(ROWS if height > ROWS else ROWS - 2, 0, caption.ljust(COLUMNS)[:width], curses.A_REVERSE)
+        rows = range(ROWS - 2) if lines_on_top else range(ROWS + 1, height)
+        for row, line in zip(rows, lines, strict=False):
+            self._put(row, 0, line.ljust(COLUMNS)[:width], curses.A_NORMAL)
         window.move(min(screen.cursor[0], height - 1), min(screen.cursor[1], width - 1))
         window.refresh()
 

@@ -1,14 +1,16 @@
-"""Watch a replay or a ttyrec, or export it as a GIF.
+"""Watch a replay or a ttyrec, or export it as a page or a GIF.
 
 Space pauses. Left and right go one step, down and up 100, Page Down and Page Up 1,000, Home and End to either
-end. A number and Enter go to that step. + and - change the speed, and q leaves. Outside a terminal, one screen is
-printed as plain text: that of --start, or the last.
+end. A number and Enter go to that step. + and - change the speed, and q leaves. The step's messages and the agent's
+notes are beneath the screen, and m puts them on top. Outside a terminal, one screen is printed as plain text:
+that of --start, or the last.
 """
 
 from __future__ import annotations
 
 import argparse
 import curses
+import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,13 +19,14 @@ from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.checks import integer
 from nlewrap._util.files import write_atomically
 from nlewrap.cli import _common
-from nlewrap.cli._display import ESCAPE, Display, is_interactive, open_display, print_plainly
+from nlewrap.cli._display import Display, is_interactive, open_display, print_plainly
 from nlewrap.cli._timeline import Timeline
 from nlewrap.cli._ttyrec import TtyrecTimeline, is_ttyrec
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
+from nlewrap.replay._narrator import Details
 from nlewrap.views import _gif
-from nlewrap.views._screen import TERMINAL_KEYS
+from nlewrap.views._screen import COLUMNS, TERMINAL_KEYS
 
 _SECONDS_BETWEEN_FRAMES = 1 / 60
 _JUMPS = {
@@ -42,11 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="from `nlewrap play`, a saved snapshot or replay, or a ttyrec")
     add("--start", type=int, metavar="STEP", help="the step to begin at, paused")
     add("--fps", type=_common.fps, default=10, help="frames a second (default: 10)")
+    add("--html", type=Path, metavar="FILE", help="write a page for a browser, and show nothing")
+    add("--force", action="store_true", help="replace the page or the GIF if it exists")
     add = parser.add_argument_group("for a GIF").add_argument
     add("--gif", type=Path, metavar="FILE", help=f"write this, of at most {_gif.MAX_FRAMES:,} frames, and show nothing")
     add("--stop", type=int, metavar="STEP", help="the last step (default: the end)")
     add("--every", type=int, metavar="N", help="take one step in N (default: 1)")
-    add("--force", action="store_true", help="replace the GIF if it exists")
 
 
 def _open(path: Path, keys: tuple[str, ...]) -> Timeline | TtyrecTimeline:
@@ -56,6 +60,9 @@ def _open(path: Path, keys: tuple[str, ...]) -> Timeline | TtyrecTimeline:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.html:
+        _write_page(options)
+        return
     timeline = _open(options.file, _gif.KEYS if options.gif else TERMINAL_KEYS)
     start = integer("--start", options.start or 0, 0, timeline.length)
     if options.gif:
@@ -70,7 +77,20 @@ def run(options: argparse.Namespace) -> None:
     else:
         timeline.seek(timeline.length if options.start is None else start)
         print_plainly(*timeline.frame())
+        for line in _story(timeline.details()) if isinstance(timeline, Timeline) else ():
+            print(line)
     print(timeline.summary())
+
+
+def _write_page(options: argparse.Namespace) -> None:
+    for name in ("gif", "start", "stop", "every"):
+        if getattr(options, name) is not None:
+            raise ValueError(f"--{name} can't go with --html, whose page has the whole game")
+    if is_ttyrec(options.file):
+        raise ValueError(f"--html needs a replay, and {options.file} is a ttyrec")
+    _common.refuse_to_overwrite(options.html, options.force)
+    Replay.load(options.file).to_html(options.html)
+    print(f"Saved {options.html}")
 
 
 def _export(timeline: Timeline | TtyrecTimeline, start: int, options: argparse.Namespace) -> None:
@@ -94,15 +114,24 @@ def _export(timeline: Timeline | TtyrecTimeline, start: int, options: argparse.N
     print(f"Saved {options.gif}, of steps {start:,} to {stop:,}")
 
 
-def _key_name(key: int) -> str:
-    names = {ord(" "): "Space", ord("\r"): "Enter", ESCAPE: "Esc"}
-    return names.get(key) or _common.printable(curses.keyname(key).decode("latin-1"))
+def _story(details: Details) -> list[str]:
+    """A step's messages, notes and action, in lines that fit the screen and are safe to send to it."""
+    messages, action, notes = details
+    parts = [("Said: ", "  ".join(messages)), *(("Note: ", note) for note in notes), ("Next: ", action or "")]
+    return [
+        line
+        for label, text in parts
+        for line in textwrap.wrap(
+            _common.printable(" ".join(text.split())), COLUMNS, initial_indent=label, subsequent_indent=" " * len(label)
+        )
+    ]
 
 
 class _Viewer:
     def __init__(self, timeline: Timeline | TtyrecTimeline, fps: float, paused: bool) -> None:
         self._timeline, self._fps, self._paused = timeline, fps, paused
         self._typed = ""  # the number of a step to go to
+        self._story_on_top = False
 
     def run(self, display: Display) -> None:
         timeline = self._timeline
@@ -110,7 +139,10 @@ class _Viewer:
             self._paused |= timeline.position == timeline.length
             steps = max(1, round(self._fps * _SECONDS_BETWEEN_FRAMES))
             deadline = time.monotonic() + steps / self._fps
-            display.show(*timeline.frame(), self._caption())
+            details = timeline.details()
+            display.show(
+                *timeline.frame(), self._caption(details), lines=_story(details), lines_on_top=self._story_on_top
+            )
             key = display.key(None if self._paused else max(0, deadline - time.monotonic()))
             if key == ord("q"):
                 return
@@ -119,17 +151,16 @@ class _Viewer:
             elif not self._paused:
                 timeline.seek(timeline.position + steps)
 
-    def _caption(self) -> str:
+    def _caption(self, details: Details) -> str:
         position, length = self._timeline.position, self._timeline.length
         if self._typed:
             return f" go to step {self._typed}"
         if position == length:
             ending = self._timeline.ending() or "the end"
-            return f" {position:,}/{length:,}  {ending}  | arrows seek  q quit"
-        keys = self._timeline.keys
-        paused = f"paused, next key {_key_name(keys[position])}" if keys else "paused"
+            return f" {position:,}/{length:,}  {ending}  | arrows  m notes  q quit"
+        paused = f"paused, next: {_common.printable(details.action):.24}" if details.action else "paused"
         state = paused if self._paused else f"{self._fps:g} steps/s"
-        return f" {position:,}/{length:,}  {state}  | space  arrows seek  +/- speed  q quit"
+        return f" {position:,}/{length:,}  {state}  | space  arrows  +/-  m notes  q quit"
 
     def _obey(self, key: int) -> None:
         timeline, typed, self._typed = self._timeline, self._typed, ""
@@ -146,5 +177,7 @@ class _Viewer:
             self._typed = typed[:-1]
         elif key == ord(" "):
             self._paused = not self._paused
+        elif key == ord("m"):
+            self._story_on_top = not self._story_on_top
         elif key in _SPEEDS:
             self._fps = min(max(self._fps * _SPEEDS[key], _common.MIN_FPS), _common.MAX_FPS)

@@ -11,6 +11,7 @@ from nlewrap._gamedata.symbols import Symbols
 from nlewrap.cli import _common
 from nlewrap.observations import Observation
 from nlewrap.replay import Replay
+from nlewrap.replay._narrator import Narrator
 from nlewrap.replay._replay import engine_errors
 
 
@@ -18,10 +19,10 @@ class Timeline:
     """A replay's game, for the viewer to move through."""
 
     def __init__(self, replay: Replay, observation_keys: Iterable[str]) -> None:
-        self.keys, self.length = replay.keys, len(replay.keys)
+        self.length = len(replay.keys)
         with engine_errors():
             self._player = Player(replay._history, observation_keys, copy=False)
-        self.core = self._player.core
+        self.core, self.details = self._player.core, Narrator(self._player).details
         self._player.play_to(0)
 
     @property

@@ -19,6 +19,7 @@ from nlewrap._core.ttyrecs.reader import Frames, TtyrecReader, frame_layout
 from nlewrap._gamedata.symbols import DEFAULT, Symbols
 from nlewrap.dataset._ttyrec_file import DatasetWarning, Decompressor, Piece, TtyrecFile
 from nlewrap.observations import Observation
+from nlewrap.replay._narrator import Details, key_name
 from nlewrap.views._screen import COLUMNS, ROWS
 
 _FRAMES_AT_A_TIME = 2048
@@ -105,6 +106,9 @@ class TtyrecTimeline:
         """The frame here, in which the reader has put default symbols in place of line-drawing ones."""
         row = self.position - self._held.start
         return {name: array[row] for name, array in self._arrays.items()}, DEFAULT
+
+    def details(self) -> Details:
+        return Details([], key_name(self.keys[self.position]) if self.position < len(self.keys) else None, [])
 
     def ending(self) -> str:
         return "the rest is damaged" if self._damage else ""

@@ -124,6 +124,15 @@ class Inspection(Versioned):
         return self._core.action_mask()
 
     @one_thread_at_a_time
+    def annotate(self, note: str) -> None:
+        """Keeps a note in the episode's replay, with the next step. It has no effect on the game.
+
+        Raises:
+            ValueError: If the episode's notes would pass 16 MiB.
+        """
+        self._core.annotate(self._core.checked_note(note))
+
+    @one_thread_at_a_time
     def snapshot(self) -> Snapshot:
         """Returns a copy of the game as it is now, at any prompt.
 

@@ -1,5 +1,5 @@
 """Episodes as their inputs, and games at one moment."""
 
-from nlewrap.replay._replay import Frame, Replay, Snapshot
+from nlewrap.replay._replay import DetailedFrame, Frame, Replay, Snapshot
 
-__all__ = ["Frame", "Replay", "Snapshot"]
+__all__ = ["DetailedFrame", "Frame", "Replay", "Snapshot"]

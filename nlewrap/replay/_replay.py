@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from nlewrap._core.core import Fault
 from nlewrap._core.playback.player import Player
@@ -18,6 +18,8 @@ from nlewrap._util.pickling import builders, reduced, stored_as
 from nlewrap.errors import EngineError
 from nlewrap.levels._level import Level, level_from
 from nlewrap.observations import Observation
+from nlewrap.replay._html import framed, page
+from nlewrap.replay._narrator import Narrator
 from nlewrap.seeds import Seeds
 
 
@@ -28,6 +30,18 @@ class Frame(NamedTuple):
     obs: Observation
     key: int | None  # None on the last frame
     reward: float  # for the step that led here
+
+
+@stored_as("nlewrap.replay")
+class DetailedFrame(NamedTuple):
+    """A `Frame`, with what was said and done in words."""
+
+    obs: Observation
+    key: int | None
+    reward: float
+    messages: list[str]  # of the step that led here
+    action: str | None  # the one that the agent then took, or None on the last frame
+    notes: list[str]  # what it gave to `annotate` before that
 
 
 @stored_as("nlewrap.replay")
@@ -134,12 +148,25 @@ class Replay:
     def __iter__(self) -> Iterator[Frame]:
         return self.frames()
 
-    def frames(self, observation_keys: Iterable[str] | None = None, copy: bool = True) -> Iterator[Frame]:
+    @overload
+    def frames(
+        self, observation_keys: Iterable[str] | None = None, copy: bool = True, *, details: Literal[False] = False
+    ) -> Iterator[Frame]: ...
+
+    @overload
+    def frames(
+        self, observation_keys: Iterable[str] | None = None, copy: bool = True, *, details: Literal[True]
+    ) -> Iterator[DetailedFrame]: ...
+
+    def frames(
+        self, observation_keys: Iterable[str] | None = None, copy: bool = True, *, details: bool = False
+    ) -> Iterator[Frame] | Iterator[DetailedFrame]:
         """Plays the episode.
 
         Args:
             observation_keys: Any keys. By default, those that it was recorded with.
             copy: False gives every frame the same arrays.
+            details: True gives each a `DetailedFrame`, with its messages, action and notes.
 
         Returns:
             An iterator over the first frame and the one after each step.
@@ -149,7 +176,11 @@ class Replay:
             ValueError: At the end of one that does not end as it did.
         """
         with engine_errors():
-            return self._frames(Player(self._history, observation_keys, copy))
+            player = Player(self._history, observation_keys, copy)
+        if not details:
+            return self._frames(player)
+        narrator = Narrator(player)
+        return (DetailedFrame(*frame, *narrator.details()) for frame in self._frames(player))
 
     def _frames(self, player: Player) -> Iterator[Frame]:
         keys, result = self.keys, player.core.result
@@ -159,6 +190,19 @@ class Replay:
                 yield Frame(player.core.frame(), key, result.reward)
             player.finish()
             yield Frame(player.core.frame(), None, result.reward)
+
+    def to_html(self, path: StrPath) -> None:
+        """Writes the episode as one page for a browser, which needs no other file. A long one shows a progress bar.
+
+        Raises:
+            ValueError: If the episode has over a million steps, or does not end as it did.
+            OSError: As `save` does.
+        """
+        write_atomically(path, page(self._history, self.task).encode())
+
+    def _repr_html_(self) -> str:
+        """A notebook shows this."""
+        return framed(page(self._history, self.task))
 
     def snapshot(self, steps: int | None = None) -> Snapshot:
         """Plays the episode at native speed, and raises as `frames` does.
@@ -174,7 +218,7 @@ class Replay:
         with engine_errors():
             player = Player(self._history)
             player.skip_to(steps)
-            return Snapshot._of(player.finish() if steps == end else player.core.save())
+            return Snapshot._of(player.finish() if steps == end else player.leave())
 
 
 @stored_as("nlewrap.replay")

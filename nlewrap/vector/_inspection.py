@@ -112,6 +112,16 @@ class VectorInspection(Versioned):
             return [Snapshot._of(self._pool.cores[env_id].save()) for env_id in self._idle_ids(env_ids).tolist()]
 
     @one_call_at_a_time
+    def annotate(self, notes: Sequence[str | None], env_ids: Any = None) -> None:
+        """Does as the single env's `annotate`, with a note or None for each env. If any is refused, none is kept."""
+        cores = [self._pool.cores[env_id] for env_id in self._idle_ids(env_ids).tolist()]
+        if isinstance(notes, str | Mapping) or not len(notes) == len(cores) == len(set(cores)):
+            raise ValueError(f"notes must be a sequence with a str or None for each of {len(cores)} different envs")
+        pairs = zip(cores, notes, strict=True)
+        for core, text in [(core, core.checked_note(note)) for core, note in pairs if note is not None]:
+            core.annotate(text)
+
+    @one_call_at_a_time
     def action_mask(self, env_ids: Any = None) -> NDArray[np.bool_]:
         """Returns the single env's `action_mask` for each env, as `[envs, actions]`."""
         self._finish_interrupted_call()

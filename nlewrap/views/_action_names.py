@@ -10,41 +10,22 @@ from typing import Any
 
 from nlewrap._core.reading import KeyLayout, Situation
 from nlewrap._gamedata import actions as keys
+from nlewrap._gamedata.key_names import COMPASS, LITERAL, MOVES, NAMES, WIZARD_NAMES
 from nlewrap.prompt import Choice, Prompt, PromptKind
 
 _LONGEST_LINE = 80  # the game refuses more
 _LARGEST_COUNT = 32_767
 _LONGEST_ACTION = 10_000
 
-_COMPASS = {"N": "north", "E": "east", "S": "south", "W": "west"}
-_COMPASS |= {one + other: _COMPASS[one] + _COMPASS[other] for one in "NS" for other in "EW"}
-_MOVES: dict[str, int] = {
-    **{_COMPASS[key.name]: key for key in keys.CompassDirection},
-    **{f"run {_COMPASS[key.name]}": key for key in keys.CompassDirectionLonger},
-}
-# Each has the key that does it by default.
-_NAMES: dict[str, int] = {
-    **_MOVES,
-    **{
-        key.name.lower().removeprefix("num_"): key
-        for group in (keys.MiscDirection, keys.MiscAction, keys.Command, keys.TextCharacters, keys.UnsafeActions)
-        for key in group
-    },
-    "enter": keys.MiscAction.MORE,
-    "cancel": keys.Command.ESC,
-}
-_WIZARD_NAMES = _NAMES | {key.name.lower(): key for key in keys.WizardCommand}
-# These name a key, and not a command.
-_LITERAL = {"more", "enter", "esc", "cancel", *(key.name.lower().removeprefix("num_") for key in keys.TextCharacters)}
 # At any other prompt, or for any other name, the key would be taken as a letter: "northwest" as "yes".
 _ANSWERS = {
-    PromptKind.DIRECTION: {*_COMPASS.values(), "up", "down"},
-    PromptKind.POSITION: {*_MOVES, "up", "down"},  # the last two go to the stairs
+    PromptKind.DIRECTION: {*COMPASS.values(), "up", "down"},
+    PromptKind.POSITION: {*MOVES, "up", "down"},  # the last two go to the stairs
 }
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # Where BALROG and nle-language-wrapper have other names.
 _SYNONYMS = {
-    **{f"far {way}": f"run {way}" for way in _COMPASS.values()},
+    **{f"far {way}": f"run {way}" for way in COMPASS.values()},
     **{word: str(digit) for digit, word in enumerate(_DIGITS)},
     "turnundead": "turn",
 }
@@ -53,19 +34,19 @@ _COUNTED = re.compile(r"(?P<count>[0-9]+) +(?P<action>\S.*)|(?P<action_first>.*\
 
 def _key_named(name: str, usual_key: int, layout: KeyLayout, actions: Mapping[int, int]) -> int | None:
     """The key that a name is bound to. Of several, it prefers one that is an action."""
-    bound = [usual_key] if name in _LITERAL else layout.keys_for(usual_key)
+    bound = [usual_key] if name in LITERAL else layout.keys_for(usual_key)
     return min(bound, key=lambda key: key not in actions, default=None)
 
 
 def names_of(actions: Mapping[int, int], layout: KeyLayout, wizard: bool) -> tuple[str, ...]:
     """The names whose keys are actions. `actions` has the action for each key that has one."""
-    names = _WIZARD_NAMES if wizard else _NAMES
+    names = WIZARD_NAMES if wizard else NAMES
     return tuple(name for name, key in names.items() if _key_named(name, key, layout, actions) in actions)
 
 
 def samples_of(actions: Mapping[int, int]) -> tuple[str, ...]:
     """The texts that are an action whatever the prompt: those that name a key, and not a command."""
-    texts = {key: chr(key) for key in range(ord(" "), ord("~") + 1)} | {_NAMES[name]: name for name in ("enter", "esc")}
+    texts = {key: chr(key) for key in range(ord(" "), ord("~") + 1)} | {NAMES[name]: name for name in ("enter", "esc")}
     return tuple(texts[key] for key in actions if key in texts) or tuple(map(chr, actions))
 
 
@@ -119,7 +100,7 @@ class _Reader:
 
     def __init__(self, actions: Mapping[int, int], situation: Situation) -> None:
         self._actions, self._situation = actions, situation
-        self._names = _WIZARD_NAMES if situation.wizard else _NAMES
+        self._names = WIZARD_NAMES if situation.wizard else NAMES
 
     def keys_for(self, text: str) -> bytes:
         prompt = self._situation.prompt
@@ -142,7 +123,7 @@ class _Reader:
             if len(text) > _LONGEST_LINE or not (text.isascii() and text.isprintable()):
                 raise ValueError(f"a line is at most {_LONGEST_LINE} printable ASCII characters, not {text[:100]!r}")
             return f"{text}\r".encode()
-        is_key = len(words) <= 1 or words.isdecimal() or _SYNONYMS.get(words.lower(), words.lower()) in _LITERAL
+        is_key = len(words) <= 1 or words.isdecimal() or _SYNONYMS.get(words.lower(), words.lower()) in LITERAL
         if prompt.kind in (PromptKind.ITEM, PromptKind.MENU) and prompt.max_choices != 0 and not is_key:
             matches = _choices_with(words, prompt)
         return _choosing(matches, prompt) if matches else None
@@ -154,11 +135,11 @@ class _Reader:
             return bytes([ord(key)]) if len(key := text.strip() or text) == 1 and ord(key) < 256 else None
         usual_key = self._names[name]
         if (prompt := situation.prompt) is not None:
-            if name not in _LITERAL and name not in _ANSWERS.get(prompt.kind, ()):
+            if name not in LITERAL and name not in _ANSWERS.get(prompt.kind, ()):
                 raise ValueError(
                     f"{text.strip()!r} is no answer to the open prompt ({prompt.text[:80]!r}): answer that first"
                 )
-            if name not in _MOVES:  # BIND changes commands, and not answers
+            if name not in MOVES:  # BIND changes commands, and not answers
                 return bytes([usual_key])
         if usual_key == keys.Command.ESC and situation.escape_is_meta:
             return bytes([usual_key, usual_key])

@@ -362,3 +362,34 @@ def test_a_gif_has_a_limit_and_needs_pillow(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
     assert 'pip install ".[gif]"' in run("replay", "game.replay", "--gif", "game.gif", "--every", 2)[2]
     assert os.listdir() == ["game.replay"]
+
+
+@pytest.fixture
+def annotated():
+    env = tasks.NetHackScore(observation_keys=("blstats",), character="val-dwa-law-fem")
+    env.reset(seed=1)
+    env.annotate("look\x1b[2J for the stairs")
+    for _ in range(200):
+        env.step(env.actions.index(ord(">")))
+    env.snapshot().save("game.replay")
+
+
+def test_the_viewer_shows_messages_actions_and_notes(annotated, run):
+    assert run("replay", "game.replay", "--start", 0)[1].splitlines()[-3:-1] == [
+        "Note: look?[2J for the stairs",
+        "Next: down",
+    ]
+    with Terminal("replay", "game.replay", "--start", 0, size=(30, 80)) as terminal:
+        terminal.expect(b"Note: look?[2J for the stairs")
+    with Terminal("replay", "game.replay", "--start", 128) as terminal:
+        terminal.expect(b"next: down")
+        terminal.expect(b"Said: ", after=b"m")
+    for _ in range(2):  # the second time, from a checkpoint
+        assert "Said: You can't go down here." in run("replay", "game.replay", "--start", 128)[1]
+
+
+def test_a_page_is_written_once(annotated, run):
+    assert run("replay", "game.replay", "--html", "game.html")[:2] == (0, "Saved game.html\n")
+    assert "stairs" not in Path("game.html").read_text() and "<canvas" in Path("game.html").read_text()
+    assert "--force" in run("replay", "game.replay", "--html", "game.html")[2]
+    assert "can't go with" in run("replay", "game.replay", "--html", "other.html", "--stop", 3)[2]

@@ -16,7 +16,18 @@ PAGE = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding=
 MODULES = ["", ".env", ".env.tasks", ".vector", ".views.crop", ".views.language", ".views.text", ".minihack"]
 MODULES += [".dataset"]
 # Users get these and don't make them.
-RESULTS = {"Choice", "Episode", "Frame", "Outcome", "Prompt", "PromptKind", "Rollout", "Summary", "TextView"}
+RESULTS = {
+    "Choice",
+    "DetailedFrame",
+    "Episode",
+    "Frame",
+    "Outcome",
+    "Prompt",
+    "PromptKind",
+    "Rollout",
+    "Summary",
+    "TextView",
+}
 
 
 def section(heading):

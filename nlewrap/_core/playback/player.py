@@ -10,7 +10,7 @@ import numpy as np
 
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.playback import checkpoints
-from nlewrap._core.replays import replay_file
+from nlewrap._core.replays import agent_notes, replay_file
 from nlewrap._core.replays.inputs import History, Verdict
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string
@@ -73,6 +73,10 @@ class Player:
         self._changes_made = 0
         fields = self._reset.to_native() | {"may_end": self.history.verdict.terminated and not inputs.keypresses}
         self._check(lib.nw_env_reset(self.core.handle, [fields], ffi.NULL, ffi.NULL))
+        self._set_notes(inputs.annotations)
+
+    def _set_notes(self, entries: bytes) -> None:
+        check(lib.nw_env_set_annotations(self.core.handle, entries, len(entries)))
 
     def _check(self, status: int) -> None:
         if status == lib.NW_EPISODE_OVER:
@@ -107,6 +111,7 @@ class Player:
         saved = checkpoints.nearest(inputs, position)
         if saved is not None and not saved.steps <= self.position <= position:
             self.core.resume(saved, Verdict())
+            self._set_notes(inputs.annotations)
             self.position = saved.steps
             self._changes_made = sum(at <= self.position for at, _ in inputs.changes)
         elif position < self.position:
@@ -121,6 +126,11 @@ class Player:
         status = lib.nw_env_replay(self.core.handle, self._inputs, position, end, SECONDS_BETWEEN_SIGNAL_CHECKS)
         self.position = position[0]
         self._check(status)
+
+    def leave(self) -> SavedGame:
+        """The game as it is short of the end, without the notes of the steps to come."""
+        self._set_notes(agent_notes.before(self.history.inputs.annotations, self.position))
+        return self.core.save()
 
     def finish(self) -> SavedGame:
         """Plays to the end, and checks that it is the recorded one."""
@@ -168,7 +178,7 @@ def take_back_step(core: Core, length: int) -> None:
     if core.result.episode_length == length:
         player = Player(core.history(), copy=False)
         player.play_to(len(player.history.inputs.keypresses) - 1)
-        core.resume(player.core.save(), Verdict())
+        core.resume(player.leave(), Verdict())
 
 
 builders["saved game"] = lambda replay: Player(replay_file.decode(replay)).finish()

@@ -48,6 +48,7 @@ class EpisodeInputs(NamedTuple):
     leading_sizes: bytes = b""
     level: str | None = None  # its source
     start: str = ""  # the episodes that led to the game that it began from, each as a `replay_file.lineage_line`
+    annotations: bytes = b""  # as `agent_notes` has them. They decide nothing
 
     def actions(self) -> tuple[bytes, NDArray[np.uint32]]:
         """Every step's keys in one string, and where each step's end in it."""

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from nlewrap._core.replays import agent_notes
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
 from nlewrap._core.settings.config import Config, fast_paths_in_use
 from nlewrap._core.settings.task import INNER_SWITCHES, Task
@@ -40,7 +41,7 @@ TASK_FACTS = (
     *("allow_all_yn_questions", "allow_all_modes", *INNER_SWITCHES),
 )
 LEADING_SECTIONS = ("leading_keys", "leading_sizes")
-SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS)
+SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS, "annotations")
 _SEED_FACTS = tuple(field.name for field in dataclasses.fields(Seeds))
 
 
@@ -215,6 +216,7 @@ def _sections(sizes: dict[str, Any], data: bytes) -> dict[str, bytes]:
     reward_sizes = len(sections["has_stored_reward"]), len(sections["stored_rewards"])
     if start != len(data) or reward_sizes not in ((0, 0), (steps, 8 * steps)):
         raise ValueError("the sizes of its sections don't add up")
+    agent_notes.check(sections["annotations"], steps)
     return sections
 
 
