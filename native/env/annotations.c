@@ -24,7 +24,7 @@ nw_status nw_env_annotate(nw_env *env, const char *text, uint32_t size) {
     nw_episode *episode = &env->episode;
     uint32_t header[] = {(uint32_t)episode->keys.size, size};
     nw_journal longer = episode->annotations;
-    nw_retain(longer.pages);
+    nw_retain((nw_shared *)longer.pages);
     return adopt(episode, &longer,
                  append(&longer, header, sizeof header) && append(&longer, text, size));
 }

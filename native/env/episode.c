@@ -23,5 +23,5 @@ void nw_episode_copy(nw_episode *to, const nw_episode *from) {
     nw_retain((nw_shared *)to->first.wizkit);
     nw_retain((nw_shared *)to->first.lineage);
     nw_retain((nw_shared *)to->first.level);
-    nw_retain(to->annotations.pages);
+    nw_retain((nw_shared *)to->annotations.pages);
 }
