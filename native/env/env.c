@@ -243,6 +243,10 @@ static bool stays_truncated(const nw_env *env, const nw_episode *episode) {
             episode->counters.idle_steps == env->limits.no_progress_timeout);
 }
 
+bool nw_env_has_task_of(const nw_env *env, const nw_snapshot *snapshot) {
+    return !memcmp(&env->task, nw_snapshot_task(snapshot), sizeof env->task);
+}
+
 bool nw_env_would_find_ended(const nw_env *env, const nw_snapshot *snapshot) {
     return snapshot->episode.result.terminated || stays_truncated(env, &snapshot->episode);
 }

@@ -149,6 +149,8 @@ typedef struct {
 /* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
 nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arrays,
                        const nw_ttyrec_switch *recording);
+/* Whether the snapshot's task has the very bytes of this env's. */
+bool nw_env_has_task_of(const nw_env *env, const nw_snapshot *snapshot);
 /* Whether the snapshot's episode would have ended, if this env resumed it. */
 bool nw_env_would_find_ended(const nw_env *env, const nw_snapshot *snapshot);
 /* An action is a string of keys, with at least one. The last is the step's own, which rules see. */

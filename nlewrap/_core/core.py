@@ -37,7 +37,7 @@ from nlewrap.rules import Rules
 from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
 
-_NULL = ffi.NULL
+_NULL, _SNAPSHOT_PLACE = ffi.NULL, ffi.typeof("nw_snapshot **")
 # So that the games of one vector env share theirs in its pickle.
 _game_facts = functools.lru_cache(maxsize=16)(replay_file.game_facts)
 
@@ -213,6 +213,8 @@ class Core(ReadOnlyCore):
                 "this env keeps its task's progress in Python, which a snapshot does not carry: copy the env with "
                 'copy.deepcopy, or begin a new episode there with options={"start": snapshot}'
             )
+        if saved.setup is self.setup and lib.nw_env_has_task_of(self.handle, saved.handle):
+            return
         our_task, their_task = self.task, saved.task
         if saved.setup.rules != self.setup.rules:
             there, here = saved.setup.rules, self.setup.rules
@@ -236,6 +238,19 @@ class Core(ReadOnlyCore):
         self, reset: Reset, buffers: Any = None, files: Files | None = None, then: Callable[[], object] | None = None
     ) -> Observation:
         """Begins or resumes an episode. If it does, whatever is raised, `then` is called, perhaps twice."""
+        is_plain = self._stepper and buffers is None and reset.level is None and not (files or then or self.series)
+        if not is_plain or (self.supply is not None and self.supply.has_maker):
+            return self._reset_and_follow(reset, buffers, files, then)
+        obs, target = self._output.take()
+        if status := lib.nw_env_reset(self.handle, [reset.to_native()], target.pointers, _NULL):
+            self.check(status)
+        target.deliver()
+        return obs
+
+    def _reset_and_follow(
+        self, reset: Reset, buffers: Any, files: Files | None, then: Callable[[], object] | None
+    ) -> Observation:
+        """For a reset that changes something in Python too."""
         handle, crop = self.handle, self.setup.crop
         output = self._output if buffers is None else registered(buffers, self.setup.keys, crop)
         fields, supply = reset.to_native(), self.supply
@@ -245,11 +260,6 @@ class Core(ReadOnlyCore):
         obs, target = output.take()
         if self.series is not None:
             files = self.series.next_files()
-        is_plain = self._stepper is not None and files is None and then is None and self.series is None
-        if is_plain and output is self._output and supply is self.supply:  # so nothing changes in Python
-            self.check(lib.nw_env_reset(handle, [fields], target.pointers, _NULL))
-            target.deliver()
-            return obs
         recorder, new = self._recorder_for(files), None if files is None else Recording(files)
         old, piece, switch = None if recorder is None else recorder.recording, None, _NULL
         if recorder is not None:
@@ -401,8 +411,9 @@ class Core(ReadOnlyCore):
     # ---- Copying
 
     def _capture(self) -> SavedGame:
-        made = ffi.new("nw_snapshot **")
-        check(lib.nw_env_snapshot(self.handle, made))
+        made = ffi.new(_SNAPSHOT_PLACE)
+        if status := lib.nw_env_snapshot(self.handle, made):
+            check(status)
         return SavedGame(made[0], self.setup)
 
     def history(self) -> History:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
@@ -124,8 +125,9 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
         return obs, self._as_asked(self._first_info() | self._core.identity())
 
     def _reset(self, reset: Reset, buffers: Any = None) -> Observation:
-        seed = reset.stream_seed
-        return self._core.reset(reset, buffers, then=None if seed is None else lambda: gym.Env.reset(self, seed=seed))
+        if reset.stream_seed is None:
+            return self._core.reset(reset, buffers)
+        return self._core.reset(reset, buffers, then=functools.partial(gym.Env.reset, self, seed=reset.stream_seed))
 
     def _first_info(self) -> Info:
         return self._core.info()

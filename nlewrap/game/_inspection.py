@@ -20,7 +20,7 @@ from nlewrap.levels import Level
 from nlewrap.observations import Observation
 from nlewrap.prompt import Prompt
 from nlewrap.replay import Snapshot
-from nlewrap.replay._replay import engine_error, engine_errors, saved_game_of
+from nlewrap.replay._replay import engine_error, saved_game_of
 from nlewrap.seeds import Seeds
 
 _Value = TypeVar("_Value")
@@ -33,7 +33,7 @@ def resuming(core: Core, snapshot: Any, seeds: Any, stream_seed: int | None = No
     """Checks the arguments of a restore, or of a reset with a snapshot."""
     saved = saved_game_of(snapshot)
     core.check_restorable(saved, must_go_on=is_reset)
-    return Reset(stream_seed, checked_seeds(seeds), saved)
+    return Reset(stream_seed, None if seeds is None else checked_seeds(seeds), saved)
 
 
 class Reading(Generic[_Value]):
@@ -158,8 +158,10 @@ class Inspection(Versioned):
         Raises:
             ValueError: If the settings differ. It names those that do.
         """
-        with engine_errors():
+        try:
             return self._reset(resuming(self._core, snapshot, seeds))
+        except Fault as fault:
+            raise engine_error(fault) from None
 
     def _reset(self, reset: Reset, buffers: Any = None) -> Observation:
         return self._core.reset(reset, buffers)
