@@ -25,19 +25,20 @@ from numpy.typing import NDArray
 
 from nlewrap._core.core import Core, Fault
 from nlewrap._core.playback.player import Player
-from nlewrap._core.reading import item_letters, position, symbols_of
+from nlewrap._core.reading import item_letters, symbols_of
 from nlewrap._core.replays.inputs import History
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status, tile_images
 from nlewrap._gamedata.symbols import default_chars
 from nlewrap._gamedata.tile_numbers import glyph2tile
+from nlewrap.knowledge import Hero
 from nlewrap.prompt import Prompt, PromptKind
 from nlewrap.replay._narrator import Narrator, ending
 
 MAX_STEPS = 1_000_000
 
 _FILES = Path(__file__).with_name("page")
-_KEYS = ("glyphs", "chars", "colors", "blstats", "inv_strs")
+_KEYS = ("glyphs", "chars", "colors", "blstats", "inv_strs", "hero")
 _CELLS, _ITEMS = c.DUNGEON_SHAPE[0] * c.DUNGEON_SHAPE[1], c.NLE_INVENTORY_SIZE
 _STATS = {
     **{"hp": c.NLE_BL_HP, "maxHp": c.NLE_BL_HPMAX, "energy": c.NLE_BL_ENE, "maxEnergy": c.NLE_BL_ENEMAX},
@@ -102,7 +103,7 @@ def _rows(player: Player, texts: _Texts) -> Iterator[NDArray[np.int32]]:
         )
         numbers = [min(stats[index], 2**31 - 1) for index in _STATS.values()]
         cells = obs["glyphs"].astype(np.int32) << 16 | obs["colors"].astype(np.int32) << 8 | obs["chars"]
-        rest = [*items, *numbers, *position(core), *[texts[text] for text in words]]
+        rest = [*items, *numbers, *obs["hero"][Hero.X : Hero.Y + 1].tolist(), *[texts[text] for text in words]]
         yield np.concatenate([cells.ravel(), np.array(rest, np.int32)])
 
 
