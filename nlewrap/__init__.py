@@ -2,6 +2,7 @@
 
 from nlewrap import _migrations as _migrations
 from nlewrap import _registration
+from nlewrap import commands as commands
 from nlewrap import env as env
 from nlewrap import knowledge as knowledge
 from nlewrap import nethack as nethack

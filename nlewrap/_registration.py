@@ -8,16 +8,18 @@ import gymnasium as gym
 
 from nlewrap import minihack
 from nlewrap._native import ENGINE_FOLDER
-from nlewrap.env import NLE, tasks
+from nlewrap.env import NLE, commands, tasks
 from nlewrap.env._step_limit import ENTRY_POINTS
 from nlewrap.vector import NetHackVectorEnv
 
 TASKS: dict[str, type[NLE]] = {"NetHack": NLE} | {
     name: getattr(tasks, name) for name in tasks.__all__ if name.startswith("NetHack")
 }
+OWN_TASKS: dict[str, type[NLE]] = {"NetHackCommands": commands.NetHackCommands}  # which NLE lacks
 # For each bare id: the name of its class, its step limit, and arguments.
 IDS: dict[str, tuple[str, int, dict[str, Any]]] = {
-    f"{name}-v0": (name, 1_000_000 if name == "NetHackChallenge" else 5000, {}) for name in TASKS
+    f"{name}-v0": (name, 1_000_000 if issubclass(task, tasks.NetHackChallenge) else 5000, {})
+    for name, task in (TASKS | OWN_TASKS).items()
 } | json.loads((ENGINE_FOLDER / "tasks" / "ids.json").read_bytes())
 
 
@@ -28,7 +30,7 @@ def task_of(env_id: str) -> tuple[type[NLE], dict[str, Any]]:
 
 
 def _class_named(name: str) -> type[NLE]:
-    return TASKS.get(name) or getattr(minihack.envs, name)
+    return TASKS.get(name) or OWN_TASKS.get(name) or getattr(minihack.envs, name)
 
 
 def __getattr__(name: str) -> Any:

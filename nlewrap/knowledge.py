@@ -80,7 +80,7 @@ class Terrain(_FromZero):
 
 
 class Item(_FromZero):
-    """The columns of `inventory`, `underfoot` and `objects`."""
+    """The columns of `inventory`, `underfoot`, `objects` and `options`."""
 
     PRESENT = auto()
     CLASS = auto()  # such as `nethack.WEAPON_CLASS`
@@ -118,6 +118,13 @@ class Item(_FromZero):
     X = auto()  # 0 in `inventory`, as are the next two
     Y = auto()
     PILE = auto()  # whether its cell has other objects too
+    CHOSEN = auto()  # only in `options`: whether the row is ticked
+    WORD_1 = auto()  # only in `options`: the first tokens of a row that is no object
+    WORD_2 = auto()
+    WORD_3 = auto()
+    WORD_4 = auto()
+    WORD_5 = auto()
+    WORD_6 = auto()
 
 
 class Monster(_FromZero):

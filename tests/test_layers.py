@@ -15,7 +15,7 @@ LAYERS = [
     {"pickles"},
     {"_native", "_cffi"},
     {"_gamedata"},
-    {"observations", "knowledge", "seeds", "prompt", "throughput", "rules", "levels"},
+    {"observations", "commands", "knowledge", "seeds", "prompt", "throughput", "rules", "levels"},
     {"_core"},
     {"replay"},
     {"game"},

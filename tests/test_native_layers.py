@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 NATIVE = Path(__file__).parents[1] / "native"
-LAYERS = "include base state engine host observe knowledge fastpaths game tasks env views dataset pool python".split()  # noqa: SIM905
+LAYERS = ["include", "base", "state", "engine", "host", "observe", "knowledge", "fastpaths", "game", "commands"]
+LAYERS += ["tasks", "env", "views", "dataset", "pool", "python"]
 ON_THE_GAMES_STACK = ("host", "observe", "fastpaths")
 
 

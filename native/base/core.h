@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "nlewrap.h"
+#include "nlewrap_commands.h"
 #include "nlewrap_env.h"
 #include "nlewrap_knowledge.h"
 #include "nlewrap_levels.h"

@@ -22,7 +22,7 @@ static nw_status adopt(nw_episode *episode, nw_journal *made, bool is_whole) {
 
 nw_status nw_env_annotate(nw_env *env, const char *text, uint32_t size) {
     nw_episode *episode = &env->episode;
-    uint32_t header[] = {(uint32_t)episode->keys.size, size};
+    uint32_t header[] = {(uint32_t)nw_episode_position(episode), size};
     nw_journal longer = episode->annotations;
     nw_retain((nw_shared *)longer.pages);
     return adopt(episode, &longer,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/lock.h"
+#include "commands/question.h"
 #include "engine/run.h"
 #include "env/ending.h"
 #include "env/env.h"
@@ -69,6 +70,8 @@ nw_status nw_env_set_task(nw_env *env, const nw_task *task) {
 
 void nw_env_set_limits(nw_env *env, const nw_limits *limits) { env->limits = *limits; }
 
+void nw_env_set_texts(nw_env *env, const char *texts) { env->game->host.texts = texts; }
+
 nw_carryover nw_env_carryover(const nw_env *env) {
     return (nw_carryover){.stream = env->stream,
                           .seeded = !env->unseeded_in,
@@ -119,11 +122,19 @@ nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arra
     return closed(env, status);
 }
 
-nw_status nw_env_step(nw_env *env, const uint8_t *keys, size_t size, const nw_arrays *arrays) {
+bool nw_command_code(const int64_t parts[NW_COMMAND_PARTS], uint32_t *code) {
+    uint64_t verb = parts[0], choice = parts[1], direction = parts[2], cell = parts[3];
+    *code = (uint32_t)(verb << NW_CODE_VERB | choice << NW_CODE_CHOICE |
+                       direction << NW_CODE_DIRECTION | cell);
+    return verb < NW_VERB_COUNT && choice < NW_MAX_CHOICES && direction < NW_DIRECTION_COUNT &&
+           cell < NW_MAP_CELLS;
+}
+
+nw_status nw_env_step(nw_env *env, const nw_action *action, const nw_arrays *arrays) {
     NEED(nw_env_open_game, env);
     if (NW_UNLIKELY(env->episode.result.over))
         return closed(env, NW_EPISODE_OVER);
-    nw_status status = nw_env_play(env, (nw_action){keys, size});
+    nw_status status = nw_env_play(env, *action);
     nw_env_publish(env, arrays, 0);
     return closed(env, status);
 }
@@ -175,6 +186,16 @@ nw_status nw_env_replay(nw_env *env, const struct nw_replay_inputs *inputs, size
 
 /* ---- Recording ---- */
 
+size_t nw_env_log_keys(nw_env *env, uint8_t *log, size_t room) {
+    nw_host *host = &env->game->host;
+    size_t count = host->keys_pressed;
+    host->key_log = log;
+    host->key_log_room = room;
+    host->keys_pressed = 0;
+    host->generation++; /* what was worked out for a moment of the game goes by both */
+    return count;
+}
+
 nw_status nw_env_take_ttyrec(nw_env *env, nw_ttyrec_piece *piece) {
     NEED(nw_env_check_game, env);
     nw_recording_take(env->game, piece);
@@ -207,6 +228,12 @@ nw_status nw_env_describe(nw_env *env, int x, int y, char *text) {
     nw_env_update_descriptions(env);
     memcpy(text, nw_description_of(env->game, nw_cell_at(x + 1, y)), NW_TEXT_SIZE);
     return closed(env, NW_OK);
+}
+
+nw_status nw_env_question(nw_env *env, nw_question_words *words) {
+    NEED(nw_env_check_game, env);
+    nw_question_in_words(env->game, words);
+    return NW_OK;
 }
 
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot) {

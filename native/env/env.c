@@ -1,6 +1,7 @@
 #include "env/env.h"
 
 #include "base/lock.h"
+#include "commands/command.h"
 #include "env/recording.h"
 #include "env/seeds.h"
 #include "observe/descriptions.h"
@@ -79,7 +80,7 @@ void nw_env_apply_verdict(nw_env *env, const nw_verdict *verdict) {
 
 bool nw_env_note_payment(nw_env *env, double reward) {
     nw_episode *episode = &env->episode;
-    int64_t position = (int64_t)(episode->keys.size - episode->raw_keys_since_step) - 1;
+    int64_t position = (int64_t)(nw_episode_position(episode) - episode->raw_keys_since_step) - 1;
     nw_payment payment = {position, reward,
                           episode->counters.at_step_limit ? NW_KEY_PAID_AT_LIMIT : NW_KEY_PAID};
     if (!nw_journal_add(&episode->payments, &payment, sizeof payment))
@@ -91,7 +92,7 @@ bool nw_env_note_payment(nw_env *env, double reward) {
 
 bool nw_env_note_task(nw_env *env, const nw_task *task) {
     nw_episode *episode = &env->episode;
-    nw_change change = {.position = episode->keys.size, .task = *task};
+    nw_change change = {.position = nw_episode_position(episode), .task = *task};
     if (!nw_tasks_equal(task, &episode->task) &&
         !nw_journal_add(&episode->changes, &change, sizeof change))
         return false;
@@ -101,7 +102,8 @@ bool nw_env_note_task(nw_env *env, const nw_task *task) {
 
 bool nw_env_note_reseed(nw_env *env, const nw_seeds *seeds) {
     nw_episode *episode = &env->episode;
-    nw_change change = {.position = episode->keys.size, .is_reseed = true, .seeds = *seeds};
+    nw_change change = {
+        .position = nw_episode_position(episode), .is_reseed = true, .seeds = *seeds};
     if (!nw_journal_add(&episode->changes, &change, sizeof change))
         return false;
     nw_game_reseed(env->game, seeds);
@@ -224,6 +226,8 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
         nw_game_fail(game, "a test made its start fail");
     }
     nw_task_start(&env->task, game, &episode->counters);
+    if (env->task.takes_commands && !episode->first.lineage)
+        nw_read_on(game);
     nw_game_conclude(game);
     if (NW_UNLIKELY(game->status == NW_GAME_ENDED) && !reset->may_end)
         nw_game_fail(game, "its game ended before the first step");
@@ -293,17 +297,64 @@ nw_status nw_env_begin(nw_env *env, const nw_reset *reset) {
 
 /* ---- Stepping ---- */
 
-static bool note_keys(nw_episode *episode, const nw_pressed *ahead, uint8_t last) {
-    for (size_t i = 0; i < ahead->size; i++) {
-        nw_leading_key entry = {(int32_t)episode->keys.size, ahead->keys[i]};
-        if (!nw_journal_add(&episode->leading_keys, &entry, sizeof entry))
-            return false;
-    }
-    return nw_journal_add(&episode->keys, &last, 1);
+static void note_step(nw_env *env, const uint8_t *ahead, size_t size, uint8_t key, uint32_t code) {
+    if (NW_UNLIKELY((size && !nw_episode_add_keys(&env->episode, ahead, size)) ||
+                    !nw_episode_add_step(&env->episode, key, code)))
+        nw_game_fail(env->game, "there is no memory to record its keys");
+}
+
+static void play_keys(nw_env *env, nw_action action) {
+    nw_pressed ahead;
+    nw_task_step(&env->task, env->game, action, &env->episode.counters, &ahead);
+    note_step(env, ahead.keys, ahead.size, action.keys[action.size - 1], action.code);
+}
+
+/* Tries the rules on a frame in the middle of a command, with a copy of their memory. */
+static bool would_end(void *untyped) {
+    nw_env *env = untyped;
+    double memory[env->rules->memory_slots + 1];
+    nw_counters counters = env->episode.counters;
+    memcpy(memory, env->rule_memory, env->episode.rule_memory_size);
+    counters.steps++;
+    counters.key = counters.verb = -1;
+    if (env->rules->reads_descriptions)
+        nw_env_update_descriptions(env);
+    nw_task_run_rules(&env->task, env->rules, memory, env->game, &counters);
+    return counters.ruled_status != NW_RUNNING;
+}
+
+static bool can_end_episode(const nw_rules *rules) {
+    return NW_MAX(rules->succeeded, rules->failed) >= rules->constant_count;
+}
+
+/* A replay gives the keys that the command came to, and they are pressed as they are. */
+__attribute__((noinline)) static void play_command(nw_env *env, nw_action action,
+                                                   bool is_replayed) {
+    nw_result *result = &env->episode.result;
+    nw_order order = nw_order_in(action.code);
+    nw_referee referee = {can_end_episode(env->rules) ? would_end : NULL, env};
+    int64_t time_before = nw_task_begin_step(env->game);
+    nw_keyboard keyboard;
+    keyboard.game = env->game;
+    keyboard.count = 0;
+    for (size_t i = 0; is_replayed && i < action.size - 1; i++)
+        nw_press(&keyboard, action.keys[i]);
+    nw_deed deed =
+        is_replayed
+            ? (nw_deed){action.code >> NW_CODE_STOP, action.keys[action.size - 1]}
+            : nw_play_command(&keyboard, &referee, order, (const char *)action.keys, action.size);
+    result->keys_pressed = (int32_t)keyboard.count;
+    result->stopped = deed.stop;
+    result->refused = deed.stop == NW_STOP_REFUSED;
+    nw_task_count_step(&env->task, env->game, time_before, result->refused ? -1 : deed.key,
+                       &env->episode.counters);
+    env->episode.counters.verb = result->refused ? -1 : (int32_t)order.verb;
+    note_step(env, keyboard.keys, keyboard.count, deed.key,
+              action.code | (uint32_t)deed.stop << NW_CODE_STOP);
 }
 
 /* A replay has no limit, so it says where one fell. */
-static nw_status play(nw_env *env, nw_action action, bool at_step_limit) {
+static nw_status play(nw_env *env, nw_action action, bool at_step_limit, bool is_replayed) {
     nw_episode *episode = &env->episode;
     nw_result *result = &episode->result;
     env->revision++;
@@ -311,10 +362,10 @@ static nw_status play(nw_env *env, nw_action action, bool at_step_limit) {
         episode->raw_keys_since_step = 0;
         env->game->host.changes.everything = true; /* the rules follow changes, and missed some */
     }
-    nw_pressed ahead;
-    nw_task_step(&env->task, env->game, action, &episode->counters, &ahead);
-    if (NW_UNLIKELY(!note_keys(episode, &ahead, action.keys[action.size - 1])))
-        nw_game_fail(env->game, "there is no memory to record its keys");
+    if (env->task.takes_commands)
+        play_command(env, action, is_replayed);
+    else
+        play_keys(env, action);
     if (NW_UNLIKELY(env->game->status == NW_GAME_ENDED))
         nw_game_conclude(env->game);
     episode->counters.at_step_limit = at_step_limit;
@@ -331,7 +382,8 @@ static nw_status play(nw_env *env, nw_action action, bool at_step_limit) {
 }
 
 nw_status nw_env_play(nw_env *env, nw_action action) {
-    return play(env, action, env->episode.counters.steps + 1 >= env->limits.max_episode_steps);
+    return play(env, action, env->episode.counters.steps + 1 >= env->limits.max_episode_steps,
+                false);
 }
 
 /* As in NLE, the next step is not paid for what a raw key did to a stat or to the hero's nutrition.
@@ -354,10 +406,10 @@ static void forget_changed_stats(nw_env *env) {
 nw_status nw_env_send_raw_key(nw_env *env, int key) {
     nw_episode *episode = &env->episode;
     nw_game *game = env->game;
-    nw_payment note = {(int64_t)episode->keys.size, 0, NW_KEY_RAW};
+    nw_payment note = {(int64_t)nw_episode_position(episode), 0, NW_KEY_RAW};
     env->revision++;
     episode->raw_keys_since_step++;
-    if (!nw_journal_add(&episode->keys, &(uint8_t){(uint8_t)key}, 1) ||
+    if (!nw_episode_add_step(episode, (uint8_t)key, UINT32_MAX) ||
         !nw_journal_add(&episode->payments, &note, sizeof note))
         nw_game_fail(game, "there is no memory to record its keys");
     game->port.messages_size = 0;
@@ -376,7 +428,8 @@ nw_status nw_env_send_raw_key(nw_env *env, int key) {
 nw_status nw_env_replay_step(nw_env *env, const struct nw_replay_inputs *inputs, size_t position) {
     const uint32_t *ends = inputs->key_ends;
     size_t first = ends && position ? ends[position - 1] : position;
-    nw_action action = {inputs->keys + first, ends ? ends[position] - first : 1};
+    nw_action action = {inputs->keys + first, ends ? ends[position] - first : 1,
+                        inputs->codes ? inputs->codes[position] : UINT32_MAX};
     int note = inputs->notes ? inputs->notes[position] : 0;
     if (env->game->status != NW_GAME_PLAYING)
         return NW_EPISODE_OVER;
@@ -384,7 +437,7 @@ nw_status nw_env_replay_step(nw_env *env, const struct nw_replay_inputs *inputs,
         env->episode.result.reward = 0;
         return nw_env_send_raw_key(env, *action.keys);
     }
-    nw_status status = play(env, action, note == NW_KEY_PAID_AT_LIMIT);
+    nw_status status = play(env, action, note == NW_KEY_PAID_AT_LIMIT, true);
     if (!note)
         return status;
     double reward;

@@ -52,19 +52,34 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
         .seeds = episode->first.seeds,
         .frozen_steps = episode->first.frozen_steps,
         .verdict = {result->end_status, result->terminated, result->truncated},
-        .key_count = episode->keys.size,
-        .leading_key_count = episode->leading_keys.size / sizeof(nw_leading_key),
+        .key_count = nw_episode_position(episode),
+        .leading_room = episode->leading_keys.size,
         .change_count = episode->changes.size / sizeof(nw_change),
         .payment_count = episode->payments.size / sizeof(nw_payment),
     };
 }
 
-void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_leading_key *leading_keys,
-                        nw_change *changes, nw_payment *payments) {
-    nw_journal_read(&snapshot->episode.keys, keys);
-    nw_journal_read(&snapshot->episode.leading_keys, leading_keys);
+void nw_snapshot_inputs(const nw_snapshot *snapshot, nw_step_input *steps, nw_change *changes,
+                        nw_payment *payments) {
+    nw_journal_read(&snapshot->episode.steps, steps);
     nw_journal_read(&snapshot->episode.changes, changes);
     nw_journal_read(&snapshot->episode.payments, payments);
+}
+
+/* Reads the journal into `keys`, and closes the gaps that its headings leave. */
+size_t nw_snapshot_leading_keys(const nw_snapshot *snapshot, uint8_t *keys, uint16_t *sizes) {
+    const nw_episode *episode = &snapshot->episode;
+    size_t count = 0;
+    nw_key_run run;
+    nw_journal_read(&episode->leading_keys, keys);
+    for (size_t at = 0; at < episode->leading_keys.size; at += sizeof run + run.size) {
+        memcpy(&run, keys + at, sizeof run);
+        if (run.step == nw_episode_position(episode)) /* memory ran out before it was noted whole */
+            break;
+        memmove(keys + count, keys + at + sizeof run, run.size);
+        count += sizes[run.step] = (uint16_t)run.size;
+    }
+    return count;
 }
 
 void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays) {

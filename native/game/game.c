@@ -204,6 +204,9 @@ void nw_game_press(nw_game *game, int key) {
          game->host.known && game->host.changes.play_went_on && at < offsetof(nw_known, terrain);
          at += NW_CACHE_LINE)
         __builtin_prefetch((const char *)game->host.known + at, 1, 2); /* while the engine runs */
+    if (NW_UNLIKELY(game->host.key_log) && game->host.keys_pressed < game->host.key_log_room)
+        game->host.key_log[game->host.keys_pressed] = (uint8_t)key;
+    game->host.keys_pressed++;
     game->host.key = key;
     nw_resume(game);
     if (NW_UNLIKELY(game->program_state.game_over) && game->status == NW_GAME_PLAYING) {

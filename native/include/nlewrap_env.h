@@ -35,6 +35,7 @@ typedef struct {
     /* For old replays: while the map of the level before is still on show, the term `underfoot`
      * reads the new one. */
     bool feels_next_level;
+    bool takes_commands; /* in place of keys. It then answers only what commands do */
 } nw_task;
 
 typedef struct {
@@ -57,6 +58,8 @@ typedef struct {
     bool terminated, truncated, is_ascended, faulted;
     bool over; /* the next step will be refused */
     int32_t turns_taken;
+    int32_t keys_pressed, stopped; /* by a command. The second is an nw_stop */
+    bool refused;
     double episode_return;
     int64_t episode_length;
 } nw_result;
@@ -66,6 +69,7 @@ typedef struct {
     int64_t steps, frozen_steps, idle_steps;
     double time_penalty;  /* of the latest step */
     int32_t key;          /* of the latest step, or -1 */
+    int32_t verb;         /* the same, for a command that was not refused */
     int32_t ruled_status; /* the end status that the rules gave the latest frame */
     bool at_step_limit;   /* the latest step reached it, or is past it */
 } nw_counters;
@@ -78,6 +82,8 @@ nw_status nw_env_new(const nw_config *config, const nw_rules *rules, const nw_ta
 void nw_env_free(nw_env *env);
 /* A change in the middle of an episode goes into its history. */
 nw_status nw_env_set_task(nw_env *env, const nw_task *task);
+/* The answers that a question for text offers, one to a line. They must outlive the env. */
+void nw_env_set_texts(nw_env *env, const char *texts);
 void nw_env_set_limits(nw_env *env, const nw_limits *limits);
 
 /* ---- What an env takes from one episode to the next ---- */
@@ -153,17 +159,22 @@ nw_status nw_env_reset(nw_env *env, const nw_reset *reset, const nw_arrays *arra
 bool nw_env_has_task_of(const nw_env *env, const nw_snapshot *snapshot);
 /* Whether the snapshot's episode would have ended, if this env resumed it. */
 bool nw_env_would_find_ended(const nw_env *env, const nw_snapshot *snapshot);
-/* An action is a string of keys, with at least one. The last is the step's own, which rules see. */
+/* An action is a string of keys, with at least one. The last is the step's own, which rules see.
+ * For a task that takes commands it is a command's code, or else the keys are a line of text. */
 enum { NW_MAX_ACTION_KEYS = 512 };
 
 typedef struct {
     const uint8_t *keys;
     size_t size;
+    uint32_t code; /* for keys, the index that the agent gave */
 } nw_action;
+
+/* Returns false, if a part is out of range. */
+bool nw_command_code(const int64_t parts[4], uint32_t *code);
 
 /* Presses the keys, and then answers what the task answers. A game that ends goes back to its last
  * frame of play. */
-nw_status nw_env_step(nw_env *env, const uint8_t *keys, size_t size, const nw_arrays *arrays);
+nw_status nw_env_step(nw_env *env, const nw_action *action, const nw_arrays *arrays);
 /* Presses a key behind the task's back: no prompt is answered, no step counted and no rule run. */
 nw_status nw_env_press_raw(nw_env *env, int key, const nw_arrays *arrays);
 /* Replaces the latest step's reward, and stores it in the history. */
@@ -175,10 +186,12 @@ nw_status nw_env_reseed(nw_env *env, const nw_seeds *seeds);
 /* What a replay notes of a step, if it is not an ordinary one. */
 enum { NW_KEY_PAID = 1, NW_KEY_RAW = 2, NW_KEY_PAID_AT_LIMIT = 3 };
 
-/* A replay's steps. Each member has an entry for each step, but for `keys`. */
+/* A replay's steps. Each member has an entry for each step, but for `keys`. A command's last key
+ * only stands for it, and is not pressed. */
 struct nw_replay_inputs {
     const uint8_t *keys;
     const uint32_t *key_ends; /* where each step's keys end, or NULL if each has one */
+    const uint32_t *codes;    /* or NULL */
     const uint8_t *notes;     /* or NULL */
     const void *rewards;      /* doubles, for the steps that were paid */
 };
@@ -187,6 +200,10 @@ struct nw_replay_inputs {
  * pass. */
 nw_status nw_env_replay(nw_env *env, const struct nw_replay_inputs *inputs, size_t *position,
                         size_t end, double seconds);
+
+/* From now on, writes the first `room` keys that the game gets to `log`, which may be NULL. Returns
+ * how many it has had since the last call. */
+size_t nw_env_log_keys(nw_env *env, uint8_t *log, size_t room);
 
 /* ---- Looking. The game does not change. ---- */
 
@@ -197,6 +214,8 @@ nw_status nw_env_observe(nw_env *env, const nw_arrays *arrays);
 nw_status nw_env_observe_ending(nw_env *env, const nw_arrays *arrays);
 /* Writes the 80 bytes that describe one cell. */
 nw_status nw_env_describe(nw_env *env, int x, int y, char *text);
+
+nw_status nw_env_question(nw_env *env, nw_question_words *words);
 
 /* These stay at the same address for the env's life. */
 const nw_task *nw_env_task(const nw_env *env);
@@ -249,7 +268,8 @@ typedef struct {
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
     nw_verdict verdict;
-    size_t key_count, leading_key_count, change_count, payment_count;
+    size_t key_count, change_count, payment_count;
+    size_t leading_room; /* at least the number of keys that steps pressed ahead of their own */
 } nw_history;
 
 /* New seeds, or new settings of the task. */
@@ -266,10 +286,10 @@ typedef struct {
     int64_t note; /* an NW_KEY_ value */
 } nw_payment;
 
-/* A key that a step pressed ahead of its own. */
+/* A step's own key, and its action's code, which for a raw key has every bit set. */
 typedef struct {
-    int32_t step, key;
-} nw_leading_key;
+    uint8_t key, code[4];
+} nw_step_input;
 
 /* After a fault, the snapshot has the history and no game, and cannot be restored. */
 nw_status nw_env_snapshot(nw_env *env, nw_snapshot **snapshot);
@@ -281,8 +301,10 @@ size_t nw_snapshot_size(const nw_snapshot *snapshot, bool with_levels);
 /* As it was when the snapshot was taken. */
 const nw_task *nw_snapshot_task(const nw_snapshot *snapshot);
 nw_history nw_snapshot_history(const nw_snapshot *snapshot);
-void nw_snapshot_inputs(const nw_snapshot *snapshot, uint8_t *keys, nw_leading_key *leading_keys,
-                        nw_change *changes, nw_payment *payments);
+void nw_snapshot_inputs(const nw_snapshot *snapshot, nw_step_input *steps, nw_change *changes,
+                        nw_payment *payments);
+/* Writes those keys, and for each step that has any how many. Returns how many there are. */
+size_t nw_snapshot_leading_keys(const nw_snapshot *snapshot, uint8_t *keys, uint16_t *sizes);
 /* Writes the fields that the snapshot holds, which are all but the descriptions. */
 void nw_snapshot_frame(const nw_snapshot *snapshot, const nw_arrays *arrays);
 

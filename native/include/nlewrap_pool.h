@@ -58,7 +58,7 @@ typedef struct {
     nw_command command;
     int32_t count;
     const int64_t *ids;       /* NULL is every env in order */
-    const int64_t *actions;   /* positions in the pool's table */
+    const int64_t *actions;   /* positions in the pool's table, or the four parts of each command */
     const nw_action *strings; /* or NULL. One that has keys is played in place of its action */
     const nw_reset *resets;
     nw_autoreset autoreset;

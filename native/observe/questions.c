@@ -4,6 +4,8 @@
 
 static void begin(nw_game *game, nw_question *question) {
     question->outer = game->question;
+    question->subject = game->port.named;
+    game->port.named = NULL;
     game->question = question;
 }
 
@@ -41,8 +43,10 @@ int nw_ask_for_key(nw_game *game, const char *question, const char *answers, int
 
 nh_object *nw_ask_for_item(const char *classes, const char *verb) {
     nw_game *game = nw_current();
-    char text[NH_LINE_SIZE];
-    begin(game, &(nw_question){.kind = NW_ASKS_FOR_ITEM, .text = keep(text, "")});
+    char text[NH_LINE_SIZE], taken[NH_LINE_SIZE];
+    begin(game, &(nw_question){.kind = NW_ASKS_FOR_ITEM,
+                               .text = keep(text, ""),
+                               .answers = keep(taken, classes)});
     nh_object *item = NH(game, getobj)(classes, verb);
     end(game);
     return item;
@@ -72,6 +76,21 @@ void nw_ask_for_line(const char *question, char *line) {
     begin(game, &(nw_question){.kind = NW_ASKS_FOR_LINE, .text = keep(text, question)});
     NH(game, tty_getlin)(question, line);
     end(game);
+}
+
+int8_t nw_ask_to_confirm(int8_t in_full, const char *question) {
+    nw_current()->port.confirming = true;
+    int8_t confirmed = NH(nw_current(), paranoid_query)(in_full, question);
+    nw_current()->port.confirming = false;
+    return confirmed;
+}
+
+char *nw_name_in_question(char *text, const char *before, const char *after, nh_object *object,
+                          void *namer, void *short_namer, const char *last_resort) {
+    nw_game *game = nw_current();
+    text = NH(game, safe_qbuf)(text, before, after, object, namer, short_namer, last_resort);
+    game->port.named = object;
+    return text;
 }
 
 int nw_ask_for_command(void) {
@@ -116,6 +135,38 @@ static void log_message(nw_game *game, const char *message, size_t length) {
     memcpy(game->messages + size, message, length);
     game->messages[size + length] = '\0';
     game->port.messages_size = size + length + 1;
+}
+
+static void log_line(nw_game *game, const char *line) {
+    line += strspn(line, " ");
+    log_message(game, line, strnlen(line, NH_LINE_SIZE - 1));
+}
+
+static void log_window(nw_game *game, const nh_window *window) {
+    for (long line = 0; window->lines && line < window->line_count; line++)
+        log_line(game, window->lines[line] ? window->lines[line] + 1 : "");
+    if (!window->lines && window->line_count && window->picks == NH_PICK_NONE)
+        for (const nh_menu_item *item = window->pages[0]; item; item = item->next)
+            log_line(game, item->text);
+}
+
+static void unlog_question(nw_game *game, const char *text) {
+    enum { LEAST_SHOWN = 100 }; /* the engine cuts a longer one short */
+    size_t size = game->port.messages_size;
+    const char *before = size ? memrchr(game->messages, '\0', size - 1) : NULL;
+    const char *last = before ? before + 1 : game->messages;
+    if (size && *text && !strncmp(last, text, strnlen(text, LEAST_SHOWN)))
+        game->port.messages_size = last - game->messages;
+}
+
+void nw_log_as_answered(nw_game *game) {
+    const nw_question *question = game->question;
+    if (game->program_state.game_over || game->ttyDisplay->at_more)
+        return;
+    if (question->kind == NW_SHOWS_WINDOW && question->waits == 1)
+        log_window(game, question->window);
+    else if (question->kind != NW_SHOWS_WINDOW && question->kind != NW_SHOWS_MESSAGE)
+        unlog_question(game, question->text ? question->text : "#");
 }
 
 /* A message is logged once it is on show, which can be after a --More-- for the one before. */

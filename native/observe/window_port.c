@@ -180,6 +180,8 @@ const nw_binding nw_port_bindings[] = {
     {"tty_display_nhwindow", nw_display_window},
     {"xwaitforspace", nw_wait_for_reader},
     {"getobj", nw_ask_for_item},
+    {"paranoid_query", nw_ask_to_confirm},
+    {"safe_qbuf", nw_name_in_question},
     {"getdir", nw_ask_for_direction},
     {"getpos", nw_ask_for_position},
     {0},

@@ -117,8 +117,9 @@ static nw_outcome step_or_reset(nw_pool *pool, nw_job job, nw_lane *lane) {
     enter(env, &outcome, lane);
     if (!outcome.began && !nw_needs_reset(env)) {
         const nw_pressed *string = &pool->extras[job.env].string;
-        nw_env_play(env, job.action == NW_MAX_ACTIONS ? (nw_action){string->keys, string->size}
-                                                      : pool->actions[job.action]);
+        nw_env_play(env, job.has_string ? (nw_action){string->keys, string->size, job.action}
+                         : pool->takes_commands ? (nw_action){.code = job.action}
+                                                : pool->actions[job.action]);
         outcome.stepped = true;
     }
     if (is_held)

@@ -41,6 +41,7 @@ nw_status nw_pool_new(const nw_pool_settings *settings, nw_pool **made) {
                       .ring_mask = (2u << (31 - __builtin_clz(count))) - 1,
                       .has_levels = settings->envs[0]->levels != NULL,
                       .finals = *settings->finals,
+                      .takes_commands = settings->envs[0]->task.takes_commands,
                       .judged = settings->judged,
                       .keeps_episodes = settings->keeps_episodes,
                       .process = nw_process_number};
@@ -151,6 +152,14 @@ static int64_t id_at(const nw_batch *batch, int32_t position) {
     return batch->ids ? batch->ids[position] : position;
 }
 
+/* Returns false if the action is out of range. */
+static bool code_at(const nw_pool *pool, const nw_batch *batch, int32_t position, uint32_t *code) {
+    if (pool->takes_commands)
+        return nw_command_code(batch->actions + NW_COMMAND_PARTS * position, code);
+    *code = (uint32_t)batch->actions[position];
+    return (uint64_t)batch->actions[position] < (uint64_t)pool->action_count;
+}
+
 static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t position) {
     int64_t id = id_at(batch, position);
     nw_status status = check_idle(pool, id);
@@ -158,7 +167,7 @@ static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t p
         return status;
     if (pool->env_states[id].held)
         return NW_ENV_IN_FLIGHT;
-    if (batch->actions[position] < 0 || batch->actions[position] >= pool->action_count)
+    if (!code_at(pool, batch, position, &(uint32_t){0}))
         return NW_BAD_ACTION;
     if (batch->autoreset == NW_AUTORESET_DISABLED && nw_needs_reset(pool->envs[id]))
         return NW_EPISODE_OVER;
@@ -223,12 +232,14 @@ static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
                   .command = batch->command,
                   .is_joined = batch->joining};
     if (batch->command == NW_STEP) {
-        job.action = batch->actions[position];
+        uint32_t code;
+        if (code_at(pool, batch, position, &code)) /* unless another thread has changed it */
+            job.action = code;
         if (NW_UNLIKELY(batch->strings) && batch->strings[position].size) {
             nw_pressed *string = &pool->extras[id].string;
             string->size = batch->strings[position].size;
             memcpy(string->keys, batch->strings[position].keys, string->size);
-            job.action = NW_MAX_ACTIONS;
+            job.has_string = true;
         }
         job.autoreset = batch->autoreset;
     } else if (batch->command == NW_RESET) {

@@ -15,14 +15,12 @@ enum {
 
 /* One word, because a thread reads it before it knows that the job is its own. */
 typedef struct {
-    _Alignas(uint64_t) uint16_t env;
-    uint16_t row;
-    uint16_t action; /* NW_MAX_ACTIONS stands for the string in the env's extras */
-    uint8_t command, autoreset : 2;
-    bool is_joined : 1;
+    uint64_t env : 14, row : 14, command : 3, autoreset : 2, is_joined : 1;
+    uint64_t action : 29;    /* its code */
+    uint64_t has_string : 1; /* in the env's extras */
 } nw_job;
 
-_Static_assert(NW_MAX_GAMES <= 1 << 16, "a job can't name every env");
+_Static_assert(NW_MAX_GAMES <= 1 << 14, "a job can't name every env");
 
 typedef struct {
     _Atomic nw_job *jobs;
@@ -81,7 +79,7 @@ struct nw_pool {
     nw_kept_episode *oldest_episodes; /* taken from the envs' lists */
     nw_job_extras *extras;
     nw_arrays finals;
-    bool judged, keeps_episodes;
+    bool judged, keeps_episodes, takes_commands;
     atomic_bool stopping;
     /* The first queue's own thread then sleeps, since it would only fight for the lane. */
     atomic_bool caller_serves;

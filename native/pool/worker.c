@@ -79,7 +79,7 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
         nw_prefetch_rest(pool->envs[job_at(pool, queue, next).env]->game);
     if (waiting > 1)
         nw_prefetch_game(pool->envs[job_at(pool, queue, next + 1).env]->game);
-    for (size_t at = 0; waiting > 2 && at < offsetof(nw_env, episode.keys.recent);
+    for (size_t at = 0; waiting > 2 && at < offsetof(nw_env, episode.steps.recent);
          at += NW_CACHE_LINE)
         __builtin_prefetch((const char *)pool->envs[job_at(pool, queue, next + 2).env] + at, 1, 2);
 }

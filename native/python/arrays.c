@@ -1,5 +1,7 @@
 #include "python/arrays.h"
 
+#include <string.h>
+
 /* Only the layout of an array, which NumPy 1 and 2 share. Nothing here calls its C API. */
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/ndarraytypes.h>
@@ -58,11 +60,11 @@ bool nw_add_loan_type(PyObject *module) {
 
 void *nw_data_of(PyObject *array) { return ((PyArrayObject_fields *)array)->data; }
 
-const void *nw_row_like(PyObject *like, PyObject *array, Py_ssize_t count) {
-    const PyArrayObject_fields *row = (const void *)array;
-    bool fits = Py_TYPE(array) == Py_TYPE(like) &&
-                row->descr == ((PyArrayObject_fields *)like)->descr && row->nd == 1 &&
-                row->dimensions[0] == count &&
+const void *nw_data_like(PyObject *like, PyObject *array) {
+    const PyArrayObject_fields *row = (const void *)array, *model = (const void *)like;
+    bool fits = Py_TYPE(array) == Py_TYPE(like) && row->descr == model->descr &&
+                row->nd == model->nd &&
+                !memcmp(row->dimensions, model->dimensions, model->nd * sizeof *row->dimensions) &&
                 (row->flags & NPY_ARRAY_CARRAY_RO) == NPY_ARRAY_CARRAY_RO;
     return fits ? row->data : NULL;
 }

@@ -22,6 +22,5 @@ nw_loan *nw_free_loan(PyObject *loans);
 
 /* The memory of a NumPy array. */
 void *nw_data_of(PyObject *array);
-/* That of `array` if it is a contiguous row of `count`, of the type and dtype of `like`, or NULL.
- */
-const void *nw_row_like(PyObject *like, PyObject *array, Py_ssize_t count);
+/* That of `array` if it is contiguous, with the type, dtype and shape of `like`, or NULL. */
+const void *nw_data_like(PyObject *like, PyObject *array);

@@ -12,10 +12,12 @@
  * the second list as STEP_KEYS. */
 #define RETURNED(X) X(reward) X(terminated) X(truncated)
 #define STEP_KEYS(X) X(end_status) X(is_ascended) X(score) X(depth) X(turns)
+/* Those that an env with commands adds to its info. */
+#define COMMAND_INFO_KEYS(X) X(refused) X(stopped) X(keys_pressed) X(turns_taken)
 
 static struct {
 #define X(name) PyObject *name, *mask_of_##name;
-    RETURNED(X) STEP_KEYS(X) X(view)
+    RETURNED(X) STEP_KEYS(X) COMMAND_INFO_KEYS(X) X(view)
 #undef X
 } names;
 static PyObject *claim_key;
@@ -26,10 +28,12 @@ static PyObject *claim_key;
     X(T, claim)    /* the dict that says who is in a call */                                \
     X(T, frames)   /* a list of Loans */                                                    \
     X(T, info)     /* a dict with the keys of a step's, in their order */                   \
-    X(T, keys)     /* of an env: a dict of each action's */                                 \
+    X(T, keys)     /* of an env: a dict of each nw_action's address, or None */             \
     X(T, statuses) /* of an env: a dict of each end status, by its number */                \
+    X(T, stops)    /* of an env: the same for each nw_stop */                               \
     X(T, in_use)   /* of a pool: a list that ends with what its threads write to */         \
-    X(T, actions)  /* of a pool: an int64 array with room for a batch's */                  \
+    X(T, actions)  /* an int64 array like a pool's batch, or like a command */              \
+    X(T, table)    /* of an env: what keeps its nw_actions alive */                         \
     X(T, columns)  /* of a pool: Loans with an array for each member that a step returns */ \
     X(T, mask)     /* of a pool: a read-only array that is true for every env */
 
@@ -59,9 +63,9 @@ static bool replace(PyObject *info, PyObject *key, PyObject *value) {
 
 static PyObject *value_of(stepper *self, PyObject *key, bool is_bool, int64_t number) {
     PyObject *value = is_bool ? PyBool_FromLong(number) : PyLong_FromLongLong(number);
-    if (!value || key != names.end_status)
+    if (!value || (key != names.end_status && key != names.stopped))
         return value;
-    PyObject *status = PyObject_GetItem(self->statuses, value);
+    PyObject *status = PyObject_GetItem(key == names.stopped ? self->stops : self->statuses, value);
     Py_DECREF(value);
     return status;
 }
@@ -75,19 +79,21 @@ static PyObject *info_of(stepper *self, const nw_result *result) {
             self->info, names.name,                                     \
             value_of(self, names.name, sizeof result->name == sizeof(bool), result->name));
     STEP_KEYS(X)
+    if (self->keys == Py_None) {
+        COMMAND_INFO_KEYS(X)
+    }
 #undef X
     self->shown = *result;
     self->has_shown = done;
     return done ? PyDict_Copy(self->info) : NULL;
 }
 
-static PyObject *play(stepper *self, PyObject *keys, const nw_loan *frames, PyObject *finish) {
+static PyObject *play(stepper *self, const nw_action *action, const nw_loan *frames,
+                      PyObject *finish) {
     nw_env *env = PyLong_AsVoidPtr(self->address);
     const nw_arrays *arrays = PyLong_AsVoidPtr(frames->address);
-    const uint8_t *bytes = (const uint8_t *)PyBytes_AsString(keys);
-    size_t size = PyBytes_Size(keys);
     PyThreadState *thread = PyEval_SaveThread();
-    nw_status status = nw_env_step(env, bytes, size, arrays);
+    nw_status status = nw_env_step(env, action, arrays);
     PyEval_RestoreThread(thread);
     if (status != NW_OK && status != NW_FAULT)
         return nothing();
@@ -104,14 +110,26 @@ static PyObject *play(stepper *self, PyObject *keys, const nw_loan *frames, PyOb
     return step;
 }
 
+/* Returns false if it is not of the usual kind, or is out of range. */
+static bool read_action(stepper *self, PyObject *given, nw_action *action) {
+    if (self->keys == Py_None) {
+        const int64_t *parts = nw_data_like(self->actions, given);
+        return parts && nw_command_code(parts, &action->code);
+    }
+    PyObject *address = PyDict_GetItem(self->keys, given);
+    if (address)
+        *action = *(const nw_action *)PyLong_AsVoidPtr(address);
+    return address;
+}
+
 /* step(action, finish) returns what Gymnasium's does, or at an episode's end `finish(obs)`. */
 static PyObject *step(stepper *self, PyObject *const *arguments, Py_ssize_t count) {
     (void)count;
-    PyObject *keys = PyDict_GetItem(self->keys, arguments[0]);
-    if (!keys || !claim(self))
+    nw_action action = {0};
+    if (!read_action(self, arguments[0], &action) || !claim(self))
         return nothing();
     nw_loan *frames = nw_free_loan(self->frames);
-    PyObject *result = frames ? play(self, keys, frames, arguments[1]) : nothing();
+    PyObject *result = frames ? play(self, &action, frames, arguments[1]) : nothing();
     Py_XDECREF((PyObject *)frames);
     PyDict_Clear(self->claim);
     return result;
@@ -128,6 +146,9 @@ static PyObject *batch_of(stepper *self, const nw_pool *pool, const nw_loan *fra
         *to = pool->outcomes[to - first].outcome.result.name;
     RETURNED(X)
     STEP_KEYS(X)
+    if (pool->takes_commands) {
+        COMMAND_INFO_KEYS(X)
+    }
 #undef X
     PyObject *obs = PyDict_Copy(frames->views), *info = PyDict_Copy(self->info);
     PyObject *mask = PyObject_CallMethodObjArgs(self->mask, names.view, NULL);
@@ -136,6 +157,9 @@ static PyObject *batch_of(stepper *self, const nw_pool *pool, const nw_loan *fra
     done = done && !PyDict_SetItem(info, names.name, COLUMN(name)) && \
            !PyDict_SetItem(info, names.mask_of_##name, mask);
     STEP_KEYS(X)
+    if (pool->takes_commands) {
+        COMMAND_INFO_KEYS(X)
+    }
 #undef X
     PyObject *batch =
         done ? PyTuple_Pack(5, obs, COLUMN(reward), COLUMN(terminated), COLUMN(truncated), info)
@@ -174,15 +198,14 @@ static PyObject *step_all(stepper *self, PyObject *const *arguments, Py_ssize_t 
     if (self->address == Py_None || !claim(self))
         return nothing();
     nw_pool *pool = PyLong_AsVoidPtr(self->address);
-    const int64_t *given = nw_row_like(self->actions, arguments[0], pool->env_count);
+    const int64_t *given = nw_data_like(self->actions, arguments[0]);
+    size_t size = pool->env_count * (pool->takes_commands ? NW_COMMAND_PARTS : 1) * sizeof *given;
     /* A copy, since another thread could change them between their check and their use. */
-    nw_batch batch = {
-        .command = NW_STEP,
-        .count = pool->env_count,
-        .autoreset = PyLong_AsLong(arguments[1]),
-        .joining = true,
-        .actions = given ? memcpy(nw_data_of(self->actions), given, pool->env_count * sizeof *given)
-                         : NULL};
+    nw_batch batch = {.command = NW_STEP,
+                      .count = pool->env_count,
+                      .autoreset = PyLong_AsLong(arguments[1]),
+                      .joining = true,
+                      .actions = given ? memcpy(nw_data_of(self->actions), given, size) : NULL};
     nw_loan *frames = nw_free_loan(arguments[4] == Py_None ? self->frames : arguments[4]),
             *columns = nw_free_loan(self->columns);
     PyObject *result = given && frames && columns && !pool->state.in_flight
@@ -220,12 +243,14 @@ PyMODINIT_FUNC PyInit__steps(void) {
         return NULL;
     RETURNED(X)
     STEP_KEYS(X)
+    COMMAND_INFO_KEYS(X)
     X(view)
 #undef X
     PyObject *module = (claim_key = PyLong_FromLong(0)) ? PyModule_Create(&definition) : NULL;
 #define X(name) #name " "
     if (module &&
         (PyModule_AddStringConstant(module, "STEP_KEYS", STEP_KEYS(X)) ||
+         PyModule_AddStringConstant(module, "COMMAND_INFO_KEYS", COMMAND_INFO_KEYS(X)) ||
          !nw_add_loan_type(module) ||
          !nw_add_record_type(module, "nlewrap._steps.Stepper", sizeof(stepper), members, methods)))
         Py_CLEAR(module);

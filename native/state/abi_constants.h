@@ -28,6 +28,7 @@ enum {
     NH_GLYPH_STONE = NH_GLYPH_TERRAIN,
     NH_GLYPH_DOORWAY = NH_GLYPH_TERRAIN + 12,
     NH_GLYPH_IRON_BARS = NH_GLYPH_TERRAIN + 17,
+    NH_GLYPH_TREE = NH_GLYPH_TERRAIN + 18,
     NH_GLYPH_FLOOR = NH_GLYPH_TERRAIN + 19,
     NH_GLYPH_CORRIDOR = NH_GLYPH_TERRAIN + 21,
     NH_GLYPH_STAIRS = NH_GLYPH_TERRAIN + 23,
@@ -48,33 +49,56 @@ enum {
     NH_CRYSKNIFE = 26,
     NH_DUNCE_CAP = 76,
     NH_HELM_OF_BRILLIANCE = 79,
+    NH_T_SHIRT = 116,
     NH_ROBE = 122,
+    NH_APRON = 123,
     NH_SMALL_SHIELD = 129,
     NH_ELVEN_SHIELD = 130,
     NH_ORCISH_SHIELD = 132,
     NH_SHIELD_OF_REFLECTION = 135,
+    NH_JUMPING_BOOTS = 145,
     NH_FAKE_AMULET = 187,
     NH_REAL_AMULET = 188,
     NH_LARGE_BOX = 189,
     NH_CHEST = 190,
     NH_BAG_OF_TRICKS = 195,
+    NH_CREDIT_CARD = 198,
     NH_TALLOW_CANDLE = 199,
     NH_WAX_CANDLE = 200,
+    NH_BRASS_LANTERN = 201,
+    NH_MAGIC_LAMP = 203,
+    NH_CRYSTAL_BALL = 206,
     NH_LENSES = 207,
+    NH_TOWEL = 209,
     NH_LEASH = 211,
+    NH_CAN_OF_GREASE = 215,
     NH_FIGURINE = 216,
+    NH_MAGIC_MARKER = 217,
+    NH_TOOLED_HORN = 224,
+    NH_HORN_OF_PLENTY = 227,
     NH_CORPSE = 240,
     NH_EGG = 241,
+    NH_MEAT_RING = 245,
+    NH_EUCALYPTUS_LEAF = 251,
     NH_SLIME_MOLD = 260,
+    NH_CREAM_PIE = 262,
+    NH_CANDY_BAR = 263,
+    NH_FORTUNE_COOKIE = 264,
     NH_TIN = 271,
+    NH_OIL = 296,
     NH_SPELL_OF_HEALING = 348,
     NH_SPELL_OF_CURE_BLINDNESS = 352,
     NH_SPELL_OF_CURE_SICKNESS = 360,
     NH_SPELL_OF_EXTRA_HEALING = 365,
     NH_SPELL_OF_RESTORE_ABILITY = 366,
     NH_SPELL_OF_REMOVE_CURSE = 369,
+    NH_SPELL_OF_TURN_UNDEAD = 372,
+    NH_SPELL_OF_TELEPORT_AWAY = 374,
+    NH_SPELL_OF_JUMPING = 378,
     NH_LAST_SPELL = 379,
     NH_NOVEL = 381,
+    NH_LUCKSTONE = 442,
+    NH_FLINT = 445,
     NH_STATUE = 448,
     NH_EYES_OF_THE_OVERWORLD = 26
 };
@@ -96,15 +120,23 @@ enum {
     NH_CHAIN_CLASS,
     NH_VENOM_CLASS
 };
+/* Among the classes that a question for an item takes. */
+enum { NH_ALL_CLASSES = 20, NH_NO_ITEM = 21 };
 /* Materials. Those from wax to wood burn, and those from iron to mithril are metals. */
 enum { NH_WAX = 2, NH_WOOD = 8, NH_IRON = 11, NH_COPPER = 13, NH_MITHRIL = 17, NH_PLASTIC = 18 };
 /* Skills. Ammunition and missiles have theirs negated. */
 enum {
+    NH_AXE_SKILL = 3,
+    NH_PICK_AXE_SKILL = 4,
+    NH_POLEARMS_SKILL = 17,
+    NH_LANCE_SKILL = 20,
     NH_BOW_SKILL = 21,
     NH_SHURIKEN_SKILL = 25,
+    NH_WHIP_SKILL = 27,
     NH_FIRST_SCHOOL = 29,
     NH_LAST_SCHOOL = 35,
-    NH_TWO_WEAPONS_SKILL = 37
+    NH_TWO_WEAPONS_SKILL = 37,
+    NH_RIDING_SKILL = 38
 };
 /* A skill's levels. */
 enum { NH_RESTRICTED, NH_UNSKILLED, NH_BASIC, NH_SKILLED, NH_EXPERT, NH_MASTER, NH_GRAND_MASTER };
@@ -166,6 +198,7 @@ enum {
     NH_COCKATRICE = 10,
     NH_PURPLE_WORM = 114,
     NH_GRID_BUG = 115,
+    NH_SHOPKEEPER = 267,
     NH_EEL_SYMBOL = 57
 };
 /* In a move. */
@@ -194,12 +227,14 @@ enum {
     NH_FLOWS = 0x4,
     NH_WALKS_THROUGH_WALLS = 0x8,
     NH_TUNNELS = 0x20,
+    NH_TAKES_NOTHING = 0x800,
     NH_EYELESS = 0x1000,
+    NH_HANDLESS = 0x2000,
     NH_SLITHERS = 0x80000,
     NH_UNSOLID = 0x100000
 };
 /* In its `size`. */
-enum { NH_LARGE = 3 };
+enum { NH_TINY = 0, NH_LARGE = 3 };
 /* In its `flags3`. */
 enum { NH_DISPLACES = 0x400 };
 enum {
@@ -231,9 +266,11 @@ enum {
     NH_SHOWS_FLYING,
     NH_SHOWS_RIDING
 };
+/* Degrees of burden, and of hunger. */
+enum { NH_STRESSED = 2, NH_OVERTAXED = 4, NH_NOT_HUNGRY = 1 };
 enum { NH_PLACE_NAME_SIZE = 32 };
 /* The roles, in the order of `flags.role`. */
-enum { NH_PRIEST = 6, NH_ROLES = 13, NH_RACES = 5 };
+enum { NH_KNIGHT = 4, NH_PRIEST = 6, NH_WIZARD = 12, NH_ROLES = 13, NH_RACES = 5 };
 enum { NH_STR, NH_INT, NH_WIS, NH_DEX, NH_CON, NH_CHA };
 
 enum {

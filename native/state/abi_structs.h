@@ -173,6 +173,17 @@ enum {
 /* In `worn`. */
 enum {
     NH_WORN_AS_CLOTHING = 0x7f | 0x1f0000, /* armor; then jewellery, eyewear and saddles */
+    NH_ON_BODY = 0x1,
+    NH_AS_CLOAK = 0x2,
+    NH_ON_HEAD = 0x4,
+    NH_AS_SHIELD = 0x8,
+    NH_ON_HANDS = 0x10,
+    NH_ON_FEET = 0x20,
+    NH_AS_SHIRT = 0x40,
+    NH_ON_NECK = 0x10000,
+    NH_ON_FINGERS = 0x60000,
+    NH_ON_EYES = 0x80000,
+    NH_AS_SADDLE = 0x100000,
     NH_WIELDED = 0x100,
     NH_QUIVERED = 0x200,
     NH_SECOND_WEAPON = 0x400,
@@ -202,6 +213,7 @@ typedef union nh_monster {
     AT(0, union nh_monster *next);
     AT(8, nh_monster_kind *kind);
     AT(16, uint32_t id);
+    AT(24, int16_t movement); /* left in this turn */
     AT(26, uint8_t level);
     AT(28, nh_coord at);
     AT(30, nh_coord thinks_hero_at);
@@ -265,6 +277,8 @@ typedef union {
     SIZE(2392);
     AT(0, int8_t x);
     AT(1, int8_t y);
+    AT(2, int8_t dx); /* the direction last given */
+    AT(3, int8_t dy);
     AT(4, int8_t dz);
     AT(10, nh_level_id where);
     AT(24, int32_t level);
@@ -327,28 +341,37 @@ enum { NH_SWALLOWED = 1, NH_UNDERWATER = 2, NH_HIDING = 4 };
 
 typedef union {
     SIZE(160);
+    AT(1, int8_t digs_by_moving);
+    AT(2, int8_t fills_quiver);
     AT(9, int8_t wizard);
     AT(12, int8_t female);
     AT(17, int8_t items_keep_letters);
+    AT(27, int8_t spares_pets);
     AT(28, int8_t show_experience);
     AT(29, int8_t show_score);
     AT(35, int8_t show_time);
+    AT(64, int32_t paranoia);
+    AT(119, int8_t menu_style);
     AT(124, int32_t role);
     AT(128, int32_t race);
     AT(132, int32_t gender);
     AT(136, int32_t alignment);
 } nh_flags;
+/* In `paranoia`, and a `menu_style`. */
+enum { NH_CONFIRMS_PRAYER = 0x20, NH_WITHOUT_MENUS = 0 };
 
 typedef union {
     SIZE(392);
     AT(24, int32_t identify_all);
     AT(36, int32_t suppress_price);
     AT(40, int32_t terrain_mode);
+    AT(53, int8_t cursor_skips);
     AT(57, int8_t windows_ready);
     AT(58, int8_t vision_ready);
     AT(96, int8_t escape_is_meta);
     AT(115, int8_t status_updates);
     AT(120, long highlight_turns);
+    AT(142, int8_t extended_menu);
     AT(145, int8_t time_changed);
     AT(146, int8_t shows_weights);
     AT(331, int8_t dark_gray);
@@ -476,6 +499,11 @@ typedef union {
 } nh_window;
 enum { NH_PICK_NONE, NH_PICK_ONE, NH_PICK_ANY };
 
+typedef union {
+    SIZE(48);
+    AT(8, const char *name);
+} nh_command;
+
 /* The keys as the options have bound them. Directions go clockwise from west. */
 typedef union {
     SIZE(2128);
@@ -483,8 +511,11 @@ typedef union {
     AT(5, int8_t as_in_dos);
     AT(8, uint8_t steps[8]);
     AT(24, const char *letter_steps);
-    AT(32, const char *commands[256]); /* each row begins with the command's usual key */
+    AT(32, const char *commands[256]); /* each an nh_command, which begins with its usual key */
+    AT(2082, uint8_t with_menu);
     AT(2083, uint8_t prefixes[8]);
+    AT(2086, uint8_t fighting);
+    AT(2088, uint8_t without_fighting);
     AT(2098, uint8_t count);
     AT(2095, uint8_t at_self);
     AT(2096, uint8_t also_at_self);

@@ -103,6 +103,9 @@
     X(int, tty_get_ext_cmd, (void))                                                    \
     X(void, xwaitforspace, (const char *))                                             \
     X(nh_object *, getobj, (const char *, const char *))                               \
+    X(int8_t, paranoid_query, (int, const char *))                                     \
+    X(char *, safe_qbuf,                                                               \
+      (char *, const char *, const char *, nh_object *, void *, void *, const char *)) \
     X(int, getdir, (const char *))                                                     \
     X(int, getpos, (nh_coord *, int, const char *))                                    \
     X(void, tty_status_enablefield, (int, const char *, const char *, int))            \

@@ -42,7 +42,14 @@ enum { NW_MONSTER_ROWS = 32, NW_OBJECT_ROWS = 32, NW_UNDERFOOT_ROWS = 16, NW_SPE
     X(price, 0, INT16_MAX)                \
     X(x, 0, NW_MAP_WIDTH - 1)             \
     X(y, 0, NH_ROWS - 1)                  \
-    X(pile, 0, 1)
+    X(pile, 0, 1)                         \
+    X(chosen, 0, 1)                       \
+    X(word_1, 0, NW_TOKEN_IDS - 1)        \
+    X(word_2, 0, NW_TOKEN_IDS - 1)        \
+    X(word_3, 0, NW_TOKEN_IDS - 1)        \
+    X(word_4, 0, NW_TOKEN_IDS - 1)        \
+    X(word_5, 0, NW_TOKEN_IDS - 1)        \
+    X(word_6, 0, NW_TOKEN_IDS - 1)
 
 #define NW_MONSTER_COLUMNS(X)           \
     X(present, 0, 1)                    \

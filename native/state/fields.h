@@ -17,6 +17,8 @@
  *                                 it costs a game no time or memory otherwise. See canvas.h */
 #pragma once
 
+typedef bool bool_t; /* a dtype names its type without the suffix */
+
 /* NLE's keys, in its order. They are the default of a Game. */
 #define NW_NLE_FIELDS(X)                                                                         \
     X(glyphs, int16, 0, NH_GLYPH_NONE, MAP(NH_GLYPH_STONE, NH_ROWS, NW_MAP_WIDTH), KEPT(glyphs)) \
@@ -60,7 +62,14 @@
     X(discoveries, uint8, 0, 1, SHAPE(NH_OBJECT_KINDS), COMPUTED(discoveries))                  \
     X(hero, int32, 0, 0, ROW(hero_columns), COMPUTED(hero))                                     \
     X(message_tokens, int16, 0, NW_TOKEN_IDS - 1, SHAPE(NW_MESSAGE_TOKENS),                     \
-      COMPUTED(message_tokens))
+      COMPUTED(message_tokens))                                                                 \
+    X(verb_mask, bool, 0, 1, SHAPE(NW_VERB_COUNT), COMPUTED(verb_mask))                         \
+    X(choice_mask, bool, 0, 1, SHAPE(NW_VERB_COUNT, NW_MAX_CHOICES), COMPUTED(choice_mask))     \
+    X(direction_mask, bool, 0, 1, SHAPE(NW_VERB_COUNT, NW_DIRECTION_COUNT),                     \
+      COMPUTED(direction_mask))                                                                 \
+    X(cell_mask, bool, 0, 1, KNOWN_MAP(0), COMPUTED(cell_mask))                                 \
+    X(question, int16, 0, NW_TOKEN_IDS - 1, SHAPE(NW_MESSAGE_TOKENS), COMPUTED(question))       \
+    X(options, int16, 0, 0, TABLE(NW_MAX_CHOICES, item_columns), COMPUTED(options))
 
 enum {
 #define X(name, ...) NW_FIELD_##name,

@@ -48,6 +48,8 @@ typedef struct {
     const nw_level *level;    /* the episode's, or NULL */
     struct nw_ttyrec *ttyrec; /* where terminal output is recorded, or NULL */
     int key;                  /* until the engine has read it, and then EOF */
+    uint64_t keys_pressed;
+    uint8_t *key_log; /* or NULL. It gets the first `key_log_room` of those */
     nw_injection injection;
     volatile bool in_libc; /* see nw_enter_libc */
     uint64_t generation;   /* counts resets and restores */
@@ -57,6 +59,8 @@ typedef struct {
     bool bad_option;
     nw_known *known; /* NULL until what the player knows is first asked for */
     nw_changes changes;
+    size_t key_log_room;
+    const char *texts; /* the answers that a question for text offers, one to a line, or NULL */
 } nw_host;
 
 /* How a game ended. */
@@ -93,6 +97,7 @@ struct nw_game {
     nw_status_memo status_memo;
     nw_overview_memo overview_memo;
     nw_deeds deeds;
+    nw_obstacles obstacles;
 
     /* Describing a cell can write from here to `after_look`, to the statics, and to what lies in
      * that cell. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "state/columns.h"
+#include "state/commands.h"
 
 /* What the player remembers doing, and the engine does not record. It is part of the game. */
 typedef struct {
@@ -49,4 +50,6 @@ typedef struct {
     int measured_from;
     nw_walking measured_walking;
     int16_t distances[NW_MAP_CELLS];
+
+    nw_masks masks;
 } nw_known;

@@ -14,7 +14,9 @@ typedef enum {
 typedef struct {
     nw_wait waits;
     bool asking, reading_line;
+    bool confirming; /* the line is for "yes" or "no" */
     uint16_t messages_size;
+    const nh_object *named; /* in the text of a question that is about to be asked */
     char last_message[NH_LINE_SIZE];
 } nw_port;
 
@@ -37,7 +39,8 @@ typedef struct nw_question {
     nw_asking kind;
     int32_t waits; /* how often a window or a message has waited for its reader */
     char *text;
-    const char *answers; /* NULL if any key will do */
+    const char *answers; /* NULL if any key will do. For an item, the classes that it may be of */
     uint8_t preset;
     const nh_window *window;
+    const nh_object *subject; /* that its text names, or NULL. It may be gone */
 } nw_question;

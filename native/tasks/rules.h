@@ -11,6 +11,8 @@ typedef struct {
     double time_penalty;
     bool at_step_limit;
     bool feels_next_level; /* as in nw_task */
+    bool is_command;       /* so that any of its messages was on the top line */
+    int verb;
 } nw_step_facts;
 
 typedef struct {

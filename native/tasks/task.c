@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "commands/command.h"
 #include "tasks/rules.h"
 #include "tasks/sight.h"
 
@@ -26,7 +27,7 @@ void nw_task_start(const nw_task *task, nw_game *game, nw_counters *counters) {
     /* As in NLE, a run of frozen steps carries over from one episode to the next. */
     counters->steps = counters->idle_steps = 0;
     counters->time_penalty = 0;
-    counters->key = -1;
+    counters->key = counters->verb = -1;
     counters->at_step_limit = false;
     /* Spaces would never finish a line of text, such as the name for a scroll picked up on the
      * first turn. */
@@ -63,7 +64,9 @@ static void answer_prompts(const nw_task *task, nw_game *game, nw_pressed *log) 
 }
 
 void nw_task_take_over(const nw_task *task, nw_game *game) {
-    if (presses_keys(task) && !task->allow_all_modes && game->program_state.in_move_loop)
+    if (task->takes_commands && game->program_state.in_move_loop)
+        nw_read_on(game);
+    else if (presses_keys(task) && !task->allow_all_modes && game->program_state.in_move_loop)
         answer_prompts(task, game, NULL);
 }
 
@@ -102,11 +105,16 @@ static double time_penalty(const nw_task *task, int64_t turns, nw_counters *coun
     return 0.0 + weight * task->penalty_step + (double)turns * task->penalty_time;
 }
 
+int64_t nw_task_begin_step(nw_game *game) {
+    game->port.messages_size = 0;
+    return time_shown(&game->frame);
+}
+
 void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_counters *counters,
                   nw_pressed *ahead) {
     int key = action.keys[action.size - 1];
-    int64_t time_before = time_shown(&game->frame);
-    game->port.messages_size = ahead->size = 0;
+    int64_t time_before = nw_task_begin_step(game);
+    ahead->size = 0;
     for (size_t i = 0; i < action.size - 1; i++)
         press(game, action.keys[i], ahead);
     if (NW_UNLIKELY(task->unlocks_doors) && key == APPLY) {
@@ -117,6 +125,11 @@ void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_count
     nw_game_press(game, key);
     if (presses_keys(task) && (!task->allow_all_modes || game->program_state.game_over))
         answer_prompts(task, game, NULL);
+    nw_task_count_step(task, game, time_before, key, counters);
+}
+
+void nw_task_count_step(const nw_task *task, const nw_game *game, int64_t time_before, int key,
+                        nw_counters *counters) {
     int64_t turns = time_shown(&game->frame) - time_before;
     bool is_penalised = !task->is_raw && game->status != NW_GAME_FAULTED &&
                         (game->frame.in_play || !task->penalises_only_play);
@@ -130,8 +143,10 @@ void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_count
 
 double nw_task_run_rules(const nw_task *task, const nw_rules *rules, double *memory,
                          const nw_game *game, nw_counters *counters) {
-    nw_step_facts step = {counters->steps, counters->key, counters->time_penalty,
-                          counters->at_step_limit, task->feels_next_level};
+    nw_step_facts step = {counters->steps,        counters->key,
+                          counters->time_penalty, counters->at_step_limit,
+                          task->feels_next_level, task->takes_commands && counters->steps,
+                          counters->verb};
     nw_ruling ruling = {0, NW_RUNNING};
     if (NW_UNLIKELY(!counters->steps))
         memset(memory, 0, rules->memory_slots * sizeof *memory);
@@ -159,5 +174,5 @@ bool nw_tasks_equal(const nw_task *a, const nw_task *b) {
            a->allow_all_yn_questions == b->allow_all_yn_questions &&
            a->allow_all_modes == b->allow_all_modes && a->judged_in_python == b->judged_in_python &&
            a->answered_in_python == b->answered_in_python &&
-           a->feels_next_level == b->feels_next_level;
+           a->feels_next_level == b->feels_next_level && a->takes_commands == b->takes_commands;
 }

@@ -17,6 +17,11 @@ typedef struct {
  * that is pressed before the last of them, which with that one is an action that does the same. */
 void nw_task_step(const nw_task *task, nw_game *game, nw_action action, nw_counters *counters,
                   nw_pressed *ahead);
+/* The parts of a step before its keys and after them. The first returns the second's `time_before`.
+ */
+int64_t nw_task_begin_step(nw_game *game);
+void nw_task_count_step(const nw_task *task, const nw_game *game, int64_t time_before, int key,
+                        nw_counters *counters);
 /* Runs the rules on the frame that a start or a step has come to, and returns the reward. */
 double nw_task_run_rules(const nw_task *task, const nw_rules *rules, double *memory,
                          const nw_game *game, nw_counters *counters);

@@ -42,6 +42,7 @@
     X(NUTRITION,      0, NONE, nothing, frame->internal.nutrition) \
     X(ON_STAIRS_DOWN, 0, NONE, nothing, frame->internal.on_stairs_down != 0) \
     X(KEY,            0, NONE, nothing, step->key) \
+    X(VERB,           0, NONE, nothing, step->verb) \
     X(STEPS,          0, NONE, nothing, (double)step->steps) \
     X(AT_STEP_LIMIT,  0, NONE, nothing, step->at_step_limit) \
     X(TIME_PENALTY,   0, NONE, nothing, step->time_penalty) \
@@ -52,7 +53,7 @@
     X(LOST,           0, NONE, nothing, is_over(game) && game->ending.how != NH_ASCENDED) \
     /* Texts and the map */ \
     X(MESSAGE,   0, TEXT,  nothing,  game->port.messages_size && nw_sight_message(game, data)) \
-    X(TOP_LINE,  0, TEXT,  nothing,  nw_sight_top_line(game, data)) \
+    X(TOP_LINE,  0, TEXT,  nothing,  step->is_command ? nw_sight_message(game, data) : nw_sight_top_line(game, data)) \
     X(CARRYING,  0, TEXT,  double,   carrying(kept, game, data, is_first)) \
     X(COUNT,     0, CELLS, nw_tally, nw_sight_tally(game, data, is_first, kept)) \
     X(COUNT_ON,  2, NONE,  nw_tally, count_on(kept, rules, it, memory, is_first)) \

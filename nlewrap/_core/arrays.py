@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos.keys import STEP_KEYS
 from nlewrap._gamedata import tile_images
 from nlewrap._gamedata.tile_numbers import glyph2tile
 from nlewrap._native import address_of, ffi, steps
@@ -21,7 +20,7 @@ from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation
 
 _MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
-_COLUMNS = {name: dtype_of("nw_result")[name] for name in ("reward", "terminated", "truncated", *STEP_KEYS)}
+_RESULT = dtype_of("nw_result")
 _serial_numbers = itertools.count(1)
 
 
@@ -150,12 +149,12 @@ class FreshArrays:
 class FreshColumns(FreshArrays):
     """The same for the members of `nw_result` that a vector env's step returns."""
 
-    def __init__(self, count: int) -> None:
-        super().__init__(tuple(_COLUMNS), USUAL_CROP, (count,))
+    def __init__(self, count: int, step_keys: tuple[str, ...]) -> None:
+        super().__init__(("reward", "terminated", "truncated", *step_keys), USUAL_CROP, (count,))
 
     def _new_set(self) -> ArraySet:
         columns = ArraySet({})
-        columns.arrays = {name: np.empty(self._batch, dtype) for name, dtype in _COLUMNS.items()}
+        columns.arrays = {name: np.empty(self._batch, _RESULT[name]) for name in self._keys}
         return columns
 
 

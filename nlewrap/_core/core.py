@@ -13,15 +13,17 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from nlewrap._core.arrays import FreshArrays, ReusedArrays, registered, zeroed_arrays
-from nlewrap._core.infos.keys import STATUSES, Info, step_info
+from nlewrap._core.infos.keys import STATUSES, STOPS, Info, step_info
 from nlewrap._core.levels import Supply, supplies_for
 from nlewrap._core.looking import ReadOnlyCore
 from nlewrap._core.replays import agent_notes, replay_file
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, History, Setup, Verdict
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame, native_string, read_string
-from nlewrap._core.settings.actions import EVERY_KEY, Action, Actions
+from nlewrap._core.settings.actions import EVERY_KEY, Action, Actions, Given, actions_for, checked_texts, native_actions
 from nlewrap._core.settings.config import native_config
 from nlewrap._core.settings.task import INNER_SWITCHES, Limits, Task
 from nlewrap._core.starts import Starts, native_starts
@@ -31,6 +33,7 @@ from nlewrap._native.fields import Crop
 from nlewrap._util.calls import Claim, change_and_follow, finish_if_interrupted, one_thread_per_claim
 from nlewrap._util.checks import ordered, strings
 from nlewrap._util.pickling import builders, reduced
+from nlewrap.commands import TEXTS
 from nlewrap.levels._level import Level, LevelMaker
 from nlewrap.observations import Observation
 from nlewrap.rules import Rules
@@ -38,8 +41,10 @@ from nlewrap.rules._program import program_for
 from nlewrap.seeds import Seeds
 
 _NULL, _SNAPSHOT_PLACE = ffi.NULL, ffi.typeof("nw_snapshot **")
+_ARGUMENT_FOR = {"name": "task", "takes_commands": 'actions="commands"'}
 # So that the games of one vector env share theirs in its pickle.
 _game_facts = functools.lru_cache(maxsize=16)(replay_file.game_facts)
+_native_texts = functools.lru_cache(maxsize=16)(lambda texts: ffi.new("char[]", "\n".join(texts).encode()))
 
 Step = tuple[Observation, float, bool, bool, Info]
 
@@ -79,7 +84,10 @@ class Core(ReadOnlyCore):
         made, native_limits = ffi.new("nw_env **"), (limits or Limits()).to_native()
         check(lib.nw_env_new(config, program.native, task.to_native(), native_limits, pool, len(pool), made))
         # Freed with the last reference, so `close` can't pull it from under a thread that is stepping.
-        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=(config, program, pool): free(env))
+        texts = _native_texts(setup.texts)
+        needs = config, program, pool, texts
+        self._handle = ffi.gc(made[0], lambda env, free=lib.nw_env_free, keep_alive=needs: free(env))
+        lib.nw_env_set_texts(self._handle, texts)
         self.result = self._view(lib.nw_env_result)
         self.counters, self._native_task = self._view(lib.nw_env_counters), self._view(lib.nw_env_task)
         self._copy = copy
@@ -89,7 +97,7 @@ class Core(ReadOnlyCore):
         self.series: Series | None = None
         self._recorder: Recorder | None = None
         self._stepper: Any = None  # for the usual step, once there is a game
-        self._info_keys = tuple(step_info(self.result))
+        self._info_keys = tuple(step_info(self.result, task.takes_commands))
         self.supply: Supply | None = None
         self.starts: Starts | None = None
         if level is not None:
@@ -133,8 +141,11 @@ class Core(ReadOnlyCore):
     def change_limits(self, **changes: Any) -> None:
         lib.nw_env_set_limits(self.handle, dataclasses.replace(self.limits, **changes).to_native())
 
-    def set_actions(self, actions: Sequence[Action]) -> None:
-        self._stepper, self.actions = None, Actions(actions)
+    def set_actions(self, actions: Sequence[Action] | str) -> None:
+        new = actions_for(actions)
+        if new.are_commands != self.actions.are_commands:
+            raise ValueError("an env can't change between keys and commands: make another")
+        self._stepper, self.actions = None, new
         self._stepper = self._new_stepper(self._output)
 
     def show_only(self, keys: Sequence[str], info_keys: Sequence[str]) -> None:
@@ -226,7 +237,7 @@ class Core(ReadOnlyCore):
         differences = [
             f"observation_keys (tty_* keys or ttyrecs: {there} there, {here} here)"
             if name == "terminal"
-            else f"{'task' if name == 'name' else name} ({repr(there)[:200]} there, {repr(here)[:200]} here)"
+            else f"{_ARGUMENT_FOR.get(name, name)} ({repr(there)[:200]} there, {repr(here)[:200]} here)"
             for theirs, ours in ((their_task, our_task), (saved.setup.config, self.setup.config))
             for name, here in vars(ours).items()
             if (there := getattr(theirs, name)) != here and name not in (*self._assigned, *INNER_SWITCHES)
@@ -308,8 +319,11 @@ class Core(ReadOnlyCore):
             claim=self.claim,
             frames=output.loans,
             info=dict.fromkeys(self._info_keys),
-            keys=self.actions.keys,
+            keys=self.actions.addresses,
+            table=self.actions,
+            actions=np.empty(self.actions.sizes.shape, np.int64),
             statuses=STATUSES,
+            stops=STOPS,
         )
 
     def _recorder_for(self, files: Files | None) -> Recorder | None:
@@ -331,11 +345,11 @@ class Core(ReadOnlyCore):
 
     @one_thread_per_claim
     def _step_plainly(self, action: Any) -> Step:
-        return self.latest_step(self.press(self.actions.read(action)[1]))
+        return self.latest_step(self.press(self.actions.read(action)))
 
     def info(self) -> Info:
         """The present frame's, but for any fault."""
-        info, result = step_info(self.result), self.result
+        info, result = step_info(self.result, self._native_task.takes_commands), self.result
         has_ending = (result.terminated or result.truncated) and "killer" in self._info_keys
         return {key: info[key] for key in self._info_keys} | (self.ending() if has_ending else {})
 
@@ -344,13 +358,13 @@ class Core(ReadOnlyCore):
         info = self.info() | ({"fault": self.fault()} if result.faulted else {})
         return obs, result.reward, result.terminated, result.truncated, info
 
-    def press(self, keys: bytes, is_raw: bool = False) -> Observation:
-        """Plays a step, or presses one raw key, which is no step. If NetHack fails, `result` says so."""
+    def press(self, action: Given | int) -> Observation:
+        """Plays a step, or presses a number as a raw key, which is no step. If NetHack fails, `result` says so."""
         handle, (obs, target) = self.handle, self._output.take()
-        if is_raw:
-            status = lib.nw_env_press_raw(handle, keys[0], target.pointers)
+        if isinstance(action, int):
+            status = lib.nw_env_press_raw(handle, action, target.pointers)
         else:
-            status = lib.nw_env_step(handle, keys, len(keys), target.pointers)
+            status = lib.nw_env_step(handle, native_actions([action]), target.pointers)
         if status != lib.NW_FAULT:
             check(status)
         if self._recorder is not None and self._recorder.recording is not None:
@@ -457,6 +471,7 @@ class Core(ReadOnlyCore):
             "level": self.level_source,
             "starts": self.starts,
             "actions": None if self.actions is EVERY_KEY else self.actions.given,
+            "texts": self.setup.texts if self.actions.are_commands else None,
         }
 
     def resume(self, saved: SavedGame, verdict: Verdict) -> None:
@@ -485,16 +500,26 @@ def _rebuilt(
     series: Series | None,
     level: Level | LevelMaker | None,
     starts: Starts | None,
-    actions: Sequence[Action] | None = None,
+    actions: Sequence[Action] | str | None = None,
+    texts: Sequence[str] | None = None,
 ) -> Core:
-    setup = Setup(replay_file.config_from(game), task["task"], keys, seed_pool, subclass, rules, Crop(*crop))
+    setup = Setup(
+        replay_file.config_from(game),
+        task["task"],
+        keys,
+        seed_pool,
+        subclass,
+        rules,
+        Crop(*crop),
+        TEXTS if texts is None else checked_texts(texts),
+    )
     core = Core(
         setup,
         replay_file.task_from(task),
         Limits(**limits),
         copy,
         level,
-        EVERY_KEY if actions is None else Actions(actions),
+        actions_for(actions),
     )
     if saved is not None:
         core.resume(builders["saved game"](saved) if isinstance(saved, bytes) else saved, Verdict(**verdict))

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.infos.keys import Info, read_outcome
 from nlewrap._core.infos.record import read_character, read_ending
-from nlewrap._core.prompts import read_mask, read_messages, read_prompt
+from nlewrap._core.prompts import flat_mask, read_mask, read_messages, read_prompt, read_question
 from nlewrap._core.replays.inputs import Setup
 from nlewrap._core.settings.actions import Actions
 from nlewrap._native import check, ffi, lib, text
 from nlewrap._native.fields import FIELDS
 from nlewrap._util.checks import integer
+from nlewrap.commands import MASK_KEYS, Question
 from nlewrap.errors import CallOrderError
 from nlewrap.levels._level import Level, level_from, source_in
 from nlewrap.observations import Observation
@@ -66,10 +67,15 @@ class ReadOnlyCore:
     def prompt(self) -> Prompt | None:
         return read_prompt(self.handle)
 
+    def question(self) -> Question | None:
+        return read_question(self.handle)
+
     def messages(self) -> list[str]:
         return read_messages(self.handle)
 
     def action_mask(self) -> NDArray[np.bool_]:
+        if self.actions.are_commands:
+            return flat_mask(self.observe(MASK_KEYS))
         return read_mask(self.handle, self.actions.first_keys)
 
     def _view(self, of: Callable[[Any], Any]) -> Any:

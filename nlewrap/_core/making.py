@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nlewrap._core.core import Core
 from nlewrap._core.replays.inputs import Setup
-from nlewrap._core.settings.actions import EVERY_KEY, Actions
+from nlewrap._core.settings.actions import actions_for, checked_texts
 from nlewrap._core.settings.arguments import make_config
 from nlewrap._core.settings.seeding import checked_pool
 from nlewrap._core.settings.settings import Settings
@@ -21,10 +21,15 @@ def make_core(settings: Settings) -> Core:
         ordered(name, getattr(settings, name))
     keys = checked_keys(settings.observation_keys)
     crop = checked_crop(settings.obs_crop_h, settings.obs_crop_w, settings.obs_crop_pad)
-    actions = EVERY_KEY if settings.actions is None else Actions(settings.actions)
+    actions = actions_for(settings.actions)
     config, rules = make_config(settings, keys), checked_rules(settings.rules)
     setup = Setup(config, settings.task, keys, checked_pool(settings.seed_pool), settings.subclass, rules, crop)
-    task, limits = Task(settings.task, **settings.part(Task)), Limits(**settings.part(Limits))
+    if settings.texts is not None:
+        if not actions.are_commands:
+            settings.refuse_idle('texts would do nothing: add actions="commands"')
+        setup = setup._replace(texts=checked_texts(settings.texts))
+    task = Task(settings.task, takes_commands=actions.are_commands, **settings.part(Task))
+    limits = Limits(**settings.part(Limits))
     core = Core(setup, task, limits, bool(settings.copy), checked_level(settings.level), actions)
     if (
         rules is not None

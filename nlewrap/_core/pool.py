@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, FreshArrays, FreshColumns, ReusedArrays, zeroed_arrays
 from nlewrap._core.core import Core, Fault
-from nlewrap._core.infos.keys import STEP_KEYS_AND_MASKS, Info
+from nlewrap._core.infos.keys import Info, step_keys, with_masks
 from nlewrap._core.infos.record import read_ending
 from nlewrap._core.levels import Order, fill, supplies_for
 from nlewrap._core.playback.player import take_back_step
 from nlewrap._core.reset import Reset
 from nlewrap._core.saved_game import SavedGame
+from nlewrap._core.settings.actions import bad_action, native_actions
 from nlewrap._core.starts import Starts, native_starts
 from nlewrap._core.trays import MOST_TRAYS, Trays
 from nlewrap._native import address_of, check, error_for, ffi, lib, steps, text
@@ -43,11 +44,6 @@ _OUTCOME = dtype_of("nw_outcome")
 _read_tally = reader_of("nw_pool_state", "steps", "turns", "ended", "began")
 _from_buffer = ffi.from_buffer
 _INTEGERS, _OUTCOMES = ffi.typeof("int64_t[]"), ffi.typeof("nw_outcome[]")
-
-
-def _native_actions(strings: Sequence[bytes]) -> Any:
-    """An `nw_action[]`, which points into the strings."""
-    return ffi.new("nw_action[]", [(_from_buffer("uint8_t[]", keys), len(keys)) for keys in strings])
 
 
 def _park(handle: Any, claim: Claim) -> None:
@@ -82,8 +78,9 @@ class Pool:
         self.judged, self.keeps_episodes = judged, keeps_episodes
         self.keys, self.crop, self.claim = cores[0].setup.keys, cores[0].setup.crop, Claim()
         self.finals = zeroed_arrays(self.keys, self.crop, (len(cores),))
-        handles, strings = [core.handle for core in cores], list(self.actions.keys.values())
-        table = _native_actions(strings)
+        self.step_keys = step_keys(self.actions.are_commands)
+        self.step_keys_and_masks = with_masks(self.step_keys)
+        handles, table = [core.handle for core in cores], self.actions.native
         finals = ArraySet(self.finals, self.crop)
         settings = {
             "envs": ffi.new("nw_env *[]", handles),
@@ -99,7 +96,7 @@ class Pool:
         made = ffi.new("nw_pool **")
         check(lib.nw_pool_new([settings], made))
         # The workers stop before what they write to can go. The last is what the latest batch writes to.
-        self._in_use: list[object] = [handles, finals, table, strings, None]
+        self._in_use: list[object] = [handles, finals, self.actions, None]
         handle = ffi.gc(made[0], lambda pool, free=lib.nw_pool_free, keep_alive=self._in_use: free(pool))
         self._handle = handle
         # The cycle collector frees handles in any order, but only after this has run. It runs at exit too.
@@ -107,7 +104,7 @@ class Pool:
         self.state = ffi.gc(lib.nw_pool_state_of(handle), lambda _, keep_alive=handle: None)
         self._state_bytes = ffi.buffer(self.state)
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
-        self.columns = FreshColumns(len(cores))
+        self.columns = FreshColumns(len(cores), self.step_keys)
         self._stepper: Any = None
         self._trays: Trays | None = None
         self.starts: Starts | None = None
@@ -133,8 +130,8 @@ class Pool:
                 in_use=self._in_use,
                 claim=self.claim,
                 frames=output.loans,
-                info=dict.fromkeys(STEP_KEYS_AND_MASKS),
-                actions=np.empty(len(self.cores), np.int64),
+                info=dict.fromkeys(self.step_keys_and_masks),
+                actions=np.empty((len(self.cores), *self.actions.sizes.shape), np.int64),
                 columns=self.columns.loans,
                 mask=self.all_true,
             )
@@ -205,12 +202,12 @@ class Pool:
     def send_steps(
         self, ids: Ids, given: Any, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
     ) -> None:
-        """`given` has an index or a string of keys for each env. `joining` says that `join` comes next."""
+        """`given` has an action or a string for each env. `joining` says that `join` comes next."""
         fields: dict[str, Any] = {"autoreset": autoreset, "packed": packed}
-        if isinstance(given, list | tuple) and any(isinstance(one, bytes) for one in given):
-            given, strings = zip(*map(self.actions.read, given), strict=True)
-            fields["strings"] = _native_actions(strings)
-        actions = choices("actions", given, len(ids))
+        if isinstance(given, list | tuple) and any(isinstance(one, self.actions.string_type) for one in given):
+            checked = [self.actions.read(one) for one in given]
+            given, fields["strings"] = [one.action for one in checked], native_actions(checked)
+        actions = choices("actions", given, len(ids), *self.actions.sizes.shape)
         fields["actions"] = _from_buffer(_INTEGERS, actions)
         while (status := self._send(lib.NW_STEP, ids, target, joining, fields)) == lib.NW_NEEDS_LEVELS:
             self._make_levels(ids[self.state.culprit])
@@ -266,9 +263,7 @@ class Pool:
         position = self.state.culprit
         env_id = ids[position] if position < len(ids) else None
         if status == lib.NW_BAD_ACTION:
-            return ValueError(
-                f"bad action {actions[position]} for env {env_id}: actions are from 0 to {len(self.actions.keys) - 1}"
-            )
+            return bad_action(actions[position], self.actions.sizes, env_id)
         if status == lib.NW_BAD_ENV_ID:
             return ValueError(f"bad env id {env_id}: each env id must be from 0 to {len(self.cores) - 1}")
         if status == lib.NW_REPEATED_ENV_ID:

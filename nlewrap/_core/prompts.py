@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap._gamedata.symbols import DEFAULT, Symbols, read_symbols
-from nlewrap._native import check, ffi, lib
+from nlewrap._native import check, ffi, lib, text
+from nlewrap.commands import Question, QuestionKind
+from nlewrap.observations import Observation
 from nlewrap.prompt import Choice, Prompt, PromptKind
 
 _KINDS = {getattr(lib, f"NW_PROMPT_{kind.name}"): kind for kind in PromptKind}
@@ -88,3 +90,26 @@ def read_mask(handle: Any, keys: bytes) -> NDArray[np.bool_]:
     mask = np.empty(len(keys), np.bool_)
     check(lib.nw_env_action_mask(handle, keys, len(keys), ffi.from_buffer("bool[]", mask)))
     return mask
+
+
+def read_question(handle: Any) -> Question | None:
+    words = ffi.new("nw_question_words *")
+    check(lib.nw_env_question(handle, words))
+    if not words.kind:
+        return None
+    rows = range(words.option_count)
+    options, chosen = tuple(text(words.options[row]) for row in rows), tuple(row for row in rows if words.chosen[row])
+    return Question(QuestionKind(words.kind), text(words.text), options, chosen)
+
+
+def flat_mask(masks: Observation) -> NDArray[np.bool_]:
+    """The four parts' masks end to end, as MaskablePPO takes them. An argument is allowed if any verb allows it."""
+    cells = masks["cell_mask"]
+    arguments: list[Any] = [
+        masks["choice_mask"].any(-2),
+        masks["direction_mask"].any(-2),
+        cells.reshape(*cells.shape[:-2], -1),
+    ]
+    for part in arguments:
+        part[..., 0] |= ~part.any(-1)
+    return np.concatenate([masks["verb_mask"], *arguments], -1)

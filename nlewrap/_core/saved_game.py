@@ -26,6 +26,7 @@ _DIGEST_KEYS = (
     *("inv_glyphs", "inv_letters", "inv_oclasses", "inv_strs", "misc"),
 )
 _PAYMENT = dtype_of("nw_payment")
+_STEP_INPUT = np.dtype([("key", "u1"), ("code", "<u4")])
 _TIME_OF_DAY = re.compile(rb"\d\d:\d\d:\d\d")
 _spare_frames: list[ArraySet] = []  # making one costs more than the rest of a digest
 
@@ -50,10 +51,10 @@ def _by_step(native_payments: Any, steps: int) -> tuple[bytes, bytes]:
     return has_reward.tobytes(), rewards.tobytes()
 
 
-def _leading_sections(native_keys: Any, steps: int) -> dict[str, Any]:
-    entries = np.frombuffer(ffi.buffer(native_keys), dtype_of("nw_leading_key"))
-    sizes = np.bincount(entries["step"], minlength=steps).astype("<u2")
-    return {"leading_keys": entries["key"].astype(np.uint8).tobytes(), "leading_sizes": sizes.tobytes()}
+def _leading_sections(snapshot: Any, room: int, steps: int) -> dict[str, Any]:
+    keys, sizes = ffi.new("uint8_t[]", room), ffi.new("uint16_t[]", steps)
+    count = lib.nw_snapshot_leading_keys(snapshot, keys, sizes)
+    return {"leading_keys": ffi.buffer(keys)[:count], "leading_sizes": ffi.buffer(sizes)[:]}
 
 
 class SavedGame:
@@ -118,10 +119,10 @@ class SavedGame:
     def _own_inputs(self) -> EpisodeInputs:
         """All but the start."""
         native = lib.nw_snapshot_history(self.handle)
-        keys, changes = ffi.new("uint8_t[]", native.key_count), ffi.new("nw_change[]", native.change_count)
+        steps, changes = ffi.new("nw_step_input[]", native.key_count), ffi.new("nw_change[]", native.change_count)
         payments = ffi.new("nw_payment[]", native.payment_count)
-        leading = ffi.new("nw_leading_key[]", native.leading_key_count)
-        lib.nw_snapshot_inputs(self.handle, keys, leading, changes, payments)
+        lib.nw_snapshot_inputs(self.handle, steps, changes, payments)
+        inputs = np.frombuffer(ffi.buffer(steps), _STEP_INPUT)
         has_reward, rewards = _by_step(payments, native.key_count) if len(payments) else (b"", b"")
         return EpisodeInputs(
             setup=self.setup,
@@ -129,13 +130,14 @@ class SavedGame:
             wizkit=read_string(native.wizkit),
             seeds=Seeds._from_native(native.seeds),
             frozen_steps=native.frozen_steps,
-            keypresses=ffi.buffer(keys)[:],
+            keypresses=inputs["key"].tobytes(),
+            codes=inputs["code"].tobytes(),
             changes=tuple(
                 (change.position, Seeds._from_native(change.seeds) if change.is_reseed else self._task_in(change))
                 for change in changes
             ),
             has_stored_reward=has_reward,
             stored_rewards=rewards,
-            **(_leading_sections(leading, native.key_count) if len(leading) else {}),
+            **(_leading_sections(self.handle, native.leading_room, native.key_count) if native.leading_room else {}),
             level=source_in(native.level),
         )

@@ -1,6 +1,7 @@
 """Checks of arguments that several modules take."""
 
 import itertools
+import math
 import operator
 import reprlib
 from collections.abc import Mapping
@@ -67,14 +68,16 @@ def choice(name: str, value: Any, count: int) -> int:
     return integer(name, number, 0, count - 1)
 
 
-def choices(name: str, values: Any, count: int) -> NDArray[np.int64]:
-    """A contiguous row of `count` actions, under the rules of `choice`. The caller checks their range."""
+def choices(name: str, values: Any, *shape: int) -> NDArray[np.int64]:
+    """A contiguous array of actions, under the rules of `choice`. The caller checks their range."""
     array = as_array(name, values)
-    if array.dtype is _INT64 and array.shape == (count,) and array.strides == (8,):  # the usual case, quickly
+    if array.dtype is _INT64 and array.shape == shape and array.flags.c_contiguous:  # the usual case, quickly
         return array
     if array.dtype.kind in "fb" and _is_whole(array):
         array = array.astype(np.int64)
-    return integers(name, array, count)
+    if array.dtype.kind in "iu" and array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    return integers(name, array.ravel(), math.prod(shape)).reshape(shape)
 
 
 def integers(name: str, values: Any, count: int | None = None) -> NDArray[np.int64]:

@@ -23,6 +23,7 @@ from nlewrap._core.playback.player import Player
 from nlewrap._core.reading import key_layout, symbols_of
 from nlewrap._core.replays.replay_file import MAX_KEYS
 from nlewrap._core.reset import Reset
+from nlewrap._core.settings.actions import EVERY_KEY
 from nlewrap._registration import task_of
 from nlewrap._util.checks import integer
 from nlewrap.cli import _common
@@ -92,7 +93,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _make_env(task: _common.Task, settings: dict[str, Any], for_a_person: bool) -> NLE:
-    make, arguments = task_of(task.env_id)
+    make, arguments = task_of(task.env_id.replace("Commands", "Challenge"))  # the same game, by keys
     arguments.update(task.arguments, observation_keys=TERMINAL_KEYS, max_episode_steps=None, copy=False)
     if make is not NetHackChallenge:  # which has the whole keyboard, and refuses other actions
         if for_a_person:
@@ -125,6 +126,8 @@ def _resume(options: argparse.Namespace) -> tuple[Core, Sequence[int]]:
         if getattr(options, name) is not None:
             raise ValueError(f"--{name} is for a new game, so it can't go with --resume")
     replay = Replay.load(options.resume)
+    if replay._history.inputs.task.takes_commands:
+        raise ValueError(f"the steps in {options.resume} are commands, so keys can't be added to them")
     with engine_errors():
         player = Player(replay._history, TERMINAL_KEYS, copy=False)
         player.finish()
@@ -151,7 +154,7 @@ class _Session:
         self._save(self._path)  # a file that can't be written is found before there is a game to lose
         self._has_begun, saved_at = True, time.monotonic()
         for key in keys:
-            core.press(bytes([key]))
+            core.press(EVERY_KEY.read(key))
             if core.result.terminated or core.result.truncated:
                 return
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:

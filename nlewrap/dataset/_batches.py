@@ -29,6 +29,7 @@ class _Game:
     def __init__(self, file: GameFile, history: History, begins: int) -> None:
         self.file, self.history = file, history
         self.keypresses = np.frombuffer(history.inputs.keypresses, np.uint8)
+        self.actions = history.inputs.given_actions()
         self.begins, self.ends = begins, begins + len(self.keypresses)
         self.player: StepWriter | None = None  # its thread's
 
@@ -68,7 +69,8 @@ class Batches:
     ) -> None:
         self._histories, self._keys = verifier.passed(_with_steps(epochs), threads), keys
         self._rows, self._length = shape
-        self._arrays = FreshSteps(keys, crop, shape)
+        self._crop = crop
+        self._arrays: FreshSteps | None = None  # until the first game shows the shape of an action
         self._threads = [ThreadPoolExecutor(1, "nlewrap-replays") for _ in range(min(threads, self._rows))]
         self._stop = threading.Event()
         self._planned = 0  # steps of each row
@@ -106,6 +108,9 @@ class Batches:
     def _begin_batch(self) -> tuple[Observation, list[Future[None]]] | None:
         if not (runs := self._plan()):
             return None
+        self._arrays = self._arrays or FreshSteps(
+            self._keys, self._crop, (self._rows, self._length), runs[0].game.actions.shape[1:]
+        )
         batch, target = self._arrays.take()
         for name in STEP_COLUMNS:
             batch[name].fill(0)
@@ -125,6 +130,11 @@ class Batches:
         (game, row, start, stop), offset = run, self._planned - run.game.begins
         batch["gameids"][row, start:stop] = game.file.gameid
         batch["keypresses"][row, start:stop] = game.keypresses[offset + start : offset + stop]
+        if batch["actions"].ndim - game.actions.ndim != 1:
+            raise game.file.error(
+                ValueError("games of commands and games of keys can't share a batch: choose with gameids")
+            )
+        batch["actions"][row, start:stop] = game.actions[offset + start : offset + stop]
         if game.begins and offset + start == 0:
             batch["done"][row, start] = 1
         if game.ends == self._planned + stop:

@@ -14,6 +14,7 @@ import numpy as np
 
 from nlewrap._core.arrays import ArraySet
 from nlewrap._core.playback.step_writer import StepWriter, last_flags, step_arrays
+from nlewrap._core.settings.actions import Commands
 from nlewrap._core.ttyrecs.writer import Files
 from nlewrap._native.fields import Crop
 from nlewrap._native.keys import space_of
@@ -68,10 +69,15 @@ def write_minari(
     action_keys = range(_KEY_COUNT) if actions is None else [integer("a key", key, 0, 255) for key in actions]
     action_of = np.full(_KEY_COUNT, -1)
     action_of[action_keys[::-1]] = range(len(action_keys))[::-1]  # of two for one key, the first
-    spaces = {"observation_space": space_of(keys, crop), "action_space": gym.spaces.Discrete(len(action_keys))}
+    takes_commands = actions is None and games[0].load().inputs.task.takes_commands
+    action_space = Commands().space() if takes_commands else gym.spaces.Discrete(len(action_keys))
+    spaces = {"observation_space": space_of(keys, crop), "action_space": action_space}
 
     def episode(_: GameFile, player: StepWriter) -> Any:
-        pressed, length = np.frombuffer(player.history.inputs.keypresses, np.uint8), player.length
+        inputs, length = player.history.inputs, player.length
+        pressed = np.frombuffer(inputs.keypresses, np.uint8)
+        if inputs.task.takes_commands != takes_commands or (takes_commands and (inputs.given_actions() < 0).any()):
+            raise ValueError("a data set's actions must be all commands, with no actions argument, or all keys")
         if len(unknown := pressed[action_of[pressed] < 0]):
             raise ValueError(f"it presses the key {unknown[0]}, which is not among the actions")
         steps = step_arrays(keys, crop, (length + 1,))
@@ -81,7 +87,7 @@ def write_minari(
         is_last, (terminated, truncated) = np.arange(length) == length - 1, last_flags(player.history)
         return minari.data_collector.EpisodeBuffer(
             observations={key: steps.arrays[key] for key in keys},
-            actions=action_of[pressed],
+            actions=inputs.given_actions() if takes_commands else action_of[pressed],
             rewards=steps.arrays["rewards"][:length],
             terminations=is_last & terminated,
             truncations=is_last & truncated,

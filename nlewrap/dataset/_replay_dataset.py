@@ -35,7 +35,8 @@ _MAX_ROWS = 4096  # each has a game open
 class ReplayDataset(Versioned):
     """Iterates over dicts of `[batch_size, seq_length, ...]` arrays, which are the caller's to keep.
 
-    A step has the frame that was seen, "keypresses" for the key pressed on it, "rewards" for that key, and "gameids".
+    A step has the frame that was seen, "actions" for the index or the command given on it, "keypresses" for its
+    key, "rewards" for it, and "gameids".
     A game's last step is "terminated" or "truncated". Rows play games back to back, with "done" on the first step of
     each but a row's first. Once the games run out, a row is zeros in every key.
 
@@ -224,7 +225,8 @@ class ReplayDataset(Versioned):
 
         Args:
             dataset_id: Such as "nethack/bots-v0".
-            actions: An env's `actions`, to store indices into them. By default, an action is the key's byte.
+            actions: An env's `actions`, to store indices into them. By default, an action is the key's byte, or
+                the command.
             **arguments: For `minari.create_dataset_from_buffers`, such as `data_format` and `author`.
 
         Returns:

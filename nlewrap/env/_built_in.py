@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import gymnasium as gym
 
+from nlewrap._core.settings.actions import wants_commands
 from nlewrap._core.settings.settings import ENV_ARGUMENTS, Settings, signature_of
 from nlewrap._gamedata.actions import USEFUL_ACTIONS
 from nlewrap._util.pickling import Versioned
+from nlewrap.commands import COMMAND_KEYS
 from nlewrap.env._native import NativeEnv
 from nlewrap.game._inspection import OwnSignature
 from nlewrap.rules._overlay import laid_over
@@ -119,7 +121,8 @@ def settings_for(env: Any, values: Sequence[Any], named: dict[str, Any]) -> Sett
     known, owner = built_in_of(type(env)), type(env).__name__
     own_rules, in_python = named.pop("_own_rules", None), named.pop("_in_python", False)
     decided = {"default_options": named.pop("_default_options")} if "_default_options" in named else {}
-    given = known.defaults | decided | known.signature.bind(*values, **named).arguments
+    arguments = known.signature.bind(*values, **named).arguments
+    given = known.defaults | decided | arguments
     hooks, rules = overrides_of(env) & known.hooks, checked_rules(given.get("rules"))
     if (hooks or in_python) and rules is not None:
         what = f"overrides {', '.join(sorted(hooks))}" if hooks else "has a reward manager or blstats that it works out"
@@ -130,10 +133,17 @@ def settings_for(env: Any, values: Sequence[Any], named: dict[str, Any]) -> Sett
         rules = own_rules if rules is None else laid_over(own_rules, rules)
     if given.get("actions") is None:
         given["actions"] = USEFUL_ACTIONS
+    if takes_commands := wants_commands(given["actions"]):
+        if known.as_nle:
+            raise ValueError("`nlewrap run` has NLE's keys and no commands: use an id that begins with nlewrap/")
+        if answering := sorted(PROMPT_HOOKS & hooks):
+            raise TypeError(f"{owner} overrides {', '.join(answering)}, but commands answer the game's prompts")
+        if "observation_keys" not in arguments:
+            given["observation_keys"] = (*given["observation_keys"], *COMMAND_KEYS)
     return dataclasses.replace(
         Settings(**given),
         rules=rules,
         subclass=None if type(env) in BUILT_INS else owner,
         judged_in_python=bool(hooks or in_python),
-        answered_in_python=bool(hooks or in_python) and needs_answers(env, hooks),
+        answered_in_python=bool(hooks or in_python) and not takes_commands and needs_answers(env, hooks),
     )

@@ -58,10 +58,11 @@ class HookLoop:
     def step(self, action: Any) -> Step:
         env: Any = self._env()
         core, raw = self._core, env.nethack
-        action, keys = (action, core.actions.read(env.actions[action])[1]) if self.as_nle else core.actions.read(action)
+        given = core.actions.read(env.actions[action] if self.as_nle else action)
+        action = action if self.as_nle else given.action
         before = tuple([array.copy() for array in raw._frame()]) if self.as_nle else raw._frame()
         raw._latest_step = before, action
-        obs = core.press(keys)
+        obs = core.press(given)
         try:
             if not core.result.faulted:
                 return self._judged(env, before, action, obs)

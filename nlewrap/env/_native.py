@@ -22,10 +22,11 @@ from nlewrap._core.settings.settings import Settings
 from nlewrap._native.keys import space_of
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
+from nlewrap.commands import Question
 from nlewrap.env._resets import checked_reset_options, reset_for
 from nlewrap.env._starts import checked_starts
 from nlewrap.errors import EngineWarning
-from nlewrap.game._inspection import Inspection, one_thread_at_a_time
+from nlewrap.game._inspection import Inspection, Reading, one_thread_at_a_time
 from nlewrap.observations import Observation
 from nlewrap.replay import Snapshot
 from nlewrap.replay._replay import engine_error, engine_errors
@@ -63,11 +64,11 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
         self._play: Callable[[Any], Step] = core.step
         self.render_mode = settings.render_mode
         self.observation_space = space_of(core.setup.keys, core.setup.crop)
-        self.action_space = gym.spaces.Discrete(len(core.actions.keys))
+        self.action_space = core.actions.space()
 
     @property
-    def actions(self) -> Sequence[Action]:
-        """The key, or the string of keys, that each action presses. Setting it takes effect at once."""
+    def actions(self) -> Any:
+        """The key, or the string of keys, that each action presses, or "commands". Setting it takes effect at once."""
         return self._core.actions.given
 
     @actions.setter
@@ -154,7 +155,7 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
 
         Args:
             action: An index into `actions`, as a whole number of any type. Or a string of their keys as bytes, such
-                as b"20s", which is one step.
+                as b"20s", which is one step. With commands, it is a command, or a str that answers a question for text.
 
         Returns:
             The frame, the reward, `terminated`, `truncated` and an info. If NetHack itself fails, the episode is
@@ -178,6 +179,12 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
                 UserWarning,
             )
         return *step[:4], self._as_asked(step[4])
+
+    @Reading
+    @one_thread_at_a_time
+    def question(self) -> Question | None:
+        """The observations "question" and "options" in words, or None if the game is asking nothing."""
+        return self._core.question()
 
     @one_thread_at_a_time
     def observe_ending(self, *keys: str | Iterable[str], out: Any = None) -> Observation:

@@ -166,7 +166,7 @@ class Nethack(Drawing, Versioned):
     @one_thread_at_a_time
     def _press_raw(self, key: int) -> tuple[ObservationTuple, bool]:
         core = self._core
-        core.press(bytes([choice("key", key, 256)]), is_raw=True)
+        core.press(choice("key", key, 256))
         if core.result.faulted:
             raise engine_error(core.fault())
         return self._frame(), core.result.terminated

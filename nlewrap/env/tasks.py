@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from nlewrap._core.settings.actions import wants_commands
 from nlewrap._gamedata import actions as keys
 from nlewrap._gamedata.constants import GLYPH_CMAP_OFF, NLE_BL_DLEVEL, NLE_BL_DNUM, NLE_BL_GOLD, NLE_BL_TIME
 from nlewrap._gamedata.glyphs import glyph_is_pet
 from nlewrap._gamedata.options import NETHACKOPTIONS
-from nlewrap.env._built_in import built_in, refuse_idle
+from nlewrap.env._built_in import built_in, built_in_of, refuse_idle
 from nlewrap.env._hooks import Counter, stat_gain
 from nlewrap.env._nethack import ObservationTuple
 from nlewrap.env.base import DEFAULT_KEYS, NLE
@@ -186,9 +187,10 @@ class NetHackChallenge(NetHackScore):
     _no_progress_count: Any = Counter(lambda env: env.nethack._core.counters.idle_steps)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if "actions" in kwargs:
-            raise TypeError("NetHackChallenge takes no actions argument: its actions are the whole keyboard")
-        if kwargs.pop("wizard", False):
+        takes_commands = wants_commands(kwargs.get("actions", built_in_of(type(self)).defaults["actions"]))
+        if "actions" in kwargs and not takes_commands:
+            raise TypeError('the Challenge takes no actions argument but "commands": it has the whole keyboard')
+        if not takes_commands and kwargs.pop("wizard", False):
             refuse_idle(self, 'the Challenge has no wizard mode: use "NetHack-v0" for that')
         super().__init__(*args, **kwargs)
 

@@ -119,7 +119,8 @@ class Inspection(Versioned):
     def action_mask(self) -> NDArray[np.bool_]:
         """Returns, for each action, or in a `Game` for each of the 256 keys, whether the open prompt takes it.
 
-        All are true if there is no prompt, or if it takes none of them.
+        All are true if there is no prompt, or if it takes none of them. With commands it is the masks of the verb, the
+        choice, the direction and the cell, end to end, where an argument is allowed if any verb allows it.
         """
         return self._core.action_mask()
 

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from nlewrap._core.settings.actions import sizes_of
 from nlewrap._util.checks import choices, integer
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs, masked_options
@@ -18,7 +19,7 @@ from nlewrap.vector import NetHackVectorEnv
 with importing("TorchRL", "torchrl", "torchrl"):
     import torch
     from tensordict import TensorDict, TensorDictBase
-    from torchrl.data import Bounded, Categorical, Composite, Unbounded
+    from torchrl.data import Binary, Bounded, Categorical, Composite, MultiCategorical, Unbounded
     from torchrl.envs import EnvBase
 
 __all__ = ["NetHackEnv"]
@@ -28,7 +29,15 @@ _DONE_KEYS = ("done", "terminated", "truncated")
 _Arrays = dict[Any, NDArray[Any]]  # by their keys in a tensordict, each with a row for each env
 
 
-def _spec(box: Any) -> Bounded:
+def _action_spec(sizes: NDArray[np.int64], count: int, device: Any) -> Any:
+    if sizes.ndim:
+        return MultiCategorical(sizes.tolist(), device=device).expand(count, len(sizes))
+    return Categorical(int(sizes), [count], device)
+
+
+def _spec(box: Any) -> Any:
+    if box.dtype == bool:
+        return Binary(box.shape[-1], box.shape, dtype=torch.bool)
     low, high = torch.tensor(box.low), torch.tensor(box.high)
     return Bounded(low, high, low.shape, dtype=low.dtype)
 
@@ -52,8 +61,8 @@ def _flags(mask: torch.Tensor) -> NDArray[np.bool_]:
 class NetHackEnv(EnvBase):  # type: ignore[misc]
     """The native vector env as a TorchRL env of batch size `[num_envs]`.
 
-    Each observation key is an entry of the tensordict, and "action" is an index. TorchRL does the resets, so
-    "next" holds an episode's last frame. After `set_seed(s)`, env `i` gets `s + i` at its next reset.
+    Each observation key is an entry of the tensordict, and "action" is an index or a command. TorchRL does the
+    resets, so "next" holds an episode's last frame. After `set_seed(s)`, env `i` gets `s + i` at its next reset.
     An env that is stepped past its ending stays on that frame, with no more reward.
 
     The named parts of the rules' reward are entries under "reward_parts": the episode's sums at its last step, and 0
@@ -92,7 +101,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
         for key, blank in self._blank_infos.items():
             observation_spec[key] = Unbounded([count, 1], dtype=torch.from_numpy(blank).dtype)
         self.observation_spec = observation_spec if device is None else observation_spec.to(device)
-        self.action_spec = Categorical(len(envs.actions), [count], device)
+        self.action_spec = _action_spec(sizes_of(envs.single_action_space), count, device)
         self.reward_spec = Unbounded([count, 1], device, torch.float32)
         self.done_spec = Composite(
             {key: Categorical(2, [count, 1], device, torch.bool) for key in _DONE_KEYS}, shape=[count]
@@ -139,7 +148,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
             self._repeats, self._unpaid[:] = 0, 0
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        actions = choices("actions", tensordict["action"].numpy(force=True), self.vector_env.num_envs)
+        actions = choices("actions", tensordict["action"].numpy(force=True), *self.action_spec.shape)
         wanted = tensordict.get("_step", None)
         ids = np.arange(len(actions)) if wanted is None else _flags(wanted).nonzero()[0]
         self._forget_endings_if_games_changed()

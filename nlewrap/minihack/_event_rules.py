@@ -24,6 +24,7 @@ class _EventData(NamedTuple):
     repeatable: bool
     required: bool
     sufficient: bool
+    takes_commands: bool = False
 
 
 class ManagerData(NamedTuple):
@@ -48,29 +49,32 @@ _SUBJECTS: dict[type, Any] = {
 }
 
 
-def _data_of(part: Any, seen: set[int]) -> Any:
+def _data_of(part: Any, seen: set[int], takes_commands: bool) -> Any:
     kind = type(part)
     if id(part) in seen or any(map(callable, getattr(part, "__dict__", {}).values())):
         raise _NeedsPython  # what is used twice has one state for both uses
     seen.add(id(part))
     ends = bool(getattr(part, "terminal_required", False)), bool(getattr(part, "terminal_sufficient", False))
     if kind in _SUBJECTS:
-        return _EventData(kind, tuple(_SUBJECTS[kind](part)), part.reward, bool(part.repeatable), *ends)
+        return _EventData(kind, tuple(_SUBJECTS[kind](part)), part.reward, bool(part.repeatable), *ends, takes_commands)
     if kind is managers.GroupedRewardManager:
-        return ManagerData(kind, tuple(_data_of(one, seen) for one in part.reward_managers), 0, *ends)
+        return ManagerData(kind, tuple(_data_of(one, seen, takes_commands) for one in part.reward_managers), 0, *ends)
     if kind not in (managers.RewardManager, managers.SequentialRewardManager):
         raise _NeedsPython
     if any(function is not managers.stairs_reward_function for function in part.custom_reward_functions):
         raise _NeedsPython
     return ManagerData(
-        kind, tuple(_data_of(one, seen) for one in part.events), len(part.custom_reward_functions), *ends
+        kind,
+        tuple(_data_of(one, seen, takes_commands) for one in part.events),
+        len(part.custom_reward_functions),
+        *ends,
     )
 
 
-def data_of(manager: Any) -> ManagerData | None:
+def data_of(manager: Any, takes_commands: bool = False) -> ManagerData | None:
     """None if it has code of the user's."""
     try:
-        data: ManagerData = _data_of(manager, set())
+        data: ManagerData = _data_of(manager, set(), takes_commands)
     except _NeedsPython:
         return None
     return data
@@ -103,7 +107,10 @@ def _happens(event: _EventData, checked: Term | None) -> Term:
     asked, yes = r.pressed(event.subject[1]) & is_unseen, r.pressed("y")
     # Each `y` of an unbroken run confirms again.
     is_open = _latest_step(asked) >= r.maximum(_latest_step(~yes), 1) if event.repeatable else r.previous(asked)
-    return _both(checked, is_open & yes & ~asked if event.subject[1] == ord("y") else is_open & yes)
+    is_confirmed = is_open & yes & ~asked if event.subject[1] == ord("y") else is_open & yes
+    if event.takes_commands:
+        is_confirmed |= asked & _joined(operator.or_, (r.verb == int(one) for one in managers.VERBS_THAT_SAY_YES), 0)
+    return _both(checked, is_confirmed)
 
 
 def _new_since_last_step(count: Term) -> Term:

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from nlewrap._core.settings.actions import wants_commands
 from nlewrap._gamedata import actions
+from nlewrap.commands import COMMAND_KEYS
 from nlewrap.env._built_in import refuse_idle
 from nlewrap.minihack import reward_manager
 from nlewrap.minihack.level_generator import PATH_DAT_DIR
@@ -69,6 +71,10 @@ def with_settings(env: Any, class_name: str, given: dict[str, Any]) -> dict[str,
     )
     for name in fixed.keys() & given.keys():
         raise TypeError(f"{class_name} has its own {name}, so it takes no other")
+    if wants_commands(given.get("actions")):
+        forced.pop("actions", None)
+        if "observation_keys" in defaults:
+            defaults["observation_keys"] = (*defaults["observation_keys"], *COMMAND_KEYS)
     for name in forced.keys() & given.keys():
         if not np.array_equal(given[name], forced[name]):
             refuse_idle(env, f"{name} can't be changed: as in MiniHack, {class_name} has its own")

@@ -14,12 +14,14 @@ import numpy as np
 from nlewrap import rules as r
 from nlewrap._core.infos.keys import Info
 from nlewrap._core.levels import Supply
+from nlewrap._core.settings.actions import wants_commands
 from nlewrap._core.settings.options import checked, parse
 from nlewrap._gamedata import actions as keys
 from nlewrap._native.keys import checked_keys
 from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer, ordered
 from nlewrap._util.files import StrPath
+from nlewrap.commands import COMMAND_KEYS
 from nlewrap.env._built_in import built_in, built_in_of, overrides_of, refuse_idle
 from nlewrap.env._nethack import Nethack, ObservationTuple
 from nlewrap.env._resets import checked_reset_options
@@ -90,13 +92,13 @@ def _with_options(env: MiniHack, options: Any, autopickup: bool, pet: bool) -> d
     return {"options": [*options, *(option.text for option in parse(chosen) if option.name not in names)]}
 
 
-def _native_rules(env: MiniHack) -> Rules | None:
+def _native_rules(env: MiniHack, takes_commands: bool) -> Rules | None:
     """The task as rules, or None if it has a part that only Python can work out."""
     known, manager = built_in_of(type(env)), env.reward_manager
     rules: Rules = known.members["_rules_for"](env, None)  # which checks the numbers
     if manager is None or env.remove_alignment_blstats:
         return None if env.remove_alignment_blstats else rules
-    data = None if known.as_nle else _event_rules.data_of(manager)
+    data = None if known.as_nle else _event_rules.data_of(manager, takes_commands)
     try:
         return data and known.members["_rules_for"](env, _event_rules.reward_and_success(data))
     except ValueError as error:
@@ -196,6 +198,8 @@ class MiniHack(FrameQuestions, NetHackStaircase):
             if (reward_win, reward_lose) != (1, 0) and "_reward_fn" not in overrides_of(self):
                 refuse_idle(self, "a reward manager pays in place of reward_win and reward_lose: give one or the other")
         selected = checked_keys(ordered("observation_keys", observation_keys))
+        takes_commands = wants_commands(kwargs["actions"])
+        selected += COMMAND_KEYS * (takes_commands and observation_keys is MH_DEFAULT_OBS_KEYS)
         selected += ("glyphs_crop",) * ("pixel_crop" in selected and "glyphs_crop" not in selected)
 
         self.reward_win, self.reward_lose, self.reward_manager = reward_win, reward_lose, reward_manager
@@ -203,7 +207,7 @@ class MiniHack(FrameQuestions, NetHackStaircase):
         self._minihack_obs_keys = list(selected)
         crop = {"obs_crop_h": obs_crop_h, "obs_crop_w": obs_crop_w, "obs_crop_pad": obs_crop_pad}
         vars(self).update(crop)
-        rules = _native_rules(self)
+        rules = _native_rules(self, takes_commands)
         # MiniHack's hooks get all of NLE's default keys, in that order. Here the terminal's must be selected.
         first = [key for key in DEFAULT_KEYS if key in selected or key[:4] != "tty_" or built_in_of(type(self)).as_nle]
         kwargs |= crop | _with_options(self, options, autopickup, pet)

@@ -13,8 +13,11 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from nlewrap._gamedata.actions import Command
 from nlewrap._util.checks import integer, strings
+from nlewrap.commands import Verb
 from nlewrap.env._nethack import ObservationTuple
 from nlewrap.minihack._frozen import Freezable
 
@@ -34,6 +37,8 @@ __all__ = [
 
 # On an episode's first frame, the frame before and the action are None.
 RewardFunction = Callable[[Any, ObservationTuple | None, int | None, ObservationTuple], float]
+
+VERBS_THAT_SAY_YES = (Verb.PRAY, Verb.QUAFF_HERE, Verb.EAT_HERE, Verb.OFFER_HERE, Verb.LOOT, Verb.FORCE, Verb.TIP_HERE)
 
 
 class EventType(enum.IntEnum):
@@ -133,9 +138,11 @@ class LocActionEvent(Event):
         self, env: Any, previous_observation: ObservationTuple | None, action: int | None, observation: ObservationTuple
     ) -> float:
         """See `Event`."""
-        key = None if action is None else env.actions[action]
+        step = env.nethack._core.counters if isinstance(action, np.ndarray) else None  # of a command
+        key = None if action is None else env.actions[action] if step is None else step.key
         is_asked = key == self.action and not env.screen_contains(self.loc)
         is_confirmed = self.status and key == ord("y") and not is_asked
+        is_confirmed |= is_asked and step is not None and step.verb in VERBS_THAT_SAY_YES
         self.status = is_asked or is_confirmed
         return self._set_achieved() if is_confirmed else 0.0
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nlewrap._core.core import Fault
 from nlewrap._core.playback.player import Player
@@ -126,14 +128,38 @@ class Replay:
 
     @property
     def keys(self) -> bytes:
-        """The agent's key for each step, or the last of several. `env.unwrapped.actions.index(key)` is its action."""
+        """The agent's key for each step, or the last of several. `env.unwrapped.actions.index(key)` is its action.
+
+        For a command it is the key that NetHack usually has for it, or 0 if it was refused.
+        """
         return self._history.inputs.keypresses
 
     @property
     def key_strings(self) -> list[bytes]:
         """All of each step's keys, such as b"20s"."""
-        keys, ends = self._history.inputs.actions()
-        return [keys[first:end] for first, end in itertools.pairwise([0, *ends.tolist()])]
+        inputs = self._history.inputs
+        (keys, ends), is_command = inputs.actions(), (self.actions >= 0).all(-1) if inputs.task.takes_commands else None
+        stops = ends if is_command is None else ends - is_command  # a command's own key is not pressed
+        return [keys[first:stop] for first, stop in zip([0, *ends.tolist()], stops.tolist(), strict=False)]
+
+    @property
+    def actions(self) -> NDArray[np.int64]:
+        """Each step's index, or its command as a row of four. It is -1 for a raw key, and in older files of envs."""
+        return self._history.inputs.given_actions()
+
+    @property
+    def keystrokes(self) -> bytes:
+        """Every key that the game got, with those that the task pressed. It plays the episode to find them.
+
+        On NLE's `Nethack`, with the same seeds, clock and options, they play the same game.
+
+        Raises:
+            ValueError: If the episode began from a snapshot, as a start.
+        """
+        if self._history.inputs.start:
+            raise ValueError("the episode began from a snapshot, so its keys alone don't play it")
+        with engine_errors():
+            return Player(self._history, ()).keystrokes()
 
     @property
     def fault(self) -> str | None:

@@ -96,7 +96,7 @@ def play_seeds(
         return
     kept, current = frames if keep_steps else {}, [Trajectory(env_id, env_id, {}) for env_id in range(count)]
     stepper = Stepper(envs, ThroughputMeter(), kept, current, AutoresetMode.DISABLED)
-    with stepper.playing(StepTable.for_episodes(kept, count), policy, None) as signals:
+    with stepper.playing(StepTable.for_episodes(kept, stepper.action_shape, count), policy, None) as signals:
         while playing:
             stepper.go_on_with(ids := np.array(sorted(playing)), frames)
             while not stepper.ended:

@@ -13,6 +13,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from nlewrap._core.infos.keys import Info
+from nlewrap._core.settings.actions import bad_action, sizes_of
 from nlewrap._util.checks import choices
 from nlewrap.errors import CallOrderError, EngineWarning
 from nlewrap.observations import Observation
@@ -77,7 +78,11 @@ class Stepper:
         self.ended: list[Trajectory] = []
         self._faults: list[str] = []
         self._ending_count = 0
-        self._chosen = np.full(envs.num_envs, _NO_ACTION)  # each env's action, until its step is recorded
+        self._sizes = sizes_of(envs.single_action_space)
+        self.action_shape: tuple[int, ...] = self._sizes.shape
+        self._chosen = np.full(
+            (envs.num_envs, *self.action_shape), _NO_ACTION
+        )  # each env's action, until its step is recorded
         self._all_recorded = True  # false while a batch is half recorded
         self._latest: tuple[Ids, Observation] | None = None  # frames that can go to the policy without a copy
 
@@ -145,10 +150,10 @@ class Stepper:
         """Plays the steps that an error left unfinished, so that the policy is never asked twice about one frame."""
         if (self._chosen == _NO_ACTION).all():
             return
-        table = StepTable(self.frames, 1, np.zeros(len(self.current), np.int64))
+        table = StepTable(self.frames, self.action_shape, 1, np.zeros(len(self.current), np.int64))
         with self.playing(table, policy, None):
             self._receive(self._envs.in_flight)
-            self._step(np.flatnonzero(self._chosen != _NO_ACTION))
+            self._step(np.unique((self._chosen != _NO_ACTION).nonzero()[0]))
 
     def _check_untouched(self) -> None:
         if not self._all_recorded:
@@ -197,10 +202,10 @@ class Stepper:
         frames = latest[1] if latest is not None and is_latest else self._table.frames(self._table.cursor[ids])
         chosen = self._signals.allowing(self._envs.call_read_only, self._policy, frames, ids.copy())
         self._check_untouched()
-        actions, count = choices("the policy's actions", chosen, len(ids)), len(self._envs.actions)
-        if actions.view(np.uint64).max() >= count:  # here, since an action that is kept must be one that can be played
-            row = np.argmax(actions.view(np.uint64) >= count)
-            raise ValueError(f"bad action {actions[row]} for env {ids[row]}: actions are from 0 to {count - 1}")
+        actions = choices("the policy's actions", chosen, len(ids), *self.action_shape)
+        # Here, since an action that is kept must be one that can be played.
+        for row in (actions.view(np.uint64) >= self._sizes.view(np.uint64)).nonzero()[0]:
+            raise bad_action(actions[row], self._sizes, ids[row])
         self._chosen[ids] = actions
 
     def _step(self, ids: Ids) -> None:

@@ -104,12 +104,16 @@ class StepTable:
         successor: For each row of a block, the row for the frame that its step leads to.
     """
 
-    def __init__(self, frames: Observation, width: int, reserved: NDArray[np.int64]) -> None:
+    def __init__(
+        self, frames: Observation, action_shape: tuple[int, ...], width: int, reserved: NDArray[np.int64]
+    ) -> None:
         """Each env starts from its row of `frames`, after leaving `reserved` rows free."""
         count = len(reserved)
         self.width, self.size = width, count * width
         self.steps = StepArrays(
-            _zeros_like_rows(frames, self.size + count), np.zeros(self.size, np.int64), np.zeros(self.size)
+            _zeros_like_rows(frames, self.size + count),
+            np.zeros((self.size, *action_shape), np.int64),
+            np.zeros(self.size),
         )
         first_rows, spares = np.arange(count) * width, self.size + np.arange(count)
         self.successor = np.arange(1, self.size + 1)
@@ -120,10 +124,10 @@ class StepTable:
             array[self.cursor] = frames[key]
 
     @classmethod
-    def for_episodes(cls, frames: Observation, count: int) -> StepTable:
+    def for_episodes(cls, frames: Observation, action_shape: tuple[int, ...], count: int) -> StepTable:
         """A small table for episodes of any length. Each env's steps are copied out when its rows are full."""
         fitting = _EPISODE_TABLE_BYTES // (sum(array.nbytes for array in frames.values()) or 1)
-        return cls(frames, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(count, np.int64))
+        return cls(frames, action_shape, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(count, np.int64))
 
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
@@ -193,7 +197,7 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
             final_obs[key][index] = ending.frame[key]
     rollout = Rollout(
         obs=obs,
-        actions=table.steps.actions.reshape(count, width),
+        actions=table.steps.actions.reshape(count, width, *table.steps.actions.shape[1:]),
         rewards=table.steps.rewards.reshape(count, width),
         terminated=terminated,
         truncated=truncated,

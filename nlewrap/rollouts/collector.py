@@ -167,7 +167,7 @@ class Collector(Versioned):
         reserved = np.zeros(count, np.int64)
         for trajectory, segments in stepper.backlog.items():
             reserved[trajectory.env_id] += step_count(segments)
-        table = StepTable(stepper.frames, width, reserved)
+        table = StepTable(stepper.frames, stepper.action_shape, width, reserved)
         try:
             with stepper.playing(table, self.policy, batch_size):
                 ready = np.flatnonzero(table.cursor < table.size)
@@ -208,7 +208,7 @@ class Collector(Versioned):
         executor = _checked_executor(self.executor if executor is None else executor) or self._threads
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
         stepper.catch_up(self.policy)
-        table = StepTable.for_episodes(stepper.frames, self._envs.num_envs)
+        table = StepTable.for_episodes(stepper.frames, stepper.action_shape, self._envs.num_envs)
         try:
             episodes = self._play_episodes(n, table, jobs)
         finally:

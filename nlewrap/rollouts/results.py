@@ -43,7 +43,7 @@ class Rollout(Versioned):
     final_infos: list[dict[str, Any]]
 
     def __repr__(self) -> str:
-        return f"<Rollout of shape {self.actions.shape}: {self.lengths.sum()} steps, {len(self.final_infos)} endings>"
+        return f"<Rollout of shape {self.rewards.shape}: {self.lengths.sum()} steps, {len(self.final_infos)} endings>"
 
 
 @dataclass(eq=False, repr=False)

@@ -41,6 +41,7 @@ from nlewrap.rules._vocabulary import (
     top_line,
     total,
     underfoot,
+    verb,
     where,
 )
 
@@ -86,5 +87,6 @@ __all__ = [
     "top_line",
     "total",
     "underfoot",
+    "verb",
     "where",
 ]

@@ -14,7 +14,7 @@ from gymnasium.vector import AutoresetMode
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, given_as_out, zeroed_arrays
-from nlewrap._core.infos.keys import STEP_KEYS, Info
+from nlewrap._core.infos.keys import Info
 from nlewrap._core.infos.numeric import wants_numbers
 from nlewrap._core.levels import Supply
 from nlewrap._core.pool import Ids, Outcomes, Pool
@@ -125,8 +125,9 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self.render_mode = model.render_mode
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = model.observation_space
-        self.single_action_space = gym.spaces.Discrete(len(model.actions))
-        self.action_space = gym.spaces.MultiDiscrete([len(model.actions)] * count)  # `batch_space` would draw a sampler
+        self.single_action_space = (actions := self._pool.actions).space()
+        # `batch_space` would draw a sampler.
+        self.action_space = gym.spaces.MultiDiscrete(np.tile(actions.sizes, (count, *[1] * actions.sizes.ndim)))
         self.throughput = ThroughputMeter()
         self._make_what_is_not_copied()
 
@@ -246,7 +247,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         obs, outcomes = self._start_and_wait(resets)
         by_env, mask = np.zeros(self.num_envs, outcomes.dtype), np.zeros(self.num_envs, bool)
         by_env[resets.ids], mask[resets.ids] = outcomes, True
-        info = ordinary_infos({key: by_env[key].copy() for key in STEP_KEYS}, mask)
+        info = ordinary_infos(pool, {key: by_env[key].copy() for key in pool.step_keys}, mask)
         put(info, self.num_envs, {env_id: pool.cores[env_id].identity() for env_id in resets.ids.tolist()})
         return obs, self._as_asked(info, self.num_envs)
 
@@ -313,7 +314,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         """Steps every env, or some, and waits for them.
 
         Args:
-            actions: One for each env that steps, as whole numbers of any type. In a list, any may be a string of keys.
+            actions: One for each env that steps, as whole numbers of any type. In a list, any may be a string, as
+                the single env takes.
             env_ids: The envs to step. Their rows then come in this order, in new arrays.
             out: An array for each key, with a row for each env that steps, such as a slice of a rollout. The frames are
                 written there, and nowhere else.

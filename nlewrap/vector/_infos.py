@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos.keys import STEP_KEYS, STEP_KEYS_AND_MASKS, TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import TOTAL_KEYS, Info
 from nlewrap._core.infos.numeric import numeric_batch
 from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap.env._native import fault_info
@@ -38,9 +38,9 @@ def _entries(nested: Info, row: int) -> Info:
     return {key: values.item(row) for key, values in nested.items() if not key.startswith("_")}
 
 
-def ordinary_infos(columns: Any, mask: NDArray[np.bool_]) -> Info:
+def ordinary_infos(pool: Pool, columns: Any, mask: NDArray[np.bool_]) -> Info:
     """The keys that every env has at every step, from the members of outcomes. Their masks share one array."""
-    return dict.fromkeys(STEP_KEYS_AND_MASKS, mask) | {key: columns[key] for key in STEP_KEYS}
+    return dict.fromkeys(pool.step_keys_and_masks, mask) | {key: columns[key] for key in pool.step_keys}
 
 
 @functools.lru_cache(maxsize=32)
@@ -111,14 +111,14 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
 def with_only_numbers(info: Info, pool: Pool, size: int, has_finals: bool) -> Info:
     """With `has_finals`, "final_obs" becomes a batch of frames, which are zeros where no episode ended."""
     part_names = pool.cores[0].program.part_names
-    result = numeric_batch(info, size, part_names)
+    result = numeric_batch(info, size, part_names, pool.step_keys)
     if has_finals:
         ended = info.get("_final_obs", np.zeros(size, bool))
         frames = {key: np.zeros((size, *array.shape[1:]), array.dtype) for key, array in pool.finals.items()}
         for row in np.flatnonzero(ended):
             for key, frame in info["final_obs"][row].items():
                 frames[key][row] = frame
-        final_info = numeric_batch(info.get("final_info", {}), size, part_names)
+        final_info = numeric_batch(info.get("final_info", {}), size, part_names, pool.step_keys)
         result |= {"final_obs": frames, "_final_obs": ended, "final_info": final_info, "_final_info": ended}
     return result
 
@@ -129,9 +129,13 @@ def _move_to_final(
     frames = pool.finals.items()
     put(info, size, {row: {"final_obs": {key: all_[i].copy() for key, all_ in frames}} for row, i in env_ids.items()})
     info.update(final_info={}, _final_info=info["_final_obs"].copy())
-    put(info["final_info"], size, {row: {key: info[key][row] for key in STEP_KEYS} | endings[row] for row in env_ids})
+    put(
+        info["final_info"],
+        size,
+        {row: {key: info[key][row] for key in pool.step_keys} | endings[row] for row in env_ids},
+    )
     put(info["final_info"], size, {row: faults[row] for row in env_ids if row in faults})
     for row, env_id in env_ids.items():
         started = pool.cores[env_id].result
-        for key in STEP_KEYS:
+        for key in pool.step_keys:
             info[key][row] = getattr(started, key)

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.pool import Ids, Pool
+from nlewrap._core.prompts import flat_mask
 from nlewrap._core.reading import Situation, situation, symbols_of
 from nlewrap._gamedata.symbols import Symbols
 from nlewrap._util.calls import Claim, exclusive
 from nlewrap._util.pickling import Versioned
+from nlewrap.commands import MASK_KEYS, Question
 from nlewrap.env._nethack import Nethack
 from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation
@@ -46,7 +48,7 @@ _OF_ONE_ENV: dict[str, Callable[..., Any]] = {
     "observe_ending": lambda envs, core, *keys: core.observe_ending(keys),
 }
 # And those that the vector env has a method for, which gives a result for each env.
-_OF_ALL_ENVS = {"prompt": "get_prompts", "messages": "get_messages"} | {
+_OF_ALL_ENVS = {"prompt": "get_prompts", "question": "get_questions", "messages": "get_messages"} | {
     name: name for name in ("action_mask", "snapshot", "render")
 }
 _NO_OBJECTS = 'the native vector env has no Python object for each env; vectorization_mode="sync" or "async" has'
@@ -64,8 +66,8 @@ class VectorInspection(Versioned):
     render_mode: str | None
 
     @property
-    def actions(self) -> Sequence[int | bytes]:
-        """The key, or the string of keys, that each action presses."""
+    def actions(self) -> Any:
+        """The key, or the string of keys, that each action presses, or "commands"."""
         return self._pool.actions.given
 
     def _finish_interrupted_call(self) -> None:
@@ -121,9 +123,14 @@ class VectorInspection(Versioned):
         for core, text in [(core, core.checked_note(note)) for core, note in pairs if note is not None]:
             core.annotate(text)
 
-    @one_call_at_a_time
     def action_mask(self, env_ids: Any = None) -> NDArray[np.bool_]:
         """Returns the single env's `action_mask` for each env, as `[envs, actions]`."""
+        if self._pool.actions.are_commands:
+            return flat_mask(self.observe(MASK_KEYS, env_ids=env_ids))
+        return self._masks_of_keys(env_ids)
+
+    @one_call_at_a_time
+    def _masks_of_keys(self, env_ids: Any) -> NDArray[np.bool_]:
         self._finish_interrupted_call()
         return self._pool.action_masks(given_ids(self._pool, env_ids))
 
@@ -131,6 +138,11 @@ class VectorInspection(Versioned):
     def get_prompts(self, env_ids: Any = None) -> list[Prompt | None]:
         """Returns each env's open prompt, or None for one that has none."""
         return [self._pool.cores[env_id].prompt() for env_id in self._idle_ids(env_ids).tolist()]
+
+    @one_call_at_a_time
+    def get_questions(self, env_ids: Any = None) -> list[Question | None]:
+        """Returns each env's `question`."""
+        return [self._pool.cores[env_id].question() for env_id in self._idle_ids(env_ids).tolist()]
 
     @one_call_at_a_time
     def get_messages(self, env_ids: Any = None) -> list[list[str]]:

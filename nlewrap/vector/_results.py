@@ -47,7 +47,7 @@ class VectorResults(VectorInspection):
         columns = {name: column[: len(ids)] for name, column in pool.columns.take()[0].items()}
         for name, column in columns.items():
             column[...] = outcomes[name]
-        info = ordinary_infos(columns, pool.all_true[: len(ids)])
+        info = ordinary_infos(pool, columns, pool.all_true[: len(ids)])
         return self._finished(
             (obs, columns["reward"], columns["terminated"], columns["truncated"], info), warn, outcomes, ids
         )

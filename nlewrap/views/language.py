@@ -47,6 +47,8 @@ def _observation_text() -> gym.spaces.Text:
 
 def _naming(core: Core) -> tuple[dict[int, int], tuple[str, ...], _ActionText]:
     """The first action for each key, the actions' names and their space."""
+    if core.actions.are_commands:
+        raise ValueError("this wrapper presses keys, and the env takes commands")
     actions = {keys[0]: action for action, keys in reversed(core.actions.keys.items()) if len(keys) == 1}
     config = core.setup.config
     names = names_of(actions, first_key_layout(config), config.wizard)

@@ -36,8 +36,11 @@ def assemble(facts, keys):
 
 
 def take_apart(data):
-    facts, _, keys = zlib.decompress(data[48:]).partition(b"\n")
-    return json.loads(facts), keys
+    """Without the actions' codes, which a file of keys may lack."""
+    line, _, sections = zlib.decompress(data[48:]).partition(b"\n")
+    facts = json.loads(line)
+    codes = facts.get("sections", {}).pop("codes", 0)
+    return facts, sections[: len(sections) - codes]
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,7 @@ def record(folder, keys, env_id="NetHackScore", steps=120, num_envs=3, prepare=N
         actions = rng.integers(len(table), size=num_envs)
         seen, (obs, rewards, terminated, truncated, _) = obs, envs.step(actions)
         columns = {"keypresses": table[actions], "rewards": rewards, "terminated": terminated, "truncated": truncated}
+        columns["actions"] = actions
         for row, episode in enumerate(under_way):
             episode.append({key: array[row].copy() for key, array in (seen | columns).items()})
             if terminated[row] or truncated[row]:

@@ -28,7 +28,7 @@ def history_of(replay):
 def with_other_keys(replay, keys):
     """The replay with its checks, but other keys: a file that is sound and does not play as it says."""
     history = replay._history
-    return type(replay)._of(history._replace(inputs=history.inputs._replace(keypresses=keys)))
+    return type(replay)._of(history._replace(inputs=history.inputs._replace(keypresses=keys, codes=b"")))
 
 
 def pass_every_game(monkeypatch):

@@ -8,13 +8,14 @@ from typing import Any
 from nlewrap._core.infos.record import RECORD_KEYS, read_character, read_ending
 from nlewrap._gamedata import characters
 from nlewrap._native import steps, text
+from nlewrap.commands import Stop
 from nlewrap.rules import StepStatus
 
 Info = dict[str, Any]
 
 # At every step and reset. Each is a member of `nw_result`.
 STEP_KEYS = tuple(steps.STEP_KEYS.split())
-STEP_KEYS_AND_MASKS = [name for key in STEP_KEYS for name in (key, f"_{key}")]
+COMMAND_INFO_KEYS = tuple(steps.COMMAND_INFO_KEYS.split())  # which an env with commands adds
 TOTAL_KEYS = ("episode_return", "episode_length")
 FAULT_KEYS = ("engine_error", "replay")
 # What a vector env adds when an episode ends, and when one starts.
@@ -22,11 +23,22 @@ ENDING_KEYS = ("killer", *RECORD_KEYS, "reward_parts", *TOTAL_KEYS, *FAULT_KEYS)
 START_KEYS = (*characters.CODES, "seeds")
 
 STATUSES = {int(status): status for status in StepStatus}
+STOPS = {int(stop): stop for stop in Stop}
 
 
-def step_info(result: Any) -> Info:
+def step_keys(takes_commands: bool) -> tuple[str, ...]:
+    return STEP_KEYS + COMMAND_INFO_KEYS * takes_commands
+
+
+def with_masks(keys: Sequence[str]) -> list[str]:
+    return [name for key in keys for name in (key, f"_{key}")]
+
+
+def step_info(result: Any, takes_commands: bool) -> Info:
     """A single env's info, from its `nw_result`, as it is until the episode ends."""
-    info = {key: getattr(result, key) for key in STEP_KEYS}
+    info = {key: getattr(result, key) for key in step_keys(takes_commands)}
+    if takes_commands:
+        info["stopped"] = STOPS[info["stopped"]]
     return info | {"end_status": STATUSES.get(info["end_status"], info["end_status"]), "killer": None}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nlewrap._core.infos.keys import STEP_KEYS, Info
+from nlewrap._core.infos.keys import Info
 from nlewrap._core.infos.record import BIT_NAMES
 from nlewrap._native.structs import dtype_of
 
@@ -19,7 +19,7 @@ _BEFORE_THE_END: Info = {
     "engine_error": False,
     "start_index": -1,
 }
-_STEP_BLANKS: Info = {key: np.zeros((), dtype_of("nw_result")[key]) for key in STEP_KEYS}
+_RESULT = dtype_of("nw_result")
 _BEFORE_THE_END_IN_A_BATCH: Info = {"episode_return": 0.0, "episode_length": 0, "failed_starts": 0}
 
 
@@ -36,7 +36,7 @@ def _blanks(part_names: Sequence[str]) -> Info:
 def _number(key: str, value: Any) -> Any:
     if key in BIT_NAMES:
         return sum(1 << BIT_NAMES[key].index(name) for name in value)
-    return True if key == "engine_error" else int(value) if key == "end_status" else value
+    return True if key == "engine_error" else int(value) if key in ("end_status", "stopped") else value
 
 
 def numeric_info(info: Info, part_names: Sequence[str]) -> Info:
@@ -46,18 +46,19 @@ def numeric_info(info: Info, part_names: Sequence[str]) -> Info:
     return _blanks(part_names) | {key: value for key, value in given.items() if isinstance(value, numbers.Number)}
 
 
-def numeric_batch(info: Info, size: int, part_names: Sequence[str]) -> Info:
+def numeric_batch(info: Info, size: int, part_names: Sequence[str], step_keys: Sequence[str]) -> Info:
     """For a vector env. The masks still say which envs each key is about."""
     parts = info.get("reward_parts", {})
     given = info | {
         f"{mask}reward_{name}": parts[f"{mask}{name}"] for name in parts and part_names for mask in ("", "_")
     }
     result: Info = {}
-    for key, blank in (_STEP_BLANKS | _blanks(part_names) | _BEFORE_THE_END_IN_A_BATCH).items():
+    step_blanks = {key: np.zeros((), _RESULT[key]) for key in step_keys}
+    for key, blank in (step_blanks | _blanks(part_names) | _BEFORE_THE_END_IN_A_BATCH).items():
         values, mask = given.get(key), given.get(f"_{key}")
         if mask is None or values is None:
             values, mask = np.full(size, blank), np.zeros(size, bool)
-        elif key not in STEP_KEYS:
+        elif key not in step_blanks:
             values, found = np.full(size, blank), values
             values[mask] = [_number(key, value) for value in found[mask]]
         result[key], result[f"_{key}"] = values, mask if mask.flags.writeable else mask.copy()  # as PyTorch wants

@@ -13,13 +13,14 @@ from nlewrap._core.saved_game import SavedGame
 
 MOST_KEPT = 96  # about 30 MB
 _KEYS_APART = 64  # at least, since keeping one costs what several keys do
+_BYTES_A_STEP = {"keypresses": 1, "has_stored_reward": 1, "stored_rewards": 8, "leading_sizes": 2, "codes": 4}
 _kept: deque[tuple[Any, EpisodeInputs, SavedGame]] = deque(maxlen=MOST_KEPT)
 
 
 def _beginning(inputs: EpisodeInputs) -> Any:
     setup = inputs.setup
     given = inputs.task, inputs.wizkit, inputs.level, inputs.frozen_steps, inputs.start
-    return inputs.seeds, setup.config, setup.rules, given, bool(inputs.has_stored_reward), bool(inputs.leading_keys)
+    return inputs.seeds, setup.config, setup.rules, given, [bool(getattr(inputs, name)) for name in _BYTES_A_STEP]
 
 
 def _agree(first: EpisodeInputs, second: EpisodeInputs, position: int) -> bool:
@@ -30,7 +31,7 @@ def _agree(first: EpisodeInputs, second: EpisodeInputs, position: int) -> bool:
         and second.leading_keys.startswith(first.leading_keys[:ahead])
         and all(
             getattr(second, name).startswith(getattr(first, name)[: position * size])
-            for name, size in (("keypresses", 1), ("has_stored_reward", 1), ("stored_rewards", 8), ("leading_sizes", 2))
+            for name, size in _BYTES_A_STEP.items()
         )
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterable
@@ -55,7 +56,8 @@ class Player:
         # The arrays are kept beside the struct that points to them.
         pressed, ends = inputs.actions() if inputs.leading_keys else (inputs.keypresses, np.empty(0, np.uint32))
         self._arrays = [
-            ffi.from_buffer(one) for one in (pressed, ends, inputs.has_stored_reward, inputs.stored_rewards)
+            ffi.from_buffer(one)
+            for one in (pressed, ends, inputs.codes, inputs.has_stored_reward, inputs.stored_rewards)
         ]
         pointers = [ffi.cast("void *", one if len(one) else 0) for one in self._arrays]
         self._inputs = ffi.new("nw_replay_inputs *", pointers)
@@ -69,6 +71,7 @@ class Player:
     def _begin(self) -> None:
         inputs = self.history.inputs
         self.core.carry_over(inputs.wizkit, frozen_steps=inputs.frozen_steps)
+        check(lib.nw_env_set_task(self.core.handle, inputs.task.to_native()))
         self.position = 0
         self._changes_made = 0
         fields = self._reset.to_native() | {"may_end": self.history.verdict.terminated and not inputs.keypresses}
@@ -131,6 +134,22 @@ class Player:
         """The game as it is short of the end, without the notes of the steps to come."""
         self._set_notes(agent_notes.before(self.history.inputs.annotations, self.position))
         return self.core.save()
+
+    def keystrokes(self) -> bytes:
+        """Plays the whole episode, and returns every key that the game gets."""
+        inputs = self.history.inputs
+        count = 2 * (len(inputs.keypresses) + len(inputs.leading_keys)) + 256  # a guess, until it has been played
+        while True:
+            log = ffi.new("uint8_t[]", count)
+            lib.nw_env_log_keys(self.core.handle, log, count)
+            try:
+                with contextlib.suppress(Fault):
+                    self._begin()
+                    self.play_to(len(inputs.keypresses))
+            finally:
+                count = lib.nw_env_log_keys(self.core.handle, ffi.NULL, 0)
+            if count <= len(log):
+                return bytes(ffi.buffer(log, count))
 
     def finish(self) -> SavedGame:
         """Plays to the end, and checks that it is the recorded one."""

@@ -20,6 +20,7 @@ from nlewrap._native.fields import Crop
 # What a batch has besides its observations.
 STEP_COLUMNS = {
     "keypresses": np.uint8,
+    "actions": np.int64,
     "rewards": np.float64,
     "terminated": np.bool_,
     "truncated": np.bool_,
@@ -29,18 +30,27 @@ STEP_COLUMNS = {
 _KEYS_BETWEEN_WRITES = 512
 
 
-def step_arrays(keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...]) -> ArraySet:
+def step_arrays(
+    keys: tuple[str, ...], crop: Crop, shape: tuple[int, ...], action_shape: tuple[int, ...] = ()
+) -> ArraySet:
     """Not yet written."""
     target = ArraySet(empty_arrays(keys, crop, shape), crop)
     target.arrays.update({name: np.empty(shape, dtype) for name, dtype in STEP_COLUMNS.items()})
+    target.arrays["actions"] = np.empty(shape + action_shape, np.int64)
     return target
 
 
 class FreshSteps(FreshArrays):
     """`FreshArrays` with the `STEP_COLUMNS`."""
 
+    def __init__(
+        self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...], action_shape: tuple[int, ...]
+    ) -> None:
+        super().__init__(keys, crop, batch)
+        self._action_shape = action_shape
+
     def _new_set(self) -> ArraySet:
-        return step_arrays(self._keys, self._crop, self._batch)
+        return step_arrays(self._keys, self._crop, self._batch, self._action_shape)
 
 
 def last_flags(history: History) -> tuple[bool, bool]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from nlewrap._core.replays import agent_notes
 from nlewrap._core.replays.inputs import MAX_WIZKIT_LENGTH, RAW_KEY, EpisodeInputs, History, Setup, Verdict
+from nlewrap._core.settings.actions import checked_texts, commands_in
 from nlewrap._core.settings.config import Config, fast_paths_in_use
 from nlewrap._core.settings.task import INNER_SWITCHES, Task
 from nlewrap._gamedata import characters
@@ -23,6 +24,7 @@ from nlewrap._native import ENGINE, lib
 from nlewrap._native.fields import USUAL_CROP, fields_with
 from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import integer, strings
+from nlewrap.commands import SIZES, TEXTS, Stop
 from nlewrap.rules import Rules
 from nlewrap.seeds import Seeds
 
@@ -38,10 +40,10 @@ GAME_SWITCHES = ("wizard", "spawn_monsters", "fix_moon_phase", "terminal")
 GAME_FACTS = ("character", "options", "defaults", "rcfile", "descriptions", "data_files", "has_levels", *GAME_SWITCHES)
 TASK_FACTS = (
     *("penalty_mode", "penalty_step", "penalty_time"),
-    *("allow_all_yn_questions", "allow_all_modes", *INNER_SWITCHES),
+    *("allow_all_yn_questions", "allow_all_modes", "takes_commands", *INNER_SWITCHES),
 )
 LEADING_SECTIONS = ("leading_keys", "leading_sizes")
-SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS, "annotations")
+SECTIONS = ("keypresses", "has_stored_reward", "stored_rewards", *LEADING_SECTIONS, "annotations", "codes")
 _SEED_FACTS = tuple(field.name for field in dataclasses.fields(Seeds))
 
 
@@ -78,7 +80,12 @@ def task_facts(task: Task) -> dict[str, Any]:
 
 
 def task_from(facts: dict[str, Any]) -> Task:
-    facts = {"judged_in_python": False, "answered_in_python": False, "feels_next_level": True} | facts  # older ones
+    facts = {
+        "takes_commands": False,
+        "judged_in_python": False,
+        "answered_in_python": False,
+        "feels_next_level": True,
+    } | facts  # older ones
     return Task(facts["task"], **{name: facts[name] for name in TASK_FACTS})
 
 
@@ -130,16 +137,36 @@ def episodes_in(lineage: str) -> Iterator[EpisodeInputs]:
         start = hashlib.sha256((start + line).encode()).hexdigest()
 
 
+def _narrowed(codes: bytes) -> bytes:
+    """Each in as few bytes as hold them all."""
+    numbers = np.frombuffer(codes, "<u4")
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)).newbyteorder("<")).tobytes()
+
+
+def _widened(codes: bytes, steps: int) -> bytes:
+    if len(codes) not in (0, steps, 2 * steps, 4 * steps):
+        raise ValueError("the sizes of its sections don't add up")
+    return codes and np.frombuffer(codes, f"<u{len(codes) // steps}").astype("<u4").tobytes()
+
+
+def _check_commands(sections: dict[str, bytes]) -> None:
+    codes = np.frombuffer(sections["codes"], "<u4")
+    played = codes[np.frombuffer(sections["has_stored_reward"] or bytes(len(codes)), np.uint8) != RAW_KEY]
+    if (commands_in(played) >= SIZES).any() or (played >> lib.NW_CODE_STOP >= len(Stop)).any():
+        raise ValueError("it has a command that this nlewrap lacks")
+
+
 def encode(history: History, compress_from: int = 0) -> bytes:
     """A body of fewer than `compress_from` bytes is stored as it is, within the same zlib format."""
     inputs = history.inputs
-    sections = {name: getattr(inputs, name) for name in SECTIONS}
+    sections = {name: getattr(inputs, name) for name in SECTIONS} | {"codes": _narrowed(inputs.codes)}
     facts = {
         "engine": history.engine,
         **_input_facts(inputs),
         "subclass": inputs.setup.subclass,
         "observation_keys": inputs.setup.keys,
         "crop": inputs.setup.crop,
+        "texts": inputs.setup.texts if inputs.task.takes_commands else None,
         "frozen_steps": inputs.frozen_steps,
         "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
         "start": [json.loads(line) for line in inputs.start.splitlines()] or None,
@@ -217,7 +244,7 @@ def _sections(sizes: dict[str, Any], data: bytes) -> dict[str, bytes]:
     if start != len(data) or reward_sizes not in ((0, 0), (steps, 8 * steps)):
         raise ValueError("the sizes of its sections don't add up")
     agent_notes.check(sections["annotations"], steps)
-    return sections
+    return sections | {"codes": _widened(sections["codes"], steps)}
 
 
 def _changes(facts: dict[str, Any], steps: int) -> tuple[tuple[int, Seeds | Task], ...]:
@@ -227,7 +254,11 @@ def _changes(facts: dict[str, Any], steps: int) -> tuple[tuple[int, Seeds | Task
         for at, new in facts[name]:
             position = integer(f"a position in {name}", at, position, steps)
             changes.append((position, Seeds(**new) if name == "reseeds" else task_from(new)))
-    if any(new["task"] != facts["task"]["task"] for _, new in facts["task_changes"]):
+    if any(
+        new.get(name) != facts["task"].get(name)
+        for _, new in facts["task_changes"]
+        for name in ("task", "takes_commands")
+    ):
         raise ValueError("it changes to another task")
     return tuple(sorted(changes, key=lambda change: change[0]))
 
@@ -240,7 +271,11 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
     sizes = np.frombuffer(sections["leading_sizes"], "<u2")
     if len(sizes) not in (0, len(sections["keypresses"])) or sizes.sum() != len(sections["leading_keys"]):
         raise ValueError("the sizes of its actions don't add up")
-    integer("the number of keys in an action", int(sizes.max(initial=0)) + 1, 1, lib.NW_MAX_ACTION_KEYS)
+    most_keys = lib.NW_MAX_COMMAND_KEYS + 1 if task.takes_commands else lib.NW_MAX_ACTION_KEYS
+    integer("the number of keys in an action", int(sizes.max(initial=0)) + 1, 1, most_keys)
+    if task.takes_commands and sections["codes"]:
+        _check_commands(sections)
+    texts = TEXTS if facts.get("texts") is None else checked_texts(facts["texts"])
     observation_keys, crop = checked_keys(facts["observation_keys"]), checked_crop(*facts.get("crop", USUAL_CROP))
     if not config.terminal and any(fields_with(crop)[key].needs_terminal for key in observation_keys):
         raise ValueError("it has tty_* keys and no terminal")
@@ -248,7 +283,9 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
     if not isinstance(facts["level"], str if config.has_levels else type(None)):
         raise ValueError("its level does not go with its game")
     return EpisodeInputs(
-        setup=Setup(config, task.name, observation_keys, subclass=subclass or None, rules=rules, crop=crop),
+        setup=Setup(
+            config, task.name, observation_keys, subclass=subclass or None, rules=rules, crop=crop, texts=texts
+        ),
         task=task,
         wizkit=wizkit,
         seeds=Seeds(**facts["seeds"]),
@@ -266,6 +303,8 @@ def _history(facts: dict[str, Any], rest: bytes) -> History:
         raise _Unplayable(f"it was recorded on another engine, {engine[:200]!r}, and this is {ENGINE!r}")
     start = "".join(json.dumps(earlier) + "\n" for earlier in facts["start"] or ())
     inputs = _inputs(facts, _sections(facts["sections"], rest), start)
+    if inputs.task.takes_commands and inputs.keypresses and not inputs.codes:
+        raise ValueError("it lacks its commands")
     if any(earlier.setup.config.data_files != inputs.setup.config.data_files for earlier in episodes_in(start)):
         raise ValueError("its start has other data_files")
     verdict = Verdict(

@@ -39,7 +39,8 @@ class GameArguments:
 class EnvArguments(GameArguments):
     """Those that every env takes too."""
 
-    actions: Sequence[Action] | None = None  # every key
+    actions: Sequence[Action] | str | None = None  # every key
+    texts: Sequence[str] | None = None
     max_episode_steps: float | None = None
     allow_all_yn_questions: bool = False
     allow_all_modes: bool = False

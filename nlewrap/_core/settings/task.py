@@ -31,6 +31,7 @@ class Task:
     allow_all_modes: bool = False
     judged_in_python: bool = False  # hooks give its rewards and endings
     answered_in_python: bool = False  # and answer its prompts, with raw keys
+    takes_commands: bool = False
     feels_next_level: bool = False  # as in replays of formats 1 and 2; `nw_task` explains it
 
     def __post_init__(self) -> None:
@@ -44,7 +45,7 @@ class Task:
             if not math.isfinite(getattr(self, name)):
                 raise ValueError(f"{name} must be finite, not {getattr(self, name)!r}")
             vars(self)[name] = float(getattr(self, name))
-        for name in ("allow_all_yn_questions", "allow_all_modes", *INNER_SWITCHES):
+        for name in ("allow_all_yn_questions", "allow_all_modes", "takes_commands", *INNER_SWITCHES):
             vars(self)[name] = bool(getattr(self, name))
 
     def to_native(self) -> Any:
