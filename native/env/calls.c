@@ -249,7 +249,6 @@ const nw_counters *nw_env_counters(const nw_env *env) { return &env->episode.cou
 const double *nw_env_rule_memory(const nw_env *env) { return env->rule_memory; }
 const nw_seeds *nw_env_seeds(const nw_env *env) { return &env->episode.latest_seeds; }
 const nw_level *nw_env_level(const nw_env *env) { return env->episode.first.level; }
-int32_t nw_env_start_drawn(const nw_env *env) { return env->episode.first.start_drawn; }
 bool nw_env_has_start(const nw_env *env) { return env->episode.first.lineage; }
 const char *nw_env_fault(const nw_env *env) { return env->game->fault; }
 uint64_t nw_env_revision(const nw_env *env) { return env->revision; }
@@ -260,16 +259,22 @@ bool nw_env_in_normal_game(const nw_env *env) {
     return env->game->frame.in_play && env->game->status != NW_GAME_ENDED;
 }
 
-nw_character nw_env_character(const nw_env *env) {
+nw_identity nw_env_identity(const nw_env *env) {
     const nh_flags *flags = &env->game->flags;
-    return (nw_character){flags->role, flags->race, flags->gender, flags->alignment};
+    return (nw_identity){{flags->role, flags->race, flags->gender, flags->alignment},
+                         env->episode.first.seeds.core,
+                         env->episode.first.start_drawn};
 }
 
 void nw_env_episode_end(const nw_env *env, nw_episode_end *end) {
     bool faulted = env->episode.result.faulted;
     end->record = nw_record_of(env->game);
-    end->character = nw_env_character(env);
+    const nw_progress *progress = &env->episode.progress;
+    end->highest_experience_level = progress->highest_experience_level;
+    end->explored = (int32_t)progress->explored.sum;
+    end->reached = progress->reached;
+    end->identity = nw_env_identity(env);
     strcpy(end->killer, faulted ? "" : env->game->ending.killer);
     strcpy(end->fault, faulted ? env->game->fault : "");
-    memcpy(end->reward_parts, env->rule_memory, env->rules->part_count * sizeof(double));
+    memcpy(end->named_values, env->rule_memory, env->rules->named_count * sizeof(double));
 }

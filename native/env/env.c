@@ -31,6 +31,7 @@ static void report_frame(nw_env *env) {
     result->turns = stats[NW_STAT_TIME];
     result->depth = (int32_t)stats[NW_STAT_DEPTH];
     result->episode_length = env->episode.counters.steps;
+    nw_progress_follow(&env->episode.progress, env->game);
 }
 
 /* Rules read the frame that the agent gets, so a game that has ended must have been concluded. They
@@ -54,11 +55,12 @@ static void apply_limits(nw_env *env) {
     nw_result *result = &env->episode.result;
     const nw_counters *counters = &env->episode.counters;
     bool out_of_steps = counters->steps >= env->limits.max_episode_steps;
-    bool stuck = counters->idle_steps >= env->limits.no_progress_timeout;
+    bool stopped =
+        counters->idle_steps >= env->limits.no_progress_timeout || counters->is_ruled_truncated;
     result->over = result->terminated || result->truncated;
-    if (NW_UNLIKELY(out_of_steps || stuck) && !env->task.judged_in_python) {
+    if (NW_UNLIKELY(out_of_steps || stopped) && !env->task.judged_in_python) {
         truncate_episode(result);
-        result->over |= stuck || !env->limits.may_overrun;
+        result->over |= stopped || !env->limits.may_overrun;
     }
 }
 
@@ -146,19 +148,29 @@ static nw_seeds seeds_for(const nw_env *env, const nw_reset *reset, uint64_t *st
                                  : draw_seeds(env, reset, stream);
 }
 
-static nw_seeds next_seeds(nw_env *env, const nw_reset *reset) {
-    redraw_stream_after_fork(env);
-    nw_seeds seeds = seeds_for(env, reset, &env->stream);
-    env->has_next_seeds = false;
-    return seeds;
+/* How an episode will begin. */
+typedef struct {
+    nw_seeds seeds;
+    int32_t position; /* among the starts, or -1 */
+    const nw_start *start;
+} plan;
+
+/* For the next episode, or else for one after that, which nobody has given seeds. */
+static plan plan_for(const nw_env *env, const nw_reset *reset, uint64_t *stream, bool is_next) {
+    static const nw_start new_game;
+    const nw_starts *starts = is_next && reset->starts ? reset->starts : env->starts;
+    bool is_given = is_next && (reset->has_seeds || env->has_next_seeds);
+    nw_seeds seeds = is_next ? seeds_for(env, reset, stream) : draw_seeds(env, reset, stream);
+    int32_t position = starts ? nw_starts_draw(starts, &seeds, is_given) : -1;
+    const nw_start *start = position < 0 ? &new_game : nw_start_at(starts, position);
+    return (plan){start->has_seeds ? start->seeds : seeds, position, start};
 }
 
 void nw_env_foresee(nw_env *env, const nw_reset *reset, uint64_t *core_seeds, size_t count) {
     redraw_stream_after_fork(env);
     uint64_t stream = reset->has_stream_seed ? nw_stream_for(reset->stream_seed) : env->stream;
     for (size_t i = 0; i < count; i++)
-        core_seeds[i] =
-            i ? draw_seeds(env, reset, &stream).core : seeds_for(env, reset, &stream).core;
+        core_seeds[i] = plan_for(env, reset, &stream, !i).seeds.core;
 }
 
 bool nw_env_lacks_level(nw_env *env) {
@@ -169,11 +181,12 @@ bool nw_env_lacks_level(nw_env *env) {
     return !nw_level_for(env->levels, core_seed);
 }
 
-static void start_game(nw_env *env) {
+static void start_game(nw_env *env, nw_level *level) {
     nw_episode *episode = &env->episode;
     nw_game *game = env->game;
     nw_string_assign(&episode->first.wizkit, env->wizkit);
-    nw_level_assign(&episode->first.level, nw_level_for(env->levels, episode->first.seeds.core));
+    nw_level_assign(&episode->first.level,
+                    level ? level : nw_level_for(env->levels, episode->first.seeds.core));
     show_inputs_to_game(env);
     nw_game_start(game, &episode->first.seeds);
     if (NW_UNLIKELY(env->levels && !game->host.level)) /* the engine would make up a maze */
@@ -209,16 +222,19 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
     if (reset->levels)
         nw_levels_assign(&env->levels, reset->levels);
     nw_episode_clear(episode);
+    episode->progress = (nw_progress){0};
     episode->first.task = episode->task = env->task;
-    episode->first.seeds = next_seeds(env, reset);
 
-    const nw_starts *starts = reset->starts ? reset->starts : env->starts;
-    int32_t drawn = starts ? nw_starts_draw(starts, &episode->first.seeds) : -1;
-    episode->first.start_drawn = reset->starts ? -1 : drawn;
-    if (starts && nw_start_at(starts, drawn)->snapshot)
-        take_over_game(env, nw_start_at(starts, drawn), reset->may_end);
+    redraw_stream_after_fork(env);
+    plan next = plan_for(env, reset, &env->stream, true);
+    env->has_next_seeds = false;
+    episode->first.seeds = next.seeds;
+    episode->first.start_drawn =
+        reset->starts || !env->starts ? reset->start_number - 1 : next.position;
+    if (next.start->snapshot)
+        take_over_game(env, next.start, reset->may_end);
     else
-        start_game(env);
+        start_game(env, next.start->level);
     episode->latest_seeds = episode->first.seeds;
     episode->first.frozen_steps = episode->counters.frozen_steps;
     if (NW_UNLIKELY(env->starts_to_fail)) {
@@ -243,7 +259,8 @@ static void begin_episode(nw_env *env, const nw_reset *reset) {
  * the very step that this env would have truncated comes back truncated. */
 static bool stays_truncated(const nw_env *env, const nw_episode *episode) {
     return episode->result.truncated && !env->task.judged_in_python &&
-           (episode->counters.steps == env->limits.max_episode_steps ||
+           (episode->counters.is_ruled_truncated ||
+            episode->counters.steps == env->limits.max_episode_steps ||
             episode->counters.idle_steps == env->limits.no_progress_timeout);
 }
 

@@ -3,6 +3,7 @@
 
 #include "env/journal.h"
 #include "env/levels.h"
+#include "tasks/progress.h"
 
 typedef struct {
     nw_result result;
@@ -28,6 +29,7 @@ typedef struct {
     nw_journal changes, payments;
 
     nw_journal annotations;
+    nw_progress progress;
 } nw_episode;
 
 typedef struct {

@@ -48,6 +48,7 @@ nw_history nw_snapshot_history(const nw_snapshot *snapshot) {
         .task = episode->first.task,
         .wizkit = episode->first.wizkit,
         .lineage = episode->first.lineage,
+        .start_index = episode->first.start_drawn,
         .level = episode->first.level,
         .seeds = episode->first.seeds,
         .frozen_steps = episode->first.frozen_steps,

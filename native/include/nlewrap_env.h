@@ -72,6 +72,7 @@ typedef struct {
     int32_t verb;         /* the same, for a command that was not refused */
     int32_t ruled_status; /* the end status that the rules gave the latest frame */
     bool at_step_limit;   /* the latest step reached it, or is past it */
+    bool is_ruled_truncated;
 } nw_counters;
 
 /* `config` and `rules` must outlive the env. So must `seed_pool`, which unless it is empty has the
@@ -149,7 +150,8 @@ typedef struct {
     nw_seeds seeds;        /* with a snapshot, they leave the game's clock as it is */
     uint64_t stream_seed;  /* restarts the stream */
     bool has_seeds, has_stream_seed;
-    bool may_end; /* before the first step, as an old replay's episode could */
+    int32_t start_number; /* for a replay: one more than the `start_index` to tell */
+    bool may_end;         /* before the first step, as an old replay's episode could */
 } nw_reset;
 
 /* Begins or resumes an episode. After NW_FAULT and NW_BAD_OPTION, the old one is gone. */
@@ -230,6 +232,13 @@ typedef struct {
     int32_t role, race, gender, alignment;
 } nw_character;
 
+/* Which game an episode is. */
+typedef struct {
+    nw_character character;
+    uint64_t core_seed;  /* that it began with */
+    int32_t start_index; /* among the env's starts, or -1 */
+} nw_identity;
+
 /* What NetHack's own record says of a game. For one that goes on, it is as if the player quit. */
 typedef struct {
     int64_t points;
@@ -239,19 +248,21 @@ typedef struct {
     char helpless[68];               /* what the hero was doing, if that kept them from moving */
 } nw_record;
 
-enum { NW_MAX_REWARD_PARTS = 32 };
+enum { NW_MAX_REWARD_PARTS = 32, NW_MAX_METRICS = 32 };
 
 /* What an episode's last info tells. */
 typedef struct {
     nw_record record;
-    nw_character character;
+    int32_t highest_experience_level, explored;
+    uint32_t reached; /* a bit each for the Mines, Minetown and Sokoban */
+    nw_identity identity;
     char killer[NW_MESSAGE_SIZE]; /* empty while the game goes on */
     char fault[NW_MESSAGE_SIZE];
-    double reward_parts[NW_MAX_REWARD_PARTS];
+    double named_values[NW_MAX_REWARD_PARTS + NW_MAX_METRICS]; /* of the rules */
 } nw_episode_end;
 
 void nw_env_episode_end(const nw_env *env, nw_episode_end *end);
-nw_character nw_env_character(const nw_env *env);
+nw_identity nw_env_identity(const nw_env *env);
 uint64_t nw_env_revision(const nw_env *env); /* counts starts, steps and reseedings */
 bool nw_env_has_game(const nw_env *env);
 bool nw_env_in_normal_game(const nw_env *env);
@@ -265,6 +276,7 @@ typedef struct {
     nw_string *wizkit;
     const nw_level *level; /* or NULL */
     nw_string *lineage;    /* of its start, or NULL */
+    int32_t start_index;
     nw_seeds seeds;
     int64_t frozen_steps; /* carried over from the episode before */
     nw_verdict verdict;

@@ -34,11 +34,13 @@ struct nw_rules {
     const double *constants;
     const char *data;
     uint16_t instruction_count, constant_count;
-    uint16_t reward, succeeded, failed; /* the values that are the results */
-    uint16_t part_count;
+    uint16_t reward, succeeded, failed, truncated; /* the values that are the results */
+    uint16_t part_count, named_count;
     uint32_t memory_slots;
     bool reads_descriptions, reads_step_limit;
-    uint16_t parts[NW_MAX_REWARD_PARTS]; /* the first slots of the memory sum these values */
+    /* The reward's parts, whose sums are the first slots of the memory, and then the metrics, whose
+     * latest values are the next. */
+    uint16_t named[NW_MAX_REWARD_PARTS + NW_MAX_METRICS];
 };
 
 /* The memory of an env's rules. It stays at the same address for the env's life. */

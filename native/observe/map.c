@@ -16,6 +16,7 @@ void nw_map_clear(nw_game *game) {
     nw_frame *frame = &game->frame;
     for (int cell = 0; cell < NW_MAP_CELLS; cell++)
         frame->glyphs[cell] = NH_GLYPH_STONE;
+    frame->known_cells = 0;
     memset(frame->chars, ' ', sizeof frame->chars);
     memset(frame->colors, 0, sizeof frame->colors);
     memset(frame->specials, 0, sizeof frame->specials);
@@ -39,6 +40,11 @@ void nw_map_describe(nw_game *game, int x, int y, char text[NW_TEXT_SIZE]) {
     memset(text + length, 0, NW_TEXT_SIZE - length);
 }
 
+static inline void set_glyph(nw_frame *frame, int cell, int glyph) {
+    frame->known_cells += (glyph != NH_GLYPH_STONE) - (frame->glyphs[cell] != NH_GLYPH_STONE);
+    frame->glyphs[cell] = glyph;
+}
+
 void nw_map_draw(nw_game *game, int x, int y, int glyph) {
     nw_frame *frame = &game->frame;
     int cell = nw_cell_at(x, y), symbol, color;
@@ -48,7 +54,7 @@ void nw_map_draw(nw_game *game, int x, int y, int glyph) {
     NH(game, mapglyph)(glyph, &symbol, &color, &special, x, y, 0);
     if (color == NH_BLACK && glyph != NH_GLYPH_STONE) /* what a terminal shows for black */
         color = game->iflags.dark_gray ? NH_BRIGHT : NH_BLUE;
-    frame->glyphs[cell] = nw_glyph_as_seen(game, glyph);
+    set_glyph(frame, cell, nw_glyph_as_seen(game, glyph));
     frame->chars[cell] = symbol;
     frame->colors[cell] = color;
     frame->specials[cell] = special;
@@ -76,7 +82,7 @@ int nw_map_draw_cells(nw_game *game, const nw_cells *cells, const uint16_t *glyp
         if (is_common && first_of_kind[kind]) {
             nw_note_path(game, NW_FAST_SYMBOLS);
             int model = first_of_kind[kind] - 1;
-            frame->glyphs[cell] = glyphs[cell];
+            set_glyph(frame, cell, glyphs[cell]);
             frame->chars[cell] = frame->chars[model];
             frame->colors[cell] = frame->colors[model];
             frame->specials[cell] = frame->specials[model];

@@ -124,10 +124,16 @@ void nw_pool_free(nw_pool *pool) {
 
 /* ---- Checking ---- */
 
-static nw_status check_idle(const nw_pool *pool, int64_t id) {
+/* An idle env also gets the pool's starts here, since they decide which levels it will need. */
+static nw_status check_idle(nw_pool *pool, int64_t id) {
     if (id < 0 || id >= pool->env_count)
         return NW_BAD_ENV_ID;
-    switch (pool->env_states[id].state) {
+    nw_env_state *env = &pool->env_states[id];
+    if (NW_UNLIKELY(env->has_old_starts) && env->state == NW_ENV_IDLE) {
+        nw_starts_assign(&pool->envs[id]->starts, pool->starts);
+        env->has_old_starts = false;
+    }
+    switch (env->state) {
     case NW_ENV_IDLE: return NW_OK;
     case NW_ENV_CHECKED: return NW_REPEATED_ENV_ID;
     default: return NW_ENV_IN_FLIGHT;
@@ -160,7 +166,7 @@ static bool code_at(const nw_pool *pool, const nw_batch *batch, int32_t position
     return (uint64_t)batch->actions[position] < (uint64_t)pool->action_count;
 }
 
-static nw_status check_job(const nw_pool *pool, const nw_batch *batch, int32_t position) {
+static nw_status check_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
     int64_t id = id_at(batch, position);
     nw_status status = check_idle(pool, id);
     if (status != NW_OK || batch->command != NW_STEP)
@@ -218,10 +224,6 @@ static void stage(nw_pool *pool, nw_job job, int32_t position) {
     env->state = NW_ENV_SENT;
     env->position = position;
     env->job = job;
-    if (NW_UNLIKELY(env->has_old_starts)) {
-        nw_starts_assign(&pool->envs[job.env]->starts, pool->starts);
-        env->has_old_starts = false;
-    }
     pool->state.in_flight++;
 }
 

@@ -282,6 +282,7 @@ typedef union {
     AT(4, int8_t dz);
     AT(10, nh_level_id where);
     AT(24, int32_t level);
+    AT(28, int32_t highest_level);
     AT(32, uint32_t turns_trapped);
     AT(36, uint32_t trap_kind);
     AT(40, char rooms[5]);
@@ -446,9 +447,16 @@ typedef union {
     AT(4, nh_level_id rogue);
     AT(8, nh_level_id castle);
     AT(38, nh_level_id astral);
+    AT(41, int8_t sokoban_dungeon);
+    AT(42, int8_t mines_dungeon);
     AT(43, int8_t quest_dungeon);
     AT(50, nh_level_id fort);
 } nh_special_levels;
+typedef struct nh_special_level {
+    struct nh_special_level *next;
+    nh_level_id where;
+    char name[15];
+} nh_special_level;
 
 typedef union {
     SIZE(4144);

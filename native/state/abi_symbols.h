@@ -44,6 +44,7 @@
     X(nh_window *, wins, [20])                        \
     X(char, toplines, [300])                          \
     X(nh_role, urole, )                               \
+    X(nh_special_level *, sp_levchn, )                \
     X(nh_dungeon, dungeons, [16])                     \
     X(nh_terminal_size, tc_gbl_data, )                \
     X(char *, fqn_prefix, [10])                       \

@@ -120,6 +120,7 @@ typedef struct {
     int64_t blstats[NW_STAT_COUNT];
     char message[NH_LINE_SIZE + 1];
 
+    int16_t known_cells; /* how many of the glyphs are not solid rock */
     nw_cells drawn;
     int16_t glyphs[NW_MAP_CELLS];
     uint16_t drawn_as[NW_MAP_CELLS];

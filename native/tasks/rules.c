@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "tasks/progress.h"
 #include "tasks/sight.h"
 
 /* The engine's codes for an ending begin with the ways to die, of which this is the last. */
@@ -14,11 +15,6 @@ enum { GENOCIDED = 10 };
 
 typedef struct {
 } nothing;
-
-typedef struct {
-    int64_t sum;
-    int16_t counts[NW_RULE_DUNGEONS][NW_RULE_LEVELS];
-} level_counts;
 
 const nw_term *nw_terms(void) {
 #define X(name, operands, argument, type, value) \
@@ -53,17 +49,6 @@ static inline double gain(double *highest, double now, bool is_first) {
 static inline bool after(double *met, double a, double b) {
     *met += *met == 0 ? a != 0 : *met == 1 && b != 0;
     return *met == 2;
-}
-
-/* The sum of a count of cells, as it last was on each level. */
-static double sum_over_levels(level_counts *levels, double count, const nw_frame *frame) {
-    if (frame->in_play) {
-        uint64_t dungeon = frame->blstats[NW_STAT_DUNGEON] & (NW_RULE_DUNGEONS - 1);
-        uint64_t level = frame->blstats[NW_STAT_DUNGEON_LEVEL] & (NW_RULE_LEVELS - 1);
-        levels->sum += (int16_t)count - levels->counts[dungeon][level];
-        levels->counts[dungeon][level] = (int16_t)count;
-    }
-    return (double)levels->sum;
 }
 
 static inline double carrying(double *count, const nw_game *game, const char *text, bool is_first) {
@@ -113,8 +98,12 @@ nw_ruling nw_rules_run(const nw_rules *rules, double *memory, const nw_game *gam
     for (unsigned i = 0; i < rules->instruction_count; i++)
         results[i] = evaluate(rules, &rules->instructions[i], values, memory, game, step);
     for (unsigned i = 0; step->steps && i < rules->part_count; i++)
-        memory[i] += values[rules->parts[i]];
-    return (nw_ruling){values[rules->reward], values[rules->failed] != 0      ? NW_DEATH
-                                              : values[rules->succeeded] != 0 ? NW_SUCCESS
-                                                                              : NW_RUNNING};
+        memory[i] += values[rules->named[i]];
+    for (unsigned i = rules->part_count; i < rules->named_count; i++)
+        memory[i] = values[rules->named[i]];
+    return (nw_ruling){values[rules->reward],
+                       values[rules->failed] != 0      ? NW_DEATH
+                       : values[rules->succeeded] != 0 ? NW_SUCCESS
+                                                       : NW_RUNNING,
+                       step->steps && values[rules->truncated] != 0};
 }

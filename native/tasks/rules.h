@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     double reward;
     int32_t end_status; /* NW_RUNNING, NW_DEATH or NW_SUCCESS */
+    bool truncates;
 } nw_ruling;
 
 /* Runs the program on the game's frame. Call it once for each frame, before that is published, and

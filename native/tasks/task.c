@@ -147,12 +147,13 @@ double nw_task_run_rules(const nw_task *task, const nw_rules *rules, double *mem
                           counters->time_penalty, counters->at_step_limit,
                           task->feels_next_level, task->takes_commands && counters->steps,
                           counters->verb};
-    nw_ruling ruling = {0, NW_RUNNING};
+    nw_ruling ruling = {0, NW_RUNNING, false};
     if (NW_UNLIKELY(!counters->steps))
         memset(memory, 0, rules->memory_slots * sizeof *memory);
     if (game->status != NW_GAME_FAULTED) /* a fault may have left anything in the frame */
         ruling = nw_rules_run(rules, memory, game, &step);
     counters->ruled_status = ruling.end_status;
+    counters->is_ruled_truncated = ruling.truncates;
     return ruling.reward;
 }
 

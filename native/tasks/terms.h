@@ -4,7 +4,7 @@
  * from frame to frame, and its value. The value can use the operands `a`, `b` and `c`, the argument
  * `data`, `game`, `frame`, `step`, `is_first`, and `kept`, which points to the term's own memory.
  * That is all zeros on the first frame. A value that uses `kept` without having declared its type
- * does not compile. The functions are in rules.c and sight.c. */
+ * does not compile. The functions are in rules.c, progress.h and sight.c. */
 #pragma once
 
 /* clang-format off */
@@ -36,7 +36,7 @@
     X(PREVIOUS,  1, NONE, double, previous(kept, a, is_first)) \
     X(FIRST,     1, NONE, double, is_first ? *kept = a : *kept) \
     X(AFTER,     2, NONE, double, !is_first && after(kept, a, b)) \
-    X(SUM_OVER_LEVELS, 1, NONE, level_counts, sum_over_levels(kept, a, frame)) \
+    X(SUM_OVER_LEVELS, 1, NONE, nw_level_counts, (double)nw_sum_over_levels(kept, (int16_t)a, frame)) \
     /* The step and the hero */ \
     X(STAT,           0, STAT, nothing, frame->in_play ? (double)frame->blstats[it->data] : 0) \
     X(NUTRITION,      0, NONE, nothing, frame->internal.nutrition) \

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nlewrap._core.arrays import ArraySet, arrays_to_observe
 from nlewrap._core.infos.keys import Info, read_outcome
-from nlewrap._core.infos.record import read_character, read_ending
+from nlewrap._core.infos.record import read_ending, read_identity
 from nlewrap._core.prompts import flat_mask, read_mask, read_messages, read_prompt, read_question
 from nlewrap._core.replays.inputs import Setup
 from nlewrap._core.settings.actions import Actions
@@ -136,11 +136,7 @@ class ReadOnlyCore:
     def identity(self) -> dict[str, Any]:
         """What a reset tells of the new episode."""
         handle = self.handle
-        identity = read_character(lib.nw_env_character(handle)) | {
-            "seeds": Seeds._from_native(lib.nw_env_seeds(handle))
-        }
-        drawn = lib.nw_env_start_drawn(handle)
-        return identity if drawn < 0 else identity | {"start_index": drawn}
+        return read_identity(lib.nw_env_identity(handle)) | {"seeds": Seeds._from_native(lib.nw_env_seeds(handle))}
 
     def _episode_end(self) -> Any:
         check(lib.NW_OK if self.has_game else lib.NW_NOT_STARTED)
@@ -150,7 +146,7 @@ class ReadOnlyCore:
 
     def ending(self) -> Info:
         """What an episode's last info adds. While the game goes on, the record is as if the player quit."""
-        return read_ending(self._episode_end(), self.program.part_names)
+        return read_ending(self._episode_end(), self.program.names)
 
     def outcome(self) -> Info:
-        return read_outcome(self.result, self._episode_end(), self.program.part_names)
+        return read_outcome(self.result, self._episode_end(), self.program.names)

@@ -376,7 +376,7 @@ class Pool:
     def ending(self, env_id: int) -> Info:
         """What the last info adds, for the env's latest episode that ended."""
         handle = self.handle
-        return read_ending(lib.nw_pool_episode_end(handle, env_id), self.cores[env_id].program.part_names)
+        return read_ending(lib.nw_pool_episode_end(handle, env_id), self.cores[env_id].program.names)
 
     def fault(self, env_id: int) -> Fault:
         """For an env whose outcome is `faulted`. Only the first call has the episode."""

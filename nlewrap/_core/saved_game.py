@@ -113,7 +113,9 @@ class SavedGame:
 
     def history(self, fault: str | None = None) -> History:
         native = lib.nw_snapshot_history(self.handle)
-        inputs = self._own_inputs()._replace(start=read_string(native.lineage), annotations=self._annotations())
+        inputs = self._own_inputs()._replace(
+            start=read_string(native.lineage), start_index=native.start_index, annotations=self._annotations()
+        )
         return History(ENGINE, inputs, Verdict.of(native.verdict), self.digest() if fault is None else None, fault)
 
     def _own_inputs(self) -> EpisodeInputs:

@@ -1,4 +1,4 @@
-"""Saved games from which new episodes begin. Users know them as starts."""
+"""Starts: the saved games, seeds and levels from which episodes draw how they begin."""
 
 from __future__ import annotations
 
@@ -6,28 +6,46 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nlewrap._core.saved_game import SavedGame
 from nlewrap._core.settings.config import Config, native_config
 from nlewrap._native import check, ffi, lib
 from nlewrap._util.pickling import builders, reduced
+from nlewrap.levels import Level
+from nlewrap.seeds import Seeds
 
 MAX_STARTS = 1_000_000
 
 
-class Starts:
-    """Immutable. Each game has passed `check_can_begin` and has the env's terminal, and None is a new game."""
+Start = SavedGame | Seeds | Level | None
 
-    def __init__(self, games: Sequence[SavedGame | None], weights: Sequence[float] = (1.0,)) -> None:
-        self.games, self.weights = tuple(games), tuple(weights)
-        totals = np.cumsum(self.weights)
-        entries = [
-            {"bound": bound} | ({} if game is None else {"snapshot": game.handle, "lineage": game.lineage})
-            for game, bound in zip(games, totals / totals[-1], strict=True)
-        ]
-        native = lib.nw_starts_new(entries, len(entries))
+
+def _entry(start: Start) -> dict[str, Any]:
+    """The fields of an `nw_start`."""
+    if isinstance(start, Seeds):
+        return {"seeds": start._to_native(), "has_seeds": True}
+    if isinstance(start, Level):
+        return {"level": start._native}
+    return {} if start is None else {"snapshot": start.handle, "lineage": start.lineage}
+
+
+class Starts:
+    """Immutable. Each saved game has passed `check_can_begin` and has the env's terminal, and None is a new game.
+
+    With `like`, it shares the native entries of a set that has the same games.
+    """
+
+    def __init__(self, games: Sequence[Start], weights: ArrayLike = (1.0,), like: Starts | None = None) -> None:
+        self.games, self.weights = tuple(games), np.ascontiguousarray(weights, np.float64)
+        assert self.weights.shape == (len(self.games),)
+        chances = ffi.from_buffer("double[]", self.weights)
+        if like is None:
+            native = lib.nw_starts_new(list(map(_entry, games)), chances, len(games))
+        else:
+            native = lib.nw_starts_with_weights(like.native, chances)
         check(lib.NW_OK if native else lib.NW_NO_MEMORY)
-        self.native = ffi.gc(native, lib.nw_starts_free)
+        self.native: Any = ffi.gc(native, lib.nw_starts_free)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("starts", games=self.games, weights=self.weights)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
+from numpy.typing import ArrayLike
 
 from nlewrap._core.core import Fault, Step
 from nlewrap._core.infos.keys import Info
@@ -24,11 +25,10 @@ from nlewrap._util.calls import warn_from_outside
 from nlewrap._util.checks import integer
 from nlewrap.commands import Question
 from nlewrap.env._resets import checked_reset_options, reset_for
-from nlewrap.env._starts import checked_starts
+from nlewrap.env._starts import GivenStart, checked_starts, with_weights
 from nlewrap.errors import EngineWarning
 from nlewrap.game._inspection import Inspection, Reading, one_thread_at_a_time
 from nlewrap.observations import Observation
-from nlewrap.replay import Snapshot
 from nlewrap.replay._replay import engine_error, engine_errors
 from nlewrap.views._render import MODES, renderer
 
@@ -134,14 +134,15 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
         return self._core.info()
 
     def _as_asked(self, info: Info) -> Info:
-        return numeric_info(info, self._core.program.part_names) if self._wants_numbers else info
+        return numeric_info(info, self._core.program.names) if self._wants_numbers else info
 
     @one_thread_at_a_time
-    def set_starts(self, snapshots: Sequence[Snapshot | None] | None, weights: Sequence[float] | None = None) -> None:
-        """Makes later resets begin from saved games. The episode's seed draws one, and "start_index" tells which.
+    def set_starts(self, snapshots: Sequence[GivenStart] | None, weights: ArrayLike | None = None) -> None:
+        """Makes each later episode begin from one of these starts. Its seed draws one, and "start_index" tells which.
 
         Args:
-            snapshots: Of any task or `Game`. An entry of None is a new game, and None for them all ends this.
+            snapshots: Any mix of snapshots of any task or `Game`, the `Seeds` or the `Level` of a new game, and None
+                for any new game. None for them all ends this.
             weights: The chance of each, in proportion. By default, the same.
 
         Raises:
@@ -149,6 +150,11 @@ class NativeEnv(Inspection, gym.Env[Observation, Any]):
         """
         with engine_errors():
             self._core.set_starts(checked_starts(snapshots, weights, self._core.setup.config))
+
+    @one_thread_at_a_time
+    def set_start_weights(self, weights: ArrayLike) -> None:
+        """Gives the starts new weights, much sooner than `set_starts` would. Bad ones raise ValueError."""
+        self._core.set_starts(with_weights(self._core.starts, weights))
 
     def step(self, action: Any) -> Step:
         """Presses the action's keys, and answers the prompts that the task answers.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nlewrap._core.core import Core
+from nlewrap._core.infos.record import RECORD_KEYS
 from nlewrap._core.making import make_core
 from nlewrap._core.reset import Reset
 from nlewrap._core.settings.seeding import checked_seeds
@@ -117,7 +118,7 @@ class Game(Inspection):
     @one_thread_at_a_time
     def record(self) -> dict[str, Any]:
         """NetHack's own record, as in an env's last info. While the game goes on, it is as if the player quit."""
-        return {key: value for key, value in self._core.ending().items() if key != "killer"}
+        return {key: value for key, value in self._core.ending().items() if key in RECORD_KEYS}
 
     def close(self) -> None:
         """Frees the game's memory now, rather than when the object goes."""

@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from nlewrap._core.settings.actions import sizes_of
+from nlewrap._core.infos.keys import PREFIXES
 from nlewrap._util.checks import choices, integer
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs, masked_options
@@ -45,7 +46,8 @@ def _spec(box: Any) -> Any:
 def _blank_infos(envs: NetHackVectorEnv, kwargs: Mapping[str, Any]) -> _Arrays:
     """The entries that come from infos, as they are until an episode's last step."""
     rules = (envs.spec.kwargs if envs.spec else kwargs).get("rules")
-    blanks: _Arrays = {("reward_parts", name): np.zeros((envs.num_envs, 1)) for name in (rules.parts if rules else ())}
+    named = {"reward_parts": rules.parts, "metrics": rules.metrics} if rules else {}
+    blanks: _Arrays = {(group, name): np.zeros((envs.num_envs, 1)) for group in named for name in named[group]}
     if envs.infos == "numeric":
         _, info = envs.reset()  # the only way to learn the keys
         blanks |= {
@@ -198,7 +200,7 @@ class NetHackEnv(EnvBase):  # type: ignore[misc]
             if group == "info":
                 values = info[name]
             else:
-                values = info.get("reward_parts", {}).get(name, info.get(f"reward_{name}", np.zeros(rows)))
+                values = info.get(group, {}).get(name, info.get(PREFIXES[group] + name, np.zeros(rows)))
             arrays[group, name] = values.astype(blank.dtype)[:, None]
         return arrays
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nlewrap._core.infos.keys import ENDING_KEYS, START_KEYS, TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import ENDING_KEYS, PREFIXES, TOTAL_KEYS, Info
 from nlewrap.observations import Observation
 from nlewrap.vector import NetHackVectorEnv, info_row
 
@@ -29,15 +29,12 @@ def reset_info(info: Info, row: int) -> Info:
 
 
 def start_info(info: Info, row: int) -> Info:
-    """The part of a reset's info that says which game began."""
-    found = {key: info[key][row] for key in START_KEYS if key in info}  # numeric infos have none
-    if "start_index" in info and info["_start_index"][row]:
-        found["start_index"] = info["start_index"].item(row)
-    return found
+    """The part of a reset's info that an episode keeps, and its last info lacks."""
+    return {"seeds": info["seeds"][row]} if "seeds" in info else {}  # numeric infos have none
 
 
 def _is_of_an_ending(key: str) -> bool:
-    return key in ENDING_KEYS or key.startswith("reward_")
+    return key in ENDING_KEYS or key.startswith(tuple(PREFIXES.values()))
 
 
 def final_frame(info: Info, row: int) -> Observation:

@@ -16,10 +16,12 @@ class Overlay(NamedTuple):
     parts: dict[str, Term]
     success: Term
     failure: Term | None
+    truncate: Term | None
+    metrics: dict[str, Term]
 
 
 def overlay(own: Rules, given: Rules, own_success_counts: Term | float = 1) -> Overlay:
-    """What `given` leaves out, and its `task_reward`, become those of `own`, which has no failure."""
+    """What `given` leaves out, and its `task_reward`, become those of `own`, which has only a reward and a success."""
     reward, success = (as_term(0 if term is None else term) for term in (own.reward, own.success))
     # An ending that reads the task's reward gets the one for the task's own success, or it would depend on itself.
     for_endings = replaced(reward, "succeeded", success & own_success_counts & (ascended | ~game_over))
@@ -28,10 +30,12 @@ def overlay(own: Rules, given: Rules, own_success_counts: Term | float = 1) -> O
         {name: replaced(part, "task_reward", reward) for name, part in given.parts.items()},
         success if given.success is None else replaced(given.success, "task_reward", for_endings),
         None if given.failure is None else replaced(given.failure, "task_reward", for_endings),
+        None if given.truncate is None else replaced(given.truncate, "task_reward", reward),
+        {name: replaced(metric, "task_reward", reward) for name, metric in given.metrics.items()},
     )
 
 
 def laid_over(own: Rules, given: Rules) -> Rules:
     """The overlay as rules, for a task whose own depend on its arguments. Like a user's, those end no first frame."""
     both = overlay(own, given, steps)
-    return Rules(both.parts or both.reward, both.success, both.failure)
+    return Rules(both.parts or both.reward, both.success, both.failure, both.truncate, both.metrics)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,19 @@ from nlewrap.rules._vocabulary import steps
 
 
 def _results(own: Rules, given: Rules) -> list[Term]:
-    """The failure, the success, the reward's parts and the reward, in terms that native code has."""
+    """The failure, success, reward, its parts, the metrics and the truncation, in terms that native code has."""
     both = overlay(own, given)
     # The first frame ends nothing, though as in NLE it has the status that the id's own success gives it.
     failure = as_term(0) if both.failure is None else unchecked("and", both.failure, steps)
     success = both.success if given.success is None else unchecked("and", both.success, steps)
     succeeded = unchecked("and", success, unchecked("not", unchecked("or", failure, unchecked("lost"))))
-    rewards = [replaced(term, "succeeded", succeeded) for term in (*both.parts.values(), both.reward)]
+    others = (
+        both.reward,
+        *both.parts.values(),
+        *both.metrics.values(),
+        as_term(0) if both.truncate is None else both.truncate,
+    )
+    rewards = [replaced(term, "succeeded", succeeded) for term in others]
     explored = unchecked("sum_over_levels", KNOWN_CELLS)
     return [replaced(term, "explored", explored) for term in (failure, success, *rewards)]
 
@@ -44,24 +50,31 @@ def _encoded(argument: str | tuple[Any, ...]) -> bytes:
     return bytes([by]) + np.packbits(chosen, bitorder="little").tobytes()
 
 
+class Names(NamedTuple):
+    """Those of a program's named values. Each field is also the key under which the last info has them."""
+
+    reward_parts: tuple[str, ...]
+    metrics: tuple[str, ...]
+
+
 class Program:
     """A user's rules over the id's own, compiled. It never changes.
 
     Attributes:
         native: The `nw_rules`, which is valid while this lives.
-        part_names: Their sums are the first slots of an env's memory.
+        names: Those of the values that it keeps in the first slots of an env's memory.
     """
 
     def __init__(self, own: Rules, given: Rules) -> None:
         # Unused operands point to the first value, so that must be a constant.
-        nodes, (_, failure, success, *parts, reward) = to_nodes([as_term(0), *_results(own, given)])
+        nodes, (_, failure, success, reward, *named, truncation) = to_nodes([as_term(0), *_results(own, given)])
         if len(nodes) > lib.NW_MAX_RULE_VALUES:
             raise ValueError(f"with the id's own, the rules are over the limit of {lib.NW_MAX_RULE_VALUES:,} terms")
         order = sorted(range(len(nodes)), key=lambda position: nodes[position][0] != "number")
         value_of = {position: value for value, position in enumerate(order)}
         self.pays_time_penalty = any(kind == "time_penalty" for kind, _, _ in nodes)
-        self.part_names, self._levels_slot = tuple(given.parts), 0
-        constants, instructions, data, slots = [], [], bytearray(), len(self.part_names)
+        self.names, self._levels_slot = Names(tuple(given.parts), tuple(given.metrics)), 0
+        constants, instructions, data, slots = [], [], bytearray(), len(named)
         for kind, operands, argument in (nodes[position] for position in order):
             if kind == "number":
                 constants.append(argument)
@@ -72,7 +85,7 @@ class Program:
             elif argument is not None:
                 instruction["data"] = len(data)
                 data += _encoded(argument)
-            if kind == "sum_over_levels":
+            if kind == "sum_over_levels" and not self._levels_slot:
                 self._levels_slot = slots + 1
             instructions.append(instruction | {"op": KINDS[kind].op, "memory": slots})
             slots += KINDS[kind].slots
@@ -87,16 +100,15 @@ class Program:
             "reward": value_of[reward],
             "succeeded": value_of[success],
             "failed": value_of[failure],
-            "part_count": len(parts),
-            "parts": [value_of[part] for part in parts],
+            "truncated": value_of[truncation],
+            "part_count": len(given.parts),
+            "named_count": len(named),
+            "named": [value_of[position] for position in named],
             "memory_slots": slots,
             "reads_descriptions": any(isinstance(one, tuple) and one[0] == "described" for _, _, one in nodes),
             "reads_step_limit": any(kind == "at_step_limit" for kind, _, _ in nodes),
         }
         self.native = ffi.new("nw_rules *", self._arrays | fields)
-
-    def reward_parts(self, sums: Any) -> dict[str, float]:
-        return dict(zip(self.part_names, ffi.unpack(sums, len(self.part_names)), strict=True))
 
     def explored_by_level(self, memory: Any) -> dict[tuple[int, int], int]:
         size = lib.NW_RULE_DUNGEONS * lib.NW_RULE_LEVELS

@@ -15,7 +15,9 @@ from nlewrap.rules._cells import checked_text
 from nlewrap.rules._term import Term, as_term, check_size, from_nodes, operands_first, to_nodes
 
 MAX_PARTS: int = lib.NW_MAX_REWARD_PARTS
-_FIELDS = ("reward", "success", "failure")
+MAX_METRICS: int = lib.NW_MAX_METRICS
+_FIELDS = ("reward", "success", "failure", "truncate")
+_OPTIONAL_DATA = {"truncate", "metrics"}
 
 
 @stored_as("nlewrap.rules")
@@ -39,37 +41,51 @@ class Rules:
             an episode then has each part's sum under "reward_parts".
         success: Terminates the episode as `TASK_SUCCESSFUL`.
         failure: Terminates it as `DEATH`, even if `success` holds too.
+        truncate: Truncates it, as a step limit does.
+        metrics: Up to 32 named terms, which pay nothing. The last `info` has their last values under "metrics".
 
     Raises:
         TypeError: For anything that is no term or number.
-        ValueError: Past 2,000 terms in all, for a bad name of a part, or if an ending depends on `succeeded`.
+        ValueError: Past 2,000 terms in all, for a bad name, or if `success` or `failure` uses `succeeded`.
     """
 
-    __slots__ = ("_failure", "_json", "_parts", "_reward", "_success")
+    __slots__ = ("_failure", "_json", "_metrics", "_parts", "_reward", "_success", "_truncate")
 
     def __init__(
         self,
         reward: Term | float | Mapping[str, Term | float] | None = None,
         success: Term | float | None = None,
         failure: Term | float | None = None,
+        truncate: Term | float | None = None,
+        metrics: Mapping[str, Term | float] | None = None,
     ) -> None:
+        if not isinstance(metrics, Mapping | None):
+            raise TypeError(f"metrics must be a dict of named terms, not {metrics!r:.100}")
+        integer("the number of metrics", len(metrics or ()), 0, MAX_METRICS)
+        self._metrics = {_checked_name("a metric", name): as_term(term) for name, term in (metrics or {}).items()}
         self._parts: dict[str, Term] = {}
         if isinstance(reward, Mapping):
             integer("the number of the reward's parts", len(reward), 1, MAX_PARTS)
-            self._parts = {_part_name(name): as_term(part) for name, part in reward.items()}
+            self._parts = {_checked_name("a part", name): as_term(part) for name, part in reward.items()}
             head, *rest = self._parts.values()
             reward = sum(rest, head)
-        self._reward, self._success, self._failure = terms = [
-            None if term is None else as_term(term) for term in (reward, success, failure)
+        self._reward, self._success, self._failure, self._truncate = terms = [
+            None if term is None else as_term(term) for term in (reward, success, failure, truncate)
         ]
-        check_size(sum(term._size for term in terms if term is not None))
-        if any(term._kind == "succeeded" for term in operands_first(one for one in terms[1:] if one is not None)):
-            raise ValueError("only the reward can use `succeeded`, since success and failure decide it")
+        check_size(sum(term._size for term in (*terms, *self._metrics.values()) if term is not None))
+        if any(term._kind == "succeeded" for term in operands_first(one for one in terms[1:3] if one is not None)):
+            raise ValueError("success and failure can't use `succeeded`, since they decide it")
         given = {name: term for name, term in zip(_FIELDS, terms, strict=True) if term is not None}
-        nodes, positions = to_nodes([*given.values(), *self._parts.values()])
-        data: dict[str, Any] = {"terms": nodes, **dict.fromkeys(_FIELDS), **dict(zip(given, positions, strict=False))}
-        if self._parts:
-            data["reward"] = list(zip(self._parts, positions[len(given) :], strict=True))
+        nodes, positions = to_nodes([*given.values(), *self._parts.values(), *self._metrics.values()])
+        remaining = iter(positions)
+        data: dict[str, Any] = {
+            "terms": nodes,
+            **dict.fromkeys(_FIELDS[:3]),
+            **dict(zip(given, remaining, strict=False)),
+        }
+        for field, named in (("reward", self._parts), ("metrics", self._metrics)):
+            if named:
+                data[field] = list(zip(named, remaining, strict=False))
         self._json = json.dumps(data)
 
     @property
@@ -90,6 +106,14 @@ class Rules:
     def failure(self) -> Term | None:
         return self._failure
 
+    @property
+    def truncate(self) -> Term | None:
+        return self._truncate
+
+    @property
+    def metrics(self) -> Mapping[str, Term]:
+        return types.MappingProxyType(self._metrics)
+
     def to_data(self) -> dict[str, Any]:
         """Returns the rules as dicts, lists, strings and numbers, which JSON can hold."""
         return dict(json.loads(self._json))
@@ -102,20 +126,29 @@ class Rules:
             ValueError: If anything in it is wrong. It is checked as new rules are.
         """
         try:
-            if data.keys() != {"terms", *_FIELDS}:
-                raise ValueError(f"they must have exactly these entries: terms, {', '.join(_FIELDS)}")
+            if data.keys() - _OPTIONAL_DATA != {"terms", *_FIELDS[:3]}:
+                raise ValueError(
+                    "they must have exactly these entries: terms, reward, success, failure, any truncate and metrics"
+                )
             terms = from_nodes(data["terms"])
 
             def term_at(position: Any) -> Any:
                 return None if position is None else terms[integer("a term's position", position, 0, len(terms) - 1)]
 
+            def named(what: str, entries: Any) -> dict[str, Any]:
+                found = {name: term_at(position) for name, position in entries}
+                if len(found) < len(entries):
+                    raise ValueError(f"two {what} have the same name")
+                return found
+
             reward = data["reward"]
-            if not isinstance(reward, list):
-                return Rules(*(term_at(data[name]) for name in _FIELDS))
-            parts = {name: term_at(position) for name, position in reward}
-            if len(parts) < len(reward):
-                raise ValueError("two parts of the reward have the same name")
-            return Rules(parts, term_at(data["success"]), term_at(data["failure"]))
+            return Rules(
+                named("parts of the reward", reward) if isinstance(reward, list) else term_at(reward),
+                term_at(data["success"]),
+                term_at(data["failure"]),
+                term_at(data.get("truncate")),
+                named("metrics", data.get("metrics", ())),
+            )
         except (ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"bad rules: {error!s:.500}") from None
 
@@ -132,14 +165,15 @@ class Rules:
         return reduced("rules", data=self.to_data())
 
     def __repr__(self) -> str:
-        values = self._parts or self._reward, self._success, self._failure
-        given = (f"{name}={value!r}" for name, value in zip(_FIELDS, values, strict=True) if value is not None)
+        values = self._parts or self._reward, self._success, self._failure, self._truncate, self._metrics or None
+        names = *_FIELDS, "metrics"
+        given = (f"{name}={value!r}" for name, value in zip(names, values, strict=True) if value is not None)
         return f"Rules({', '.join(given)})"
 
 
-def _part_name(name: Any) -> str:
-    if checked_text("the name of a part", name).startswith("_"):  # a vector env's infos have their masks there
-        raise ValueError(f"the name of a part can't begin with an underscore, as {name!r} does")
+def _checked_name(what: str, name: Any) -> str:
+    if checked_text(f"the name of {what}", name).startswith("_"):  # a vector env's infos have their masks there
+        raise ValueError(f"the name of {what} can't begin with an underscore, as {name!r} does")
     return str(name)
 
 

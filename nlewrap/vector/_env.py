@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike
 
 from nlewrap._core import pool as native
 from nlewrap._core.arrays import ArraySet, FreshArrays, ReusedArrays, empty_arrays, given_as_out, zeroed_arrays
@@ -26,7 +27,7 @@ from nlewrap._util.checks import integer, integers
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
 from nlewrap._util.pickling import stored_as
-from nlewrap.env._starts import checked_starts
+from nlewrap.env._starts import GivenStart, checked_starts, with_weights
 from nlewrap.env.base import NLE
 from nlewrap.errors import CallOrderError
 from nlewrap.observations import Observation
@@ -276,10 +277,15 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         return self._start_and_wait(Resets.of_restore(self._pool, snapshots, env_ids, seeds))[0]
 
     @one_call_at_a_time
-    def set_starts(self, snapshots: Sequence[Snapshot | None] | None, weights: Sequence[float] | None = None) -> None:
+    def set_starts(self, snapshots: Sequence[GivenStart] | None, weights: ArrayLike | None = None) -> None:
         """As the single env's, for resets and autoresets. Steps that are in flight still have the old ones."""
         with engine_errors():
             self._pool.set_starts(checked_starts(snapshots, weights, self._pool.cores[0].setup.config))
+
+    @one_call_at_a_time
+    def set_start_weights(self, weights: ArrayLike) -> None:
+        """As the single env's. It is cheap enough to call after every batch."""
+        self._pool.set_starts(with_weights(self._pool.starts, weights))
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[None]:

@@ -69,6 +69,6 @@ def make_games(task: type[NLE], count: int, arguments: dict[str, Any]) -> tuple[
 _ALIKE: dict[str, Callable[[Core], Any]] = {
     "observations": lambda core: (core.setup.keys, core.setup.crop),
     "actions": lambda core: (core.actions.given, core.setup.texts),
-    "parts of the reward": lambda core: core.program.part_names,
+    "parts of the reward or metrics": lambda core: core.program.names,
     "dungeons": lambda core: (core.setup.config.has_levels, core.setup.config.data_files),
 }

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlewrap._core.infos.keys import TOTAL_KEYS, Info
+from nlewrap._core.infos.keys import PREFIXES, TOTAL_KEYS, Info
 from nlewrap._core.infos.numeric import numeric_batch
+from nlewrap._core.infos.record import IDENTITY_KEYS
 from nlewrap._core.pool import Ids, Outcomes, Pool
 from nlewrap.env._native import fault_info
 
@@ -47,11 +48,11 @@ def ordinary_infos(pool: Pool, columns: Any, mask: NDArray[np.bool_]) -> Info:
 def _blank_columns(size: int, keys: tuple[str, ...], kinds: tuple[type, ...]) -> list[tuple[str, str, Any]]:
     """Each key, that of its mask, and a column to copy. With short episodes, most steps need some."""
     blanks = [np.zeros(size, kind) if issubclass(kind, _NUMBERS) else np.empty(size, object) for kind in kinds]
-    return [(key, f"_{key}", {} if key == "reward_parts" else blank) for key, blank in zip(keys, blanks, strict=True)]
+    return [(key, f"_{key}", {} if key in PREFIXES else blank) for key, blank in zip(keys, blanks, strict=True)]
 
 
 def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
-    """Adds new keys, a column at a time. `entries` has a dict for each of some rows."""
+    """Adds entries, a column at a time. `entries` has a dict for each of some rows."""
     if not entries:
         return
     first = next(iter(entries.values()))
@@ -64,9 +65,14 @@ def put(info: Info, size: int, entries: Mapping[int, Info]) -> None:
         mask[row] = True
     rows = entries.items()
     for key, mask_key, blank in _blank_columns(size, tuple(first), tuple(map(type, first.values()))):
-        column = info[key] = blank.copy()
-        info[mask_key] = mask.copy()
-        if key == "reward_parts":  # Gymnasium lays out a dict as infos of its own
+        if key not in info:
+            info[key], info[mask_key] = blank.copy(), mask.copy()
+        else:
+            info[mask_key] |= mask
+        if key == "core_seed" and any(entry[key] >> 63 for _, entry in rows):
+            info[key] = info[key].astype(np.uint64)
+        column = info[key]
+        if key in PREFIXES:  # Gymnasium lays out a dict as infos of its own
             put(column, size, {row: entry[key] for row, entry in rows})
         else:
             for row, entry in rows:
@@ -94,9 +100,10 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
             warnings.append(warning)
         if outcomes["is_lost"][row]:
             warnings.append(f"There was no memory to record the episode that ended in env {env_id}.")
-    put(info, size, endings)
-    put(info, size, faults)
     has_final = outcomes["has_final"]
+    # After a reset in the same step, only "final_info" says which game ended.
+    put(info, size, {row: _without_identity(one) if has_final[row] else one for row, one in endings.items()})
+    put(info, size, faults)
     if reset := {row: env_id for row, env_id in env_ids.items() if has_final[row]}:
         _move_to_final(info, pool, size, reset, endings, faults)
         failures = outcomes["failed_starts"]
@@ -108,17 +115,21 @@ def _add_endings(info: Info, pool: Pool, outcomes: Outcomes, env_ids: dict[int, 
     return warnings
 
 
+def _without_identity(ending: Info) -> Info:
+    return {key: value for key, value in ending.items() if key not in IDENTITY_KEYS}
+
+
 def with_only_numbers(info: Info, pool: Pool, size: int, has_finals: bool) -> Info:
     """With `has_finals`, "final_obs" becomes a batch of frames, which are zeros where no episode ended."""
-    part_names = pool.cores[0].program.part_names
-    result = numeric_batch(info, size, part_names, pool.step_keys)
+    names = pool.cores[0].program.names
+    result = numeric_batch(info, size, names, pool.step_keys)
     if has_finals:
         ended = info.get("_final_obs", np.zeros(size, bool))
         frames = {key: np.zeros((size, *array.shape[1:]), array.dtype) for key, array in pool.finals.items()}
         for row in np.flatnonzero(ended):
             for key, frame in info["final_obs"][row].items():
                 frames[key][row] = frame
-        final_info = numeric_batch(info.get("final_info", {}), size, part_names, pool.step_keys)
+        final_info = numeric_batch(info.get("final_info", {}), size, names, pool.step_keys)
         result |= {"final_obs": frames, "_final_obs": ended, "final_info": final_info, "_final_info": ended}
     return result
 

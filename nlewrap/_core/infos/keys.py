@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-from nlewrap._core.infos.record import RECORD_KEYS, read_character, read_ending
-from nlewrap._gamedata import characters
+from nlewrap._core.infos.record import RECORD_KEYS, read_ending
 from nlewrap._native import steps, text
 from nlewrap.commands import Stop
 from nlewrap.rules import StepStatus
+from nlewrap.rules._program import Names
 
 Info = dict[str, Any]
 
@@ -18,9 +17,10 @@ STEP_KEYS = tuple(steps.STEP_KEYS.split())
 COMMAND_INFO_KEYS = tuple(steps.COMMAND_INFO_KEYS.split())  # which an env with commands adds
 TOTAL_KEYS = ("episode_return", "episode_length")
 FAULT_KEYS = ("engine_error", "replay")
-# What a vector env adds when an episode ends, and when one starts.
-ENDING_KEYS = ("killer", *RECORD_KEYS, "reward_parts", *TOTAL_KEYS, *FAULT_KEYS)
-START_KEYS = (*characters.CODES, "seeds")
+# What a vector env adds when an episode ends, and never when one starts.
+ENDING_KEYS = ("killer", *RECORD_KEYS, *Names._fields, *TOTAL_KEYS, *FAULT_KEYS)
+# Numeric infos have no dicts, so the entries of these have a prefix there.
+PREFIXES = {"reward_parts": "reward_", "metrics": "metric_"}
 
 STATUSES = {int(status): status for status in StepStatus}
 STOPS = {int(stop): stop for stop in Stop}
@@ -42,9 +42,9 @@ def step_info(result: Any, takes_commands: bool) -> Info:
     return info | {"end_status": STATUSES.get(info["end_status"], info["end_status"]), "killer": None}
 
 
-def read_outcome(result: Any, end: Any, part_names: Sequence[str]) -> Info:
+def read_outcome(result: Any, end: Any, names: Names) -> Info:
     """An episode's line in a recorded folder's index, from its `nw_result` and its `nw_episode_end`."""
-    outcome = {key: getattr(result, key) for key in (*STEP_KEYS, *TOTAL_KEYS)} | read_ending(end, part_names)
+    outcome = {key: getattr(result, key) for key in (*STEP_KEYS, *TOTAL_KEYS)} | read_ending(end, names)
     if result.faulted:
         outcome["engine_error"] = f"NetHack failed: {text(end.fault)}"
-    return outcome | read_character(end.character)
+    return outcome

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 from nlewrap._gamedata import characters
 from nlewrap._native import text
+from nlewrap.rules._program import Names
 
 # By bit, as in an xlogfile.
 ACHIEVEMENTS = (
@@ -18,24 +18,33 @@ CONDUCTS = (
     *("foodless", "vegan", "vegetarian", "atheist", "weaponless", "pacifist", "illiterate"),
     *("polypileless", "polyselfless", "wishless", "artifact_wishless", "genocideless"),
 )
-BIT_NAMES = {"achievements": ACHIEVEMENTS, "conducts": CONDUCTS}
-RECORD_KEYS = ("points", "deepest_level", "experience_level", *BIT_NAMES, "how", "while")
+PLACES = ("mines", "minetown", "sokoban")
+BIT_NAMES = {"achievements": ACHIEVEMENTS, "conducts": CONDUCTS, "reached": PLACES}
+RECORD_NUMBERS = ("points", "deepest_level", "experience_level", "highest_experience_level", "explored")
+RECORD_KEYS = (*RECORD_NUMBERS, *BIT_NAMES, "how", "while")
+IDENTITY_KEYS = (*characters.CODES, "core_seed", "start_index")
 
 
-def read_ending(native: Any, part_names: Sequence[str]) -> dict[str, Any]:
+def read_ending(native: Any, names: Names) -> dict[str, Any]:
     """What an episode's last info adds, from an `nw_episode_end`."""
-    ending = {"killer": text(native.killer) or None, **read_record(native.record)}
-    if part_names:
-        ending["reward_parts"] = dict(zip(part_names, native.reward_parts, strict=False))
+    ending = {"killer": text(native.killer) or None, **_read_record(native), **read_identity(native.identity)}
+    if any(names):
+        values = iter(native.named_values)
+        for key, group in zip(names._fields, names, strict=True):
+            if group:
+                ending[key] = dict(zip(group, values, strict=False))
     return ending
 
 
-def read_record(native: Any) -> dict[str, Any]:
-    """`native` is an `nw_record`."""
+def _read_record(end: Any) -> dict[str, Any]:
+    native = end.record
     return {
         "points": native.points,
         "deepest_level": native.deepest_level,
         "experience_level": native.experience_level,
+        "highest_experience_level": end.highest_experience_level,
+        "explored": end.explored,
+        "reached": _names(end.reached, PLACES),
         "achievements": _names(native.achievements, ACHIEVEMENTS),
         "conducts": _names(native.conducts, CONDUCTS),
         "how": native.how,
@@ -43,9 +52,11 @@ def read_record(native: Any) -> dict[str, Any]:
     }
 
 
-def read_character(native: Any) -> dict[str, Any]:
-    """`native` is an `nw_character`."""
-    return _character(native.role, native.race, native.gender, native.alignment).copy()
+def read_identity(native: Any) -> dict[str, Any]:
+    """Which game an episode is, from an `nw_identity`."""
+    hero, start = native.character, native.start_index
+    identity = _character(hero.role, hero.race, hero.gender, hero.alignment) | {"core_seed": native.core_seed}
+    return identity if start < 0 else identity | {"start_index": start}
 
 
 @functools.cache

@@ -75,6 +75,7 @@ class Player:
         self.position = 0
         self._changes_made = 0
         fields = self._reset.to_native() | {"may_end": self.history.verdict.terminated and not inputs.keypresses}
+        fields["start_number"] = inputs.start_index + 1
         self._check(lib.nw_env_reset(self.core.handle, [fields], ffi.NULL, ffi.NULL))
         self._set_notes(inputs.annotations)
 

@@ -54,6 +54,7 @@ class EpisodeInputs(NamedTuple):
     level: str | None = None  # its source
     start: str = ""  # the episodes that led to the game that it began from, each as a `replay_file.lineage_line`
     annotations: bytes = b""  # as `agent_notes` has them. They decide nothing
+    start_index: int = -1  # which of the env's starts it drew
 
     def actions(self) -> tuple[bytes, NDArray[np.uint32]]:
         """Every step's keys in one string, and where each step's end in it."""

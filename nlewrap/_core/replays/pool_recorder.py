@@ -30,7 +30,7 @@ class PoolRecorder:
     def __init__(self, pool: Pool, folder: ReplayFolder) -> None:
         self._handle, self._claim, self._folder = pool.handle, pool.claim, folder
         self._setups: Sequence[Setup] = [core.setup for core in pool.cores]
-        self._part_names = pool.cores[0].program.part_names
+        self._names = pool.cores[0].program.names
         self._latest: tuple[SavedGame, History, Info] | None = None  # a second try needs the same objects
         # For when the pool is dropped or the process ends, even a worker of `multiprocessing`, with no `close`.
         self._finalizer = multiprocessing.util.Finalize(pool, self.finish, exitpriority=0)
@@ -53,7 +53,7 @@ class PoolRecorder:
     def _read(self, kept: Any) -> tuple[SavedGame, History, Info]:
         saved = SavedGame(lib.nw_snapshot_share(kept.snapshot), self._setups[kept.env])
         history = saved.history(text(kept.end.fault) if kept.result.faulted else None)
-        return saved, history, read_outcome(kept.result, kept.end, self._part_names)
+        return saved, history, read_outcome(kept.result, kept.end, self._names)
 
     def finish(self) -> None:
         """Stops the pool's threads, and saves the rest. While a call is under way, it leaves that to the finalizer."""

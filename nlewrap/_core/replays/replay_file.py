@@ -170,6 +170,7 @@ def encode(history: History, compress_from: int = 0) -> bytes:
         "frozen_steps": inputs.frozen_steps,
         "rules": None if inputs.setup.rules is None else inputs.setup.rules.to_data(),
         "start": [json.loads(line) for line in inputs.start.splitlines()] or None,
+        "start_index": inputs.start_index,
         "sections": {name: len(data) for name, data in sections.items()},
         "verdict": history.verdict._asdict(),
         "digest": history.digest,
@@ -293,6 +294,7 @@ def _inputs(facts: dict[str, Any], sections: dict[str, bytes], start: str) -> Ep
         changes=_changes(facts, len(sections["keypresses"])),
         level=facts["level"],
         start=start,
+        start_index=integer("start_index", facts.get("start_index", -1), -1, 2**31 - 2),
         **sections,
     )
 
