@@ -1,5 +1,6 @@
 """Outcomes and the Ray evaluator's episodes, as releases up to version 1 pickled them."""
 
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from nlewrap.rollouts import results
 from nlewrap.rollouts.results import Outcome
 
 Outcome.replay = Outcome.reset_info = None  # for the first release's, which have neither
+
+results.Rollout.extras = results.Episode.extras = MappingProxyType({})  # type: ignore[assignment]
 
 
 @stored_as("nlewrap.integrations.results")

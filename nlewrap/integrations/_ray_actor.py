@@ -9,9 +9,9 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 
 from nlewrap.rollouts._envs import EnvId, make_envs
+from nlewrap.rollouts._policies import Policy
 from nlewrap.rollouts._seed_plan import OptionsFor
 from nlewrap.rollouts._seeded_episodes import play_seeds
-from nlewrap.rollouts._stepper import Policy
 
 MakePolicy = Callable[[Sequence[int]], Policy]
 

@@ -10,8 +10,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from nlewrap._core.settings.actions import sizes_of
 from nlewrap._core.infos.keys import PREFIXES
+from nlewrap._core.settings.actions import sizes_of
 from nlewrap._util.checks import choices, integer
 from nlewrap.integrations._shared import importing
 from nlewrap.rollouts._envs import EnvId, check_reset_options, make_envs, masked_options

@@ -16,8 +16,9 @@ from nlewrap.observations import Observation
 from nlewrap.replay import Replay
 from nlewrap.rollouts._envs import batched_options
 from nlewrap.rollouts._infos import reset_info, start_info
+from nlewrap.rollouts._policies import Ids, Policy
 from nlewrap.rollouts._seed_plan import OptionsFor, in_playing_order
-from nlewrap.rollouts._stepper import Ids, Policy, Stepper
+from nlewrap.rollouts._stepper import Stepper
 from nlewrap.rollouts._storage import Backlog, StepTable, Trajectory, make_episode
 from nlewrap.rollouts.results import Episode, Outcome
 from nlewrap.throughput import ThroughputMeter
@@ -96,7 +97,7 @@ def play_seeds(
         return
     kept, current = frames if keep_steps else {}, [Trajectory(env_id, env_id, {}) for env_id in range(count)]
     stepper = Stepper(envs, ThroughputMeter(), kept, current, AutoresetMode.DISABLED)
-    with stepper.playing(StepTable.for_episodes(kept, stepper.action_shape, count), policy, None) as signals:
+    with stepper.playing(StepTable.for_episodes(stepper.rows()), policy, None) as signals:
         while playing:
             stepper.go_on_with(ids := np.array(sorted(playing)), frames)
             while not stepper.ended:

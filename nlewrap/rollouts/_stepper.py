@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,23 +11,30 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from nlewrap._core.infos.keys import Info
-from nlewrap._core.settings.actions import bad_action, sizes_of
-from nlewrap._util.checks import choices
+from nlewrap._core.settings.actions import sizes_of
 from nlewrap.errors import CallOrderError, EngineWarning
 from nlewrap.observations import Observation
 from nlewrap.rollouts._infos import final_frame, start_info, step_info
+from nlewrap.rollouts._policies import Extras, Ids, Policy, checked_actions, difference, split_choice, takes_is_first
 from nlewrap.rollouts._signals import HeldSignals
-from nlewrap.rollouts._storage import Backlog, Ending, StepTable, Trajectory, joined, plain_trajectory, trajectory_of
+from nlewrap.rollouts._storage import (
+    Backlog,
+    Ending,
+    StepArrays,
+    StepTable,
+    Trajectory,
+    joined,
+    plain_trajectory,
+    trajectory_of,
+    zeros_like_rows,
+)
 from nlewrap.throughput import ThroughputMeter
 from nlewrap.vector import NetHackVectorEnv
 
-Ids = NDArray[np.int64]
-Policy = Callable[[Observation, Ids], ArrayLike]
-
-_NO_ACTION = -1
+_NO_ACTION, _EVERY_ENV = -1, slice(None)
 
 
 def _frames_in_progress(envs: NetHackVectorEnv) -> tuple[Observation, list[Info], list[int]]:
@@ -78,11 +86,11 @@ class Stepper:
         self.ended: list[Trajectory] = []
         self._faults: list[str] = []
         self._ending_count = 0
+        self._is_first = np.array([not trajectory.length for trajectory in current])
         self._sizes = sizes_of(envs.single_action_space)
-        self.action_shape: tuple[int, ...] = self._sizes.shape
-        self._chosen = np.full(
-            (envs.num_envs, *self.action_shape), _NO_ACTION
-        )  # each env's action, until its step is recorded
+        # Each env's action and extras, until its step is recorded.
+        self._chosen = np.full((envs.num_envs, *self._sizes.shape), _NO_ACTION)
+        self._extras: Extras = {}
         self._all_recorded = True  # false while a batch is half recorded
         self._latest: tuple[Ids, Observation] | None = None  # frames that can go to the policy without a copy
 
@@ -109,6 +117,7 @@ class Stepper:
             "faults": self._faults,
             "ending_count": self._ending_count,
             "chosen": self._chosen,
+            "extras": self._extras,
         }
 
     @classmethod
@@ -119,9 +128,18 @@ class Stepper:
         stepper.backlog = {trajectory: steps for trajectory, steps in segments.items() if steps}
         stepper._faults, stepper._ending_count = list(values["faults"]), values["ending_count"]
         stepper._chosen = values["chosen"].copy()
+        stepper._extras = {name: array.copy() for name, array in values.get("extras", {}).items()}
         return stepper
 
     # ---- Taking the envs, and giving them back
+
+    def rows(self) -> StepArrays:
+        """Each env's current frame, with the other arrays that a `StepTable` must be like."""
+        return StepArrays(self.frames, self._chosen, np.empty(0), self._extras)
+
+    def _unplayed(self) -> Ids:
+        """The envs that have an action and no step for it."""
+        return np.unique((self._chosen != _NO_ACTION).nonzero()[0])
 
     @contextlib.contextmanager
     def playing(self, table: StepTable, policy: Policy, batch_size: int | None) -> Iterator[HeldSignals]:
@@ -129,6 +147,7 @@ class Stepper:
         with (signals := HeldSignals()):
             self._check_untouched()
             self._table, self._policy, self._batch_size, self._signals = table, policy, batch_size, signals
+            self._takes_is_first = takes_is_first(policy)
             self._throughput.start()
             self._may_receive = True
             try:
@@ -148,12 +167,12 @@ class Stepper:
 
     def catch_up(self, policy: Policy) -> None:
         """Plays the steps that an error left unfinished, so that the policy is never asked twice about one frame."""
-        if (self._chosen == _NO_ACTION).all():
+        if not len(self._unplayed()):
             return
-        table = StepTable(self.frames, self.action_shape, 1, np.zeros(len(self.current), np.int64))
+        table = StepTable(self.rows(), 1, np.zeros(len(self.current), np.int64))
         with self.playing(table, policy, None):
             self._receive(self._envs.in_flight)
-            self._step(np.unique((self._chosen != _NO_ACTION).nonzero()[0]))
+            self._step(self._unplayed())
 
     def _check_untouched(self) -> None:
         if not self._all_recorded:
@@ -200,17 +219,36 @@ class Stepper:
         latest, self._latest = self._latest, None
         is_latest = latest is not None and latest[0].tobytes() == ids.tobytes()
         frames = latest[1] if latest is not None and is_latest else self._table.frames(self._table.cursor[ids])
-        chosen = self._signals.allowing(self._envs.call_read_only, self._policy, frames, ids.copy())
+        envs, which, policy = self._envs, self._index_of(ids), self._policy
+        if self._takes_is_first:
+            policy = functools.partial(policy, is_first=self._is_first[which].copy())
+        returned = self._signals.allowing(envs.call_read_only, policy, frames, ids.copy())
         self._check_untouched()
-        actions = choices("the policy's actions", chosen, len(ids), *self.action_shape)
-        # Here, since an action that is kept must be one that can be played.
-        for row in (actions.view(np.uint64) >= self._sizes.view(np.uint64)).nonzero()[0]:
-            raise bad_action(actions[row], self._sizes, ids[row])
-        self._chosen[ids] = actions
+        chosen, extras = split_choice(returned, len(ids))
+        actions = checked_actions(chosen, ids, self._sizes)
+        if self.frames and (extras or self._extras):  # an evaluation keeps neither
+            if change := difference(extras, self._extras):
+                self._change_extras(extras, change)
+            for name, array in self._extras.items():
+                array[which] = extras[name]
+        self._chosen[which] = actions
+
+    def _change_extras(self, extras: Extras, change: str) -> None:
+        if self.backlog or self._table.has_uncut_steps or len(self._unplayed()):
+            raise ValueError(
+                f"{change} in steps that have yet to be returned. Keep them alike, or drop those steps with reset()"
+            )
+        self._extras = zeros_like_rows(extras, len(self.current))
+        self._table.steps = self._table.steps._replace(extras=zeros_like_rows(extras, self._table.size))
+
+    def _index_of(self, ids: Ids) -> Ids | slice:
+        """In lockstep the ids are in order, so all of them can be a slice, which is much quicker."""
+        return _EVERY_ENV if self._batch_size is None and len(ids) == len(self.current) else ids
 
     def _step(self, ids: Ids) -> None:
         if len(ids):
-            self._play(ids, lambda: self._envs.step(self._chosen[ids], ids, autoreset_mode=self._mode, warn=False))
+            which = self._index_of(ids)
+            self._play(ids, lambda: self._envs.step(self._chosen[which], ids, autoreset_mode=self._mode, warn=False))
 
     def _receive(self, count: int) -> Ids:
         if not count:
@@ -231,17 +269,18 @@ class Stepper:
             raise
         finally:
             self._revision = self._envs.revision
-        ids = batch[4]["env_id"] if ids is None else ids
-        self._record(ids, batch, before)
+        ids, which = (batch[4]["env_id"],) * 2 if ids is None else (ids, self._index_of(ids))
+        self._record(ids, which, batch, before)
         return ids
 
-    def _record(self, ids: Ids, batch: tuple[Any, ...], counts_before: tuple[int, int]) -> None:
+    def _record(self, ids: Ids, which: Ids | slice, batch: tuple[Any, ...], counts_before: tuple[int, int]) -> None:
         obs, rewards, terminated, truncated, info = batch
         table, meter = self._table, self._envs.throughput
-        rows = table.cursor[ids]
-        table.steps.actions[rows], table.steps.rewards[rows] = self._chosen[ids], rewards
-        self._chosen[ids] = _NO_ACTION
-        table.cursor[ids] = next_rows = table.successor[rows]
+        rows, next_rows = table.move_on(which)
+        table.steps.actions[rows], table.steps.rewards[rows] = self._chosen[which], rewards
+        for name, array in table.steps.extras.items():
+            array[rows] = self._extras[name][which]
+        self._chosen[which], self._is_first[which] = _NO_ACTION, False
         for key, array in table.steps.obs.items():
             array[next_rows] = obs[key]
         ended = (terminated | truncated).nonzero()[0].tolist()
@@ -260,7 +299,6 @@ class Stepper:
         self._cut(env_id)
         trajectory.ending = ending
         last_info = info["final_info"] if self._mode is AutoresetMode.SAME_STEP else info
-        # The start's entries win, since a numeric last info has a blank "start_index".
         trajectory.info = step_info(self._envs, last_info, row) | trajectory.info
         if error := trajectory.info.get("engine_error"):
             cause, more = ("NetHack failed", "") if error is True else (error, ", and its info has a 'replay'")
@@ -270,7 +308,7 @@ class Stepper:
         self._ending_count += 1
         self.ended.append(trajectory)
         self.current[env_id] = Trajectory(self.next_traj_id, env_id, start_info(info, row))
-        self.traj_ids[env_id] = self.next_traj_id
+        self.traj_ids[env_id], self._is_first[env_id] = self.next_traj_id, True
         self.next_traj_id += 1
 
     # ---- From the table to the backlog

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlewrap.observations import Observation
+from nlewrap.rollouts._policies import Extras, Ids
 from nlewrap.rollouts.results import Episode, Rollout
 
 _EPISODE_TABLE_WIDTH, _EPISODE_TABLE_BYTES = 128, 64 << 20
@@ -20,6 +21,7 @@ class StepArrays(NamedTuple):
     obs: Observation
     actions: NDArray[np.int64]
     rewards: NDArray[np.float64]
+    extras: Extras
 
 
 class Segment(NamedTuple):
@@ -61,13 +63,15 @@ Backlog = dict[Trajectory, list[Segment]]
 
 def joined(segments: list[Segment]) -> Segment:
     """A copy, in arrays of its own."""
+    first = segments[0].steps
     steps = StepArrays(
-        {
-            key: np.concatenate([steps.obs[key][start:stop] for steps, start, stop in segments])
-            for key in segments[0].steps.obs
-        },
+        {key: np.concatenate([steps.obs[key][start:stop] for steps, start, stop in segments]) for key in first.obs},
         np.concatenate([steps.actions[start:stop] for steps, start, stop in segments]),
         np.concatenate([steps.rewards[start:stop] for steps, start, stop in segments]),
+        {
+            key: np.concatenate([steps.extras[key][start:stop] for steps, start, stop in segments])
+            for key in first.extras
+        },
     )
     return Segment(steps, 0, len(steps.actions))
 
@@ -78,12 +82,15 @@ def plain_trajectory(trajectory: Trajectory, segments: list[Segment] | None) -> 
 
 
 def trajectory_of(plain: dict[str, Any]) -> tuple[Trajectory, list[Segment]]:
-    ending, steps = plain["ending"] and Ending(**plain["ending"]), plain["steps"] and StepArrays(**plain["steps"])
+    ending, steps = (
+        plain["ending"] and Ending(**plain["ending"]),
+        plain["steps"] and StepArrays(**{"extras": {}} | plain["steps"]),
+    )
     trajectory = Trajectory(plain["id"], plain["env_id"], dict(plain["info"]), plain["length"], ending)
     return trajectory, [Segment(steps, 0, len(steps.actions))] if steps else []
 
 
-def _zeros_like_rows(frames: Observation, count: int) -> Observation:
+def zeros_like_rows(frames: Observation, count: int) -> Observation:
     """Arrays of `count` blank frames, each shaped like a row of `frames`."""
     return {key: np.zeros((count, *array.shape[1:]), array.dtype) for key, array in frames.items()}
 
@@ -101,36 +108,54 @@ class StepTable:
     Attributes:
         cursor: For each env, the row that has its current frame and will get its next action.
         segment_starts: For each env, the first row that is in no `Segment` yet.
-        successor: For each row of a block, the row for the frame that its step leads to.
+        column: How far into its block every env is, or None once they have been apart.
     """
 
-    def __init__(
-        self, frames: Observation, action_shape: tuple[int, ...], width: int, reserved: NDArray[np.int64]
-    ) -> None:
-        """Each env starts from its row of `frames`, after leaving `reserved` rows free."""
-        count = len(reserved)
+    def __init__(self, like: StepArrays, width: int, reserved: NDArray[np.int64]) -> None:
+        """`like` has a row for each env. Each starts from its frame there, after leaving `reserved` rows free."""
+        count, frames = len(reserved), like.obs
+        self.column = None if reserved.any() else 0
         self.width, self.size = width, count * width
         self.steps = StepArrays(
-            _zeros_like_rows(frames, self.size + count),
-            np.zeros((self.size, *action_shape), np.int64),
+            zeros_like_rows(frames, self.size + count),
+            np.zeros((self.size, *like.actions.shape[1:]), np.int64),
             np.zeros(self.size),
+            zeros_like_rows(like.extras, self.size),
         )
         first_rows, spares = np.arange(count) * width, self.size + np.arange(count)
-        self.successor = np.arange(1, self.size + 1)
-        self.successor[width - 1 :: width] = spares
+        self._successors = np.arange(1, self.size + 1)
+        self._successors[width - 1 :: width] = spares
         self.segment_starts: list[int] = (first_rows + np.minimum(reserved, width)).tolist()
         self.cursor: NDArray[np.int64] = np.where(reserved < width, first_rows + reserved, spares)
         for key, array in self.steps.obs.items():
             array[self.cursor] = frames[key]
 
     @classmethod
-    def for_episodes(cls, frames: Observation, action_shape: tuple[int, ...], count: int) -> StepTable:
+    def for_episodes(cls, like: StepArrays) -> StepTable:
         """A small table for episodes of any length. Each env's steps are copied out when its rows are full."""
-        fitting = _EPISODE_TABLE_BYTES // (sum(array.nbytes for array in frames.values()) or 1)
-        return cls(frames, action_shape, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(count, np.int64))
+        fitting = _EPISODE_TABLE_BYTES // (sum(array.nbytes for array in like.obs.values()) or 1)
+        return cls(like, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(len(like.actions), np.int64))
 
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
+
+    def move_on(self, ids: Ids | slice) -> tuple[Ids | slice, Ids | slice]:
+        """Takes the rows for a step of these envs, and those for the frames that it leads to.
+
+        A slice stands for every env. While they keep together their rows are slices too, which are much quicker.
+        """
+        if isinstance(ids, slice) and self.column is not None and self.column + 1 < self.width:
+            self.column += 1
+            self.cursor += 1
+            return slice(self.column - 1, self.size, self.width), slice(self.column, self.size, self.width)
+        self.column, rows = None, self.cursor[ids].copy()
+        self.cursor[ids] = next_rows = self._successors[rows]
+        return rows, next_rows
+
+    @property
+    def has_uncut_steps(self) -> bool:
+        ends = (np.arange(len(self.cursor)) + 1) * self.width
+        return bool((np.minimum(self.cursor, ends) > self.segment_starts).any())
 
     def cut(self, env_id: int) -> Segment:
         """The env's steps since the last cut, if any."""
@@ -149,6 +174,8 @@ class StepTable:
         source, rows = slice(segment.start, segment.stop), slice(row, row + segment.stop - segment.start)
         for key, array in self.steps.obs.items():
             array[rows] = segment.steps.obs[key][source]
+        for key, array in self.steps.extras.items():
+            array[rows] = segment.steps.extras[key][source]
         self.steps.actions[rows], self.steps.rewards[rows] = (
             segment.steps.actions[source],
             segment.steps.rewards[source],
@@ -161,7 +188,7 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
     Runs of the table itself are in place already. Older ones go into the rows that were reserved for them.
     """
     count, width = len(table.cursor), table.width
-    terminated, truncated = np.zeros((count, width), bool), np.zeros((count, width), bool)
+    terminated, truncated, is_first = (np.zeros((count, width), bool) for _ in range(3))
     traj_ids = np.full((count, width), -1, np.int64)
     next_obs = table.frames(table.cursor)
     lengths = [0] * count
@@ -169,6 +196,8 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
     left_over: Backlog = {}
     for trajectory, segments in backlog.items():
         env_id = trajectory.env_id
+        if lengths[env_id] < width:
+            is_first[env_id, lengths[env_id]] = step_count(segments) == trajectory.length
         for steps, start, stop in segments:
             at = lengths[env_id]
             fits = min(stop - start, width - at)
@@ -188,7 +217,7 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
     for trajectory, segments in reversed(left_over.items()):
         for key, array in next_obs.items():
             array[trajectory.env_id] = segments[0].steps.obs[key][segments[0].start]
-    final_obs = _zeros_like_rows(next_obs, len(endings))
+    final_obs = zeros_like_rows(next_obs, len(endings))
     obs = {}
     for key, array in table.steps.obs.items():
         array[table.cursor[table.cursor < table.size]] = 0  # the frame that a short row stopped on is padding
@@ -206,6 +235,8 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
         next_obs=next_obs,
         final_obs=final_obs,
         final_infos=[info for _, _, info in endings],
+        is_first=is_first,
+        extras={key: array.reshape(count, width, *array.shape[1:]) for key, array in table.steps.extras.items()},
     )
     return rollout, left_over
 
@@ -230,4 +261,5 @@ def make_episode(trajectory: Trajectory, backlog: Backlog) -> Episode:
         traj_id=trajectory.id,
         seeds=trajectory.info.get("seeds"),
         info=trajectory.info.copy(),
+        extras=steps.extras.copy(),
     )

@@ -18,8 +18,9 @@ from nlewrap._util.checks import integer
 from nlewrap._util.host import usable_memory
 from nlewrap._util.pickling import Versioned
 from nlewrap.rollouts._envs import unwrapped_only
+from nlewrap.rollouts._policies import Ids, Policy, checked_policy, weight_setter
 from nlewrap.rollouts._rewards import RewardFn, RewardJobs
-from nlewrap.rollouts._stepper import Ids, Policy, Stepper
+from nlewrap.rollouts._stepper import Stepper
 from nlewrap.rollouts._storage import StepTable, Trajectory, joined, make_episode, make_rollout, step_count
 from nlewrap.rollouts.results import Episode, Rollout
 from nlewrap.throughput import ThroughputMeter
@@ -42,6 +43,8 @@ class Collector(Versioned):
         envs: An nlewrap vector env with no wrappers, in any autoreset mode.
         policy: `policy(obs, env_ids)` gives an action for each env in `env_ids`. `obs` is a dict of new arrays
             with a row for each. It may look at those envs, but not step, reset or restore any.
+            It may return `(actions, extras)`, where `extras` is a dict of arrays with a row for each env, to keep with
+            the steps. If it has a parameter `is_first`, that says which of the envs have just begun an episode.
         seed: As for `envs.reset`: env `i` gets `seed + i`. By default the envs go on from their own seeds.
         executor: Runs each `reward_fn`, and is never shut down here. By default, up to `max_pending` threads do.
         max_pending: The most episodes that the executor is given at a time.
@@ -91,8 +94,7 @@ class Collector(Versioned):
 
     def _set_up(self, envs: Any, policy: Policy, executor: Executor | None, max_pending: int) -> None:
         self._envs = unwrapped_only(envs, "a Collector")
-        if not callable(policy):
-            raise TypeError(f"policy must be callable, not {policy!r}")
+        checked_policy(policy)
         self._max_pending = integer("max_pending", max_pending, 1)
         self.policy, self.executor, self.throughput = policy, _checked_executor(executor), ThroughputMeter()
         self._make_what_is_not_copied()
@@ -139,8 +141,13 @@ class Collector(Versioned):
 
     @property
     def traj_ids(self) -> NDArray[np.int64]:
-        """The id of each env's current episode. A policy with memory can tell from it when to forget."""
+        """The id of each env's current episode."""
         return self._stepper.traj_ids.copy()
+
+    @_one_call_at_a_time
+    def set_weights(self, weights: Any) -> None:
+        """Calls `policy.set_weights(weights)`, as the collector on Ray does in each of its actors."""
+        weight_setter(self.policy)(weights)
 
     @_one_call_at_a_time
     def collect(self, steps: int, preempt_at: float | None = None) -> Rollout:
@@ -155,7 +162,7 @@ class Collector(Versioned):
             The steps, with what is needed to bootstrap from them.
 
         Raises:
-            ValueError: If the rollout would not fit in memory, or the policy gives a bad action.
+            ValueError: If the rollout would not fit in memory, or the policy gives a bad action or extra.
             CallOrderError: If anything else has stepped, reset or restored the envs.
         """
         stepper, count = self._stepper, self._envs.num_envs
@@ -167,14 +174,14 @@ class Collector(Versioned):
         reserved = np.zeros(count, np.int64)
         for trajectory, segments in stepper.backlog.items():
             reserved[trajectory.env_id] += step_count(segments)
-        table = StepTable(stepper.frames, stepper.action_shape, width, reserved)
+        table = StepTable(stepper.rows(), width, reserved)
         try:
             with stepper.playing(table, self.policy, batch_size):
                 ready = np.flatnonzero(table.cursor < table.size)
                 complete = count - len(ready)
                 while complete < needed:
                     back = stepper.advance(ready)
-                    ready = back[table.cursor[back] < table.size]
+                    ready = back[table.cursor[back] < table.size] if table.column is None else back
                     complete += len(back) - len(ready)
             stepper.warn_of_faults()
             rollout, left_over = make_rollout(table, stepper.backlog)
@@ -208,7 +215,7 @@ class Collector(Versioned):
         executor = _checked_executor(self.executor if executor is None else executor) or self._threads
         jobs = None if reward_fn is None else RewardJobs(reward_fn, executor, self._max_pending)
         stepper.catch_up(self.policy)
-        table = StepTable.for_episodes(stepper.frames, stepper.action_shape, self._envs.num_envs)
+        table = StepTable.for_episodes(stepper.rows())
         try:
             episodes = self._play_episodes(n, table, jobs)
         finally:

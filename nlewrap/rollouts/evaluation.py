@@ -11,9 +11,9 @@ from gymnasium.vector import AutoresetMode
 
 from nlewrap._util.checks import integer
 from nlewrap.rollouts._envs import EnvId, make_envs, unwrapped_only
+from nlewrap.rollouts._policies import Ids, Policy, checked_policy
 from nlewrap.rollouts._seed_plan import Options, checked_pool, checked_seeds, planned
 from nlewrap.rollouts._seeded_episodes import kept_on_failure, play_seeds
-from nlewrap.rollouts._stepper import Ids, Policy
 from nlewrap.rollouts.results import Outcome
 
 __all__ = ["evaluate"]
@@ -41,9 +41,9 @@ def evaluate(
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0". Or a vector env of your own, which is reset and left open, with
             the levels, wishes and seeds that it had for later episodes.
-        policy: `policy(obs, env_ids)`, as for a `Collector`. An env whose episode ends takes the next seed.
+        policy: `policy(obs, env_ids)`, as for a `Collector`, but any extras are dropped.
         seeds: At most 10,000,000. By default `range(1000)`, or a seed for each game of a smaller pool.
-        num_envs: How many games are played at once. By default, 64.
+        num_envs: How many games are played at once. By default, 64. An env whose episode ends takes the next seed.
         options: A single env's reset options, such as "start", or a function from a seed to those.
         on_start: `on_start(env_ids, seeds)` is called when those envs begin those seeds, before the policy sees them.
         on_outcome: Is given each outcome as its episode ends.
@@ -57,8 +57,7 @@ def evaluate(
         ValueError: For a bad argument, or if the policy gives a bad action.
         EngineError: If NetHack itself fails to start a seed's game. A later failure only truncates that episode.
     """
-    if not callable(policy):
-        raise TypeError(f"policy must be callable, not {policy!r}")
+    checked_policy(policy)
     for name, hook in (("on_start", on_start), ("on_outcome", on_outcome)):
         if not (hook is None or callable(hook)):
             raise TypeError(f"{name} must be callable, not {hook!r}")

@@ -29,6 +29,8 @@ class Rollout(Versioned):
         final_obs: `[ending, ...]`: the frame on which each episode ended, in the order of
             `np.nonzero(terminated | truncated)`.
         final_infos: For each of those endings, what `Episode.info` holds.
+        is_first: True at each episode's first step.
+        extras: What the policy returned beside each action.
     """
 
     obs: Observation
@@ -41,6 +43,8 @@ class Rollout(Versioned):
     next_obs: Observation
     final_obs: Observation
     final_infos: list[dict[str, Any]]
+    is_first: NDArray[np.bool_] = None  # type: ignore[assignment]
+    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Rollout of shape {self.rewards.shape}: {self.lengths.sum()} steps, {len(self.final_infos)} endings>"
@@ -58,6 +62,7 @@ class Episode(Versioned):
         seeds: With these and `actions`, a single env plays the game again. None with `infos="numeric"`.
         info: The single env's infos from the reset and the last step, with "episode_return" and
             "episode_length". The return is the task's own, whatever a `reward_fn` does.
+        extras: What the policy returned beside each action.
         outcome: Its seed, replay and totals, if an evaluation played it.
     """
 
@@ -71,6 +76,7 @@ class Episode(Versioned):
     traj_id: int
     seeds: Seeds | None
     info: dict[str, Any]
+    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
     outcome: Outcome | None = field(default=None, init=False)
 
     def __len__(self) -> int:
