@@ -110,7 +110,7 @@ class Item(_FromZero):
     SPECIES = auto()  # of a corpse, statue, figurine, tin or egg: the row of `nethack.permonst`
     ARTIFACT = auto()  # which one its name makes it, from 1 for Excalibur
     CONTENTS_KNOWN = auto()
-    CONTENTS = auto()  # how many stacks it holds, up to 255
+    CONTENTS = auto()  # how many stacks it holds, up to 255. A tin with 1 and no species is of spinach
     LOCK_KNOWN = auto()
     LOCKED = auto()
     UNPAID = auto()

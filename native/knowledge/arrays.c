@@ -79,10 +79,7 @@ static void write_visible(nw_game *game, const nw_canvas *canvas) {
 }
 
 static void write_visits(nw_game *game, const nw_canvas *canvas) {
-    uint8_t visits[NW_MAP_CELLS];
-    for (int cell = 0; cell < NW_MAP_CELLS; cell++)
-        visits[cell] = game->visits[cell];
-    paint(canvas, visits, 1);
+    paint(canvas, game->visits, sizeof *game->visits);
 }
 
 static void write_distances(nw_game *game, const nw_canvas *canvas) {
@@ -163,7 +160,7 @@ static void write_hero(nw_game *game, const nw_canvas *canvas) {
 
 WRITER(terrain, CELLS, NW_TERRAIN_UNSEEN)
 WRITER(visible, CELLS, 0)
-WRITER(visits, CELLS, 0)
+WRITER(visits, CELLS * sizeof(int16_t), 0)
 WRITER(distances, CELLS * sizeof(int16_t), -1)
 WRITER(monsters, NW_MONSTER_ROWS * sizeof(nw_monster), 0)
 WRITER(objects, NW_OBJECT_ROWS * sizeof(nw_item), 0)

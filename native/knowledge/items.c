@@ -108,8 +108,10 @@ static void add_state(const nh_object_kind *kind, const nh_object *object, bool 
     }
 }
 
+/* In a tin's `enchantment`. */
+enum { SPINACH = 1 };
+
 static bool shows_species(const nw_game *game, const nh_object *object, bool is_known) {
-    enum { SPINACH = 1 };
     if ((unsigned)object->monster >= NH_MONSTER_KINDS)
         return false;
     switch (object->kind) {
@@ -126,6 +128,11 @@ static void add_contents(const nh_object *object, bool is_known, nw_item *row) {
     if (is_between(object->kind, NH_LARGE_BOX, NH_CHEST) && object->more_traits & NH_LOCK_KNOWN) {
         row->lock_known = true;
         row->locked = (object->condition & (NH_LOCKED | NH_LOCK_BROKEN)) == NH_LOCKED;
+    }
+    if (object->kind == NH_TIN) {
+        row->contents_known = is_known;
+        row->contents = is_known && (object->enchantment == SPINACH || object->monster >= 0);
+        return;
     }
     if (!(object->more_traits & NH_CONTENTS_KNOWN))
         return;

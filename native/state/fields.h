@@ -51,7 +51,7 @@ typedef bool bool_t; /* a dtype names its type without the suffix */
       COMPUTED(pixel))                                                                          \
     X(terrain, uint8, 0, NW_TERRAIN_COUNT - 1, KNOWN_MAP(NW_TERRAIN_UNSEEN), COMPUTED(terrain)) \
     X(visible, uint8, 0, 1, KNOWN_MAP(0), COMPUTED(visible))                                    \
-    X(visits, uint8, 0, 255, KNOWN_MAP(0), COMPUTED(visits))                                    \
+    X(visits, int16, 0, 255, KNOWN_MAP(0), COMPUTED(visits))                                    \
     X(distances, int16, -1, NW_MAP_CELLS - 1, KNOWN_MAP(-1), COMPUTED(distances))               \
     X(monsters, int16, 0, 0, TABLE(NW_MONSTER_ROWS, monster_columns), COMPUTED(monsters))       \
     X(objects, int16, 0, 0, TABLE(NW_OBJECT_ROWS, item_columns), COMPUTED(objects))             \

@@ -116,7 +116,7 @@ struct nw_game {
     nw_plural plurals[NW_PLURAL_COUNT];
     nw_frame frame;
     /* On the level of `deeds.where`. As bytes they could pass for an address (base/address.c). */
-    uint16_t visits[NW_MAP_CELLS];
+    int16_t visits[NW_MAP_CELLS];
     NH_LARGE_VARIABLES(NW_DECLARE_VARIABLE)
     _Alignas(32) char other_large_variables[NW_OTHER_LARGE_SIZE];
 

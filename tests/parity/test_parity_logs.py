@@ -4,7 +4,7 @@ import platform
 
 import key_logs
 import pytest
-from oracle import assert_plays_like_nle
+from oracle import assert_plays_like_nle, only
 
 import nlewrap
 
@@ -23,16 +23,37 @@ STEPS_WITH_NLE_DESCRIPTIONS = {
 }
 
 
-def assert_whole_log_plays_like_nle(name, *selection, expected_steps=None):
+KNOWLEDGE = (
+    *("terrain", "visible", "visits", "distances", "monsters", "objects", "underfoot", "inventory", "spells"),
+    *("skills", "discoveries", "hero", "message_tokens", "terrain_crop"),
+)
+
+
+class KnowingGame(nlewrap.Game):
+    """It also selects all that the player knows, and leaves that out of its frames."""
+
+    def __init__(self, keys, **settings):
+        super().__init__((*keys, *KNOWLEDGE), **settings)
+        self.keys = keys
+
+    def reset(self, seeds):
+        return only(super().reset(seeds), self.keys)
+
+    def step(self, key):
+        frame, done = super().step(key)
+        return only(frame, self.keys), done
+
+
+def assert_whole_log_plays_like_nle(name, *selection, expected_steps=None, **more):
     log = key_logs.load(name)
-    steps = assert_plays_like_nle(log.keys, log.seeds, *selection, **log.settings)
+    steps = assert_plays_like_nle(log.keys, log.seeds, *selection, **more, **log.settings)
     # On another processor the keys play another game, which can end early.
     assert steps == (expected_steps or len(log.keys)) if platform.machine() == "x86_64" else steps > 0
 
 
 @pytest.mark.parametrize("name", key_logs.GAMES)
-def test_all_keys_but_descriptions(name):
-    assert_whole_log_plays_like_nle(name)
+def test_all_keys_but_descriptions_and_all_that_the_player_knows(name):
+    assert_whole_log_plays_like_nle(name, make=KnowingGame)
 
 
 @pytest.mark.parametrize("name", key_logs.GAMES)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import inspect
+import pickle
 import re
 
 import gymnasium as gym
@@ -12,9 +13,11 @@ import numpy as np
 import pytest
 import sample_levels
 from gymnasium.utils.env_checker import check_env
+from random_play import ESCAPE, TO_FIRST_TURN, press
 
 import nlewrap
 from nlewrap import nethack
+from nlewrap.knowledge import Hero, Item, Monster, Terrain
 from nlewrap.vector import info_row
 from nlewrap.views.language import LanguageWrapper, VectorLanguageWrapper
 from nlewrap.views.text import text_view
@@ -334,3 +337,54 @@ def test_a_long_action_is_refused_unread():
     for text, reason in [("5 east" + " " * 100 + "junk", "unknown action"), ("a " * 10**6, "at most 10,000")]:
         with pytest.raises(ValueError, match=reason):
             env.step(text)
+
+
+def things_to_see():
+    things = """
+        FOUNTAIN: (2,0)
+        OBJECT: "mace", (2,0)
+        OBJECT: "leash", (2,0)
+        MONSTER: ('h', "hobbit"), (4,0), asleep, peaceful
+        MONSTER: ('d', "jackal"), (5,0), asleep, hostile
+    """
+    level = sample_levels.corridor(7) + inspect.cleandoc(things) + "\n"
+    env = gym.make("nlewrap/NetHack-v0", level=level, character="val-dwa-law-fem", options=("pettype:none", "!legacy"))
+    env.reset(seed=0)
+    return text_view(env)
+
+
+def test_it_names_a_pile_and_the_ground_under_it():
+    assert things_to_see().sights.splitlines()[0] == "a leash: 2 east (top of a pile) (on fountain)"
+
+
+def test_lines_are_filtered_by_their_data():
+    view = things_to_see()
+    assert view.where(lambda line: True) == view
+    for one in (view, pickle.loads(pickle.dumps(view)), view._replace(messages="Hello"), view.where(bool)):
+        hostile = one.where(lambda line: line.monster and not line.monster[Monster.PEACEFUL])
+        assert str(hostile) == "In view:\njackal: 5 east"
+        assert str(one.where(lambda line: line.item and line.item[Item.WORN])).endswith("small shield (being worn)")
+        parts = [line.part for line in one.lines() if line.terrain is Terrain.FOUNTAIN]
+        assert parts == ["sights", "directions"]
+    (line,) = hostile.lines()
+    assert line.cell == (line.monster[Monster.X], line.monster[Monster.Y])
+    assert [line.item for line in view._replace(inventory="a\nb").lines() if line.part == "inventory"] == [None, None]
+
+
+def test_it_counts_what_the_tables_leave_out():
+    gold = "".join(f"GOLD: 5, ({x},0)\n" for x in range(1, 41))
+    env = gym.make("nlewrap/NetHack-v0", level=sample_levels.corridor(42) + gold, options=("pettype:none", "!legacy"))
+    env.reset(seed=0)
+    assert text_view(env).sights.splitlines()[32:] == ["staircase down: 41 east", "and 8 more"]
+
+
+def test_it_names_an_engulfer():
+    game = nlewrap.Game(("hero",), wizard=True, options=("pettype:none", "!legacy", "role:val"))
+    obs = game.reset(nlewrap.Seeds(1, 1))
+    press(game, TO_FIRST_TURN + b"\x07hostile fog cloud\r" + ESCAPE)
+    for _ in range(99):
+        if not obs["hero"][Hero.ENGULFED]:
+            press(game, b"s" + ESCAPE)
+    view = text_view(game)
+    assert "\nEngulfed by: fog cloud" in view.status
+    assert (view.sights, view.directions.count("interior of a fog cloud")) == ("", 8)
