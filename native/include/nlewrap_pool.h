@@ -128,8 +128,11 @@ typedef struct nw_kept_episode {
     struct nw_kept_episode *next;
 } nw_kept_episode;
 
-/* The same one until it is dropped, or NULL. Those of envs whose jobs may be running come later.
- * The child of a fork has none of its parent's. */
-const nw_kept_episode *nw_pool_oldest_episode(nw_pool *pool);
+/* Adds them to the list that the next two work on, but for those of envs whose jobs may be running.
+ * Between such calls, one other thread may have that list. The child of a fork has none of its
+ * parent's episodes, and gets false if it has no pool. */
+bool nw_pool_gather_episodes(nw_pool *pool);
+/* The same one until it is dropped, or NULL. */
+const nw_kept_episode *nw_pool_oldest_episode(const nw_pool *pool);
 /* Does nothing unless `snapshot` is the oldest one's, so it is safe to repeat. */
 void nw_pool_drop_episode(nw_pool *pool, const nw_snapshot *snapshot);

@@ -443,23 +443,25 @@ nw_snapshot *nw_pool_take_episode(nw_pool *pool, int32_t id) {
     return episode;
 }
 
-const nw_kept_episode *nw_pool_oldest_episode(nw_pool *pool) {
+bool nw_pool_gather_episodes(nw_pool *pool) {
     if (check_process(pool) != NW_OK)
-        return NULL;
-    if (pool->oldest_episodes)
-        return pool->oldest_episodes;
+        return false;
     bool is_parked = true;
     for (int32_t i = 0; i < pool->thread_count; i++)
         is_parked &= !pool->workers[i].started;
     nw_kept_episode **last = &pool->oldest_episodes;
+    while (*last)
+        last = &(*last)->next;
     for (int32_t id = 0; id < pool->env_count; id++) {
         if (pool->env_states[id].state == NW_ENV_SENT && !is_parked)
             continue;
         for (*last = pool->extras[id].kept; *last; last = &(*last)->next)
             pool->extras[id].kept = NULL;
     }
-    return pool->oldest_episodes;
+    return true;
 }
+
+const nw_kept_episode *nw_pool_oldest_episode(const nw_pool *pool) { return pool->oldest_episodes; }
 
 void nw_pool_drop_episode(nw_pool *pool, const nw_snapshot *snapshot) {
     nw_kept_episode *oldest = pool->oldest_episodes;

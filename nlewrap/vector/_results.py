@@ -63,7 +63,7 @@ class VectorResults(VectorInspection):
                 if warn:
                     warn_from_outside(message, EngineWarning)
             try:
-                self._save_episodes()
+                self._save_episodes(ended)
             except OSError as error:  # the caller gets this batch, and there may be no later call
                 warn_from_outside(f"{error}. The next step, or close(), tries again.", RuntimeWarning)
         return batch if self.infos == "full" else (*batch[:4], self._as_asked(batch[4], len(ids)))
@@ -73,8 +73,11 @@ class VectorResults(VectorInspection):
             return info
         return with_only_numbers(info, self._pool, size, self._native_mode == SAME_STEP or "final_obs" in info)
 
-    def _save_episodes(self) -> None:
-        if self._recorder is not None:
+    def _save_episodes(self, ended: int = 0) -> None:
+        """While envs are in flight the caller has better to do. Otherwise the files are there when the call returns."""
+        if self._recorder is not None and self._pool.state.in_flight:
+            self._recorder.save_soon(self._pool, ended)
+        elif self._recorder is not None:
             self._recorder.save()
 
     def _deliver(self, rows: Any = ...) -> None:

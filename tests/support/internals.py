@@ -13,6 +13,7 @@ from nlewrap._core import core
 from nlewrap._core import prompts as prompt
 from nlewrap._core.playback import checkpoints, player
 from nlewrap._core.replays import replay_file
+from nlewrap._core.replays.replay_folder import ReplayFolder as ReplayFolder
 from nlewrap._core.settings import config, task
 from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers

@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from threading import get_ident
 
 import child
 import internals
@@ -44,6 +45,35 @@ def test_a_reset_that_drops_steps_in_flight_keeps_their_episodes_and_a_restore_a
     pickle.loads(pickle.dumps(envs)).close()
     envs.close()
     assert len(set(seeds := saved_seeds(tmp_path))) == len(seeds) == 4
+
+
+def exchange(envs, rounds):
+    for _ in range(rounds):
+        envs.send([1, 1], envs.recv()[4]["env_id"])
+
+
+def test_another_thread_saves_while_envs_are_in_flight(tmp_path, monkeypatch):
+    writers, write = [], internals.ReplayFolder.add
+    monkeypatch.setattr(internals.ReplayFolder, "add", lambda *given: (writers.append(get_ident()), write(*given)))
+    envs = make_vec(4, max_episode_steps=3, record=tmp_path, batch_size=2)
+    envs.async_reset(seed=0)
+    exchange(envs, 60)
+    envs.recv(batch_size=4)
+    assert len(set(seeds := saved_seeds(tmp_path))) == len(seeds) == envs.throughput.episodes > 20
+    assert set(writers) - {get_ident()}
+
+
+@pytest.mark.filterwarnings("ignore:.*tries again")
+def test_its_failure_is_raised_and_loses_nothing(tmp_path):
+    envs = make_vec(4, max_episode_steps=3, record=tmp_path / "games", batch_size=2)
+    envs.async_reset(seed=0)
+    (tmp_path / "games").rmdir()
+    with pytest.raises(OSError, match="can't record"):
+        exchange(envs, 1000)
+    (tmp_path / "games").mkdir()
+    envs.recv(batch_size=envs.in_flight)
+    envs.close()
+    assert len(saved_seeds(tmp_path / "games")) == envs.throughput.episodes > 0
 
 
 def test_an_episode_that_is_too_large_is_passed_over(tmp_path, monkeypatch):
