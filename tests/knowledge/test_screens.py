@@ -85,7 +85,7 @@ def test_every_trait_of_an_item(role, state):
     tour.go(b"Q" + tour.letter_of("darts"), b"P" + tour.letter_of("ring of protection") + b"l")
     unmet = {"UNPAID", "PRICE", "X", "Y", "PILE", "CONTENTS", "LOCKED", "ALTERNATE", "ERODEPROOF", "LIT"}
     unmet |= {"LOCK_KNOWN", "ARTIFACT"} if role != "val" else set()  # the weak can't carry it all
-    assert {column.name for column in Item if "WORD" not in column.name} - tour.compared.keys() <= unmet
+    assert {column.name for column in Item if column < Item.CHOSEN} - tour.compared.keys() <= unmet
     assert state or {"ERODEPROOF", "LIT"} <= tour.compared.keys()
     press(tour.game, b"DA\r" + ESCAPE * 40)
     assert len(rows(tour.go(b"")["underfoot"])) == 16
