@@ -177,6 +177,8 @@ nw_status nw_env_replay(nw_env *env, const struct nw_replay_inputs *inputs, size
     nw_status status = NW_OK;
     while (*position < end && status == NW_OK) {
         status = nw_env_replay_step(env, inputs, (*position)++);
+        if (inputs->stops_at_ending && env->episode.result.over)
+            break;
         if (*position % KEYS_BETWEEN_CLOCK_READS == 0 && nw_seconds(CLOCK_MONOTONIC) > deadline)
             break;
     }

@@ -455,7 +455,7 @@ nw_status nw_env_replay_step(nw_env *env, const struct nw_replay_inputs *inputs,
         return nw_env_send_raw_key(env, *action.keys);
     }
     nw_status status = play(env, action, note == NW_KEY_PAID_AT_LIMIT, true);
-    if (!note)
+    if (!note || !inputs->rewards)
         return status;
     double reward;
     memcpy(&reward, (const char *)inputs->rewards + position * sizeof reward, sizeof reward);

@@ -195,7 +195,8 @@ struct nw_replay_inputs {
     const uint32_t *key_ends; /* where each step's keys end, or NULL if each has one */
     const uint32_t *codes;    /* or NULL */
     const uint8_t *notes;     /* or NULL */
-    const void *rewards;      /* doubles, for the steps that were paid */
+    const void *rewards;      /* doubles, for the steps that were paid, or NULL to pay them anew */
+    bool stops_at_ending;     /* nw_env_replay returns after a step that ends the episode */
 };
 
 /* Plays steps from `*position`, whatever the task makes of them, until `end` or until `seconds`

@@ -15,7 +15,7 @@ import numpy as np
 
 from nlewrap._core.infos.keys import Info
 from nlewrap._native.fields import USUAL_CROP, WINDOW_KEYS, Crop
-from nlewrap._native.keys import checked_keys
+from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
 from nlewrap._util.host import usable_cpus
@@ -26,6 +26,8 @@ from nlewrap.dataset._games import GameFile, games_in, outcomes_of
 from nlewrap.dataset._ranks import Epoch, deal, process_group, worker_number
 from nlewrap.dataset._verified import Verifier
 from nlewrap.observations import Observation
+from nlewrap.rules import Rules
+from nlewrap.rules._rules import checked_rules
 
 _MAX_THREADS = 256
 _MAX_ROWS = 4096  # each has a game open
@@ -47,7 +49,7 @@ class ReplayDataset(Versioned):
 
     Args:
         folder: Has `*.replay` files, as from a vector env's `record=`. Ids count from 1, in the order of their names.
-        observation_keys: Any keys. By default, those of the first game, which also gives the size of crops.
+        observation_keys: Any keys. By default, those of the first game.
         batch_size: The number of rows, at most 4,096.
         seq_length: The number of steps in a row.
         seed: With the epoch, decides the order of the games. None draws one.
@@ -59,6 +61,8 @@ class ReplayDataset(Versioned):
         world_size: The number of ranks. All must have the same arguments.
         num_threads: By default, the number of CPUs that this process may use.
         allow_data_files: As for `Replay.load`.
+        rules: Pays and ends the games as an env with these would have, in the batches and in `outcomes`.
+        obs_crop_h: As for an env, and so are `obs_crop_w` and `obs_crop_pad`. By default, the first game's.
 
     Attributes:
         paths: The files of the chosen games, by id.
@@ -83,6 +87,10 @@ class ReplayDataset(Versioned):
         world_size: int | None = None,
         num_threads: int | None = None,
         allow_data_files: bool = False,
+        rules: Rules | None = None,
+        obs_crop_h: int | None = None,
+        obs_crop_w: int | None = None,
+        obs_crop_pad: int | None = None,
     ) -> None:
         self.batch_size = integer("batch_size", batch_size, 1, _MAX_ROWS)
         self.seq_length = integer("seq_length", seq_length, 1)
@@ -100,8 +108,9 @@ class ReplayDataset(Versioned):
         self._epoch = Epoch(0)
         keys = None if observation_keys is None else checked_keys(observation_keys)
 
+        checked_rules(rules)
         self.folder = Path(folder).expanduser().absolute()
-        self._games = games = games_in(self.folder, allow_data_files)
+        self._games = games = games_in(self.folder, allow_data_files, rules)
         if gameids is not None:
             self._games = [games[integer("a game id", gameid, 1, len(games)) - 1] for gameid in gameids]
         if where is not None and self._games:
@@ -117,6 +126,8 @@ class ReplayDataset(Versioned):
         if keys is None or not set(keys).isdisjoint(WINDOW_KEYS):
             setup = self._games[0].load().inputs.setup
             keys, self._crop = setup.keys if keys is None else keys, setup.crop
+        crop = zip((obs_crop_h, obs_crop_w, obs_crop_pad), self._crop, strict=True)
+        self._crop = checked_crop(*(recorded if given is None else given for given, recorded in crop))
         self.observation_keys = keys
         self._verifier = Verifier(self.folder)
         self._join_torch()

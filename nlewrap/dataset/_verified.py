@@ -43,22 +43,23 @@ class Verifier:
         self._file, self._passed = folder / ".verified", set[bytes]()
 
     def passed(self, games: Iterable[Loaded], threads: int) -> Generator[Loaded, None, None]:
-        """Gives each game once it has passed, while threads play the next few. Close it if you leave it early."""
+        """Gives each game, under its rules, once it has passed. Threads play the next few, so close it if you leave."""
         with contextlib.suppress(OSError):
             self._passed.update(self._file.read_bytes().split())
         pool, stop = ThreadPoolExecutor(threads, "nlewrap-replays"), threading.Event()
-        waiting: collections.deque[tuple[Loaded, bytes]] = collections.deque()
+        waiting: collections.deque[tuple[Loaded, bytes, Future[History] | None]] = collections.deque()
         playing: dict[bytes, Future[None]] = {}
 
         def first_waiting() -> Loaded:
-            game, mark = waiting.popleft()
+            game, mark, repaid = waiting.popleft()
             if mark in playing:
                 playing.pop(mark).result()
-            return game
+            return game if repaid is None else (game[0], repaid.result())
 
         try:
             for game in games:
-                waiting.append((game, mark := _mark_of(game[1])))
+                repaid = None if game[0].rules is None else pool.submit(game[0].under_rules, game[1], stop)
+                waiting.append((game, mark := _mark_of(game[1]), repaid))
                 if mark not in self._passed and mark not in playing:
                     playing[mark] = pool.submit(self._play, *game, mark, stop)
                 if len(waiting) > 2 * threads:

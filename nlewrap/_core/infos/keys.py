@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from nlewrap._core.infos.record import RECORD_KEYS, read_ending

@@ -144,12 +144,12 @@ def _counts(line: bytes, outcome: dict[str, Any], path: Path, index: Path) -> bo
 
 def read_index(folder: Path, names: Container[str]) -> dict[str, dict[str, Any]]:
     """The outcomes of those of the named files that have a line that counts."""
-    outcomes = {}
+    outcomes: dict[str, dict[str, Any]] = {}
     for index in filter(Path.is_file, folder.glob(f"*{INDEX_SUFFIX}")):
         with open(index, "rb") as lines:
             for line in lines:
                 with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError):
                     outcome = json.loads(line)
                     if (name := outcome.pop("file")) in names and _counts(line, outcome, folder / name, index):
-                        outcomes[name] = outcome
+                        outcomes[name] = max(outcome, outcomes.get(name, {}), key=len)  # a later release's has more
     return outcomes
