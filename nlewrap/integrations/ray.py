@@ -1,4 +1,4 @@
-"""Evaluation and episode collection on a Ray cluster, with one native vector env in each actor."""
+"""Collection and evaluation on a Ray cluster, with one native vector env in each actor."""
 
 from __future__ import annotations
 
@@ -12,21 +12,15 @@ from gymnasium.vector import AutoresetMode
 from tqdm.auto import tqdm
 
 from nlewrap._util.checks import integer
-from nlewrap.errors import CallOrderError
 from nlewrap.integrations._ray_actor import MakePolicy, SeedRunner
-from nlewrap.integrations._shared import importing
+from nlewrap.integrations._ray_cluster import LOSSES, MAX_ACTORS, checked_timeout, end_actors, ray, require_cluster
+from nlewrap.integrations._ray_collector import Collector
 from nlewrap.rollouts._envs import EnvId, make_envs
 from nlewrap.rollouts._seed_plan import Options, checked_pool, checked_seeds, planned
 from nlewrap.rollouts._seeded_episodes import kept_on_failure
 from nlewrap.rollouts.results import Episode, Outcome
 
-with importing("Ray", "ray", "ray"):
-    import ray
-    from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayError
-
-__all__ = ["Episode", "Evaluator", "Outcome"]
-
-_MAX_ACTORS = 10_000
+__all__ = ["Collector", "Episode", "Evaluator", "Outcome"]
 
 
 class Evaluator:
@@ -37,6 +31,8 @@ class Evaluator:
     `seeds`. If it takes any randomness from `seeds`, results don't depend on `num_actors` or on lost actors.
 
     Any exception from a call, a timeout and Ctrl-C too, has the finished batches' results as its attribute `finished`.
+
+    The actors last from one call to the next, until `close` or the end of a `with` block.
 
     Args:
         env_id: Such as "nlewrap/NetHackScore-v0".
@@ -51,6 +47,7 @@ class Evaluator:
     """
 
     _pool: Sequence[int] = ()
+    _cluster, _idle = "", list[Any]()  # the actors that it keeps, and where they are
 
     def __init__(
         self,
@@ -65,12 +62,10 @@ class Evaluator:
         progress: bool = False,
         **kwargs: Any,
     ) -> None:
-        self._num_actors = integer("num_actors", num_actors, 1, _MAX_ACTORS)
+        self._num_actors = integer("num_actors", num_actors, 1, MAX_ACTORS)
         self._batch_size = integer("envs_per_actor", envs_per_actor, 1)
         self._max_retries = integer("max_retries", max_retries, 0)
-        if not 0 < timeout < float("inf"):
-            raise ValueError(f"timeout must be a positive, finite number of seconds, not {timeout!r}")
-        self._timeout = timeout
+        self._timeout = checked_timeout(timeout)
         self._actor_options = {"num_cpus": num_threads, **(actor_options or {})}
         self._progress = progress
         self._env_arguments = env_id, self._batch_size, {"num_threads": num_threads, **kwargs}
@@ -91,14 +86,28 @@ class Evaluator:
         """Each seed's whole episode, in the order of `seeds`. They must all fit in this process's memory."""
         return self._run(make_policy, seeds, options, keep_steps=True)
 
+    def close(self) -> None:
+        """Ends the actors, which frees their CPUs. A later call starts new ones."""
+        idle, self._idle = self._idle, []
+        end_actors(idle)
+
+    def __enter__(self) -> Evaluator:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_cluster", "_idle")}
+
     def _run(
         self, make_policy: MakePolicy, seeds: Iterable[int], options: Options | None, keep_steps: bool
     ) -> list[Any]:
         if not callable(make_policy):
             raise TypeError(f"make_policy must be a function from seeds to a policy, not {make_policy!r}")
         given, options_for = planned(checked_seeds(seeds), options, self._pool)
-        if not ray.is_initialized():
-            raise CallOrderError("call ray.init() first, to start or join a cluster")
+        if (cluster := require_cluster()) != self._cluster:
+            self._cluster, self._idle = cluster, []
         batches = [given[start : start + self._batch_size] for start in range(0, len(given), self._batch_size)]
         actor_class: Any = ray.remote(SeedRunner).options(**self._actor_options)
         stored = ray.put(make_policy), ray.put(options_for)
@@ -108,21 +117,22 @@ class Evaluator:
         losses: Counter[int | None] = Counter()
         # Each actor's call, with its batch. One that is still starting has none, so it holds nothing up.
         calls: dict[Any, tuple[Any, int | None]] = {}
-        idle: list[Any] = []
+        idle, self._idle = self._idle, []
         with kept_on_failure(results), tqdm(total=len(given), unit="episode", disable=not self._progress) as bar:
             try:
                 while batches_left:
                     while idle and unplayed:
                         actor, number = idle.pop(), unplayed.popleft()
-                        calls[actor.play.remote(number * self._batch_size, batches[number], keep_steps)] = actor, number
+                        call = actor.play.remote(*stored, number * self._batch_size, batches[number], keep_steps)
+                        calls[call] = actor, number
                     for _ in range(min(self._num_actors, batches_left) - len(calls) - len(idle)):
-                        actor = actor_class.remote(*self._env_arguments, *stored)
+                        actor = actor_class.remote(*self._env_arguments)
                         calls[actor.ready.remote()] = actor, None
                     call = self._next_finished(list(calls), batches_left)
                     actor, index = calls[call]
                     try:
                         result = ray.get(call, timeout=self._timeout)
-                    except (RayActorError, ObjectLostError, OutOfMemoryError) as error:
+                    except LOSSES as error:
                         losses[index] += 1
                         self._report_loss(error, losses[index], None if index is None else batches[index])
                         ray.kill(actor)
@@ -137,11 +147,10 @@ class Evaluator:
                     del calls[call]
             finally:
                 for call, (actor, _) in calls.items():
-                    with contextlib.suppress(RayError):  # after an error, other batches may be done and not yet taken
+                    with contextlib.suppress(ray.exceptions.RayError):  # other batches may be done and not yet taken
                         results.update(ray.get(call, timeout=0) or {})
                     ray.kill(actor)
-                for actor in idle:
-                    ray.kill(actor)
+                self._idle = idle
         return [results[position] for position in range(len(given))]
 
     def _next_finished(self, calls: list[Any], batches_left: int) -> Any:

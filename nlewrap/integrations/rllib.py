@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ __all__ = ["NetHackEnvRunner", "RunnerEnvs", "configure"]
 _Config = TypeVar("_Config", bound=AlgorithmConfig)
 
 _DEFAULT_NUM_ENVS = 64
+_LOGGED = {"score", "depth", "deepest_level"}
 
 
 class RunnerEnvs(gym.vector.VectorWrapper):
@@ -62,6 +64,7 @@ class NetHackEnvRunner(SingleAgentEnvRunner):  # type: ignore[misc, unused-ignor
     """RLlib's env runner, except that a sample of whole episodes has the first to start.
 
     RLlib's own takes the first to end, which are the shortest. Both drop the others, and reset for the next sample.
+    This one also logs "score_mean", "depth_mean" and "deepest_level_mean", over the same episodes as the return.
     """
 
     def sample(self, *, num_timesteps: Any = None, num_episodes: Any = None, **kwargs: Any) -> Any:
@@ -76,7 +79,12 @@ class NetHackEnvRunner(SingleAgentEnvRunner):  # type: ignore[misc, unused-ignor
                 envs.seed_offset = 0
             elif envs.seed_offset is not None:  # a runner that is restarted or restored must not start over
                 envs.seed_offset = int(self.num_env_steps_sampled_lifetime) << 64
-        return super().sample(num_timesteps=num_timesteps, num_episodes=num_episodes, **kwargs)
+        episodes = super().sample(num_timesteps=num_timesteps, num_episodes=num_episodes, **kwargs)
+        window = max(1, math.ceil(config.metrics_num_episodes_for_smoothing / (config.num_env_runners or 1)))
+        for info in (episode.get_infos(-1) for episode in episodes if episode.is_done):
+            for key in info.keys() & _LOGGED:
+                self.metrics.log_value(f"{key}_mean", float(info[key]), window=window)
+        return episodes
 
 
 def configure(

@@ -14,7 +14,7 @@ import nlewrap
 
 HERE = Path(__file__).parent
 # `ray.rllib` is in every install of Ray, and only its extra brings `tree`.
-NEEDS = {"ray": ["ray"], "rllib": ["ray", "tree", "torch"]}
+NEEDS = {"ray": ["ray"], "ray_nodes": ["ray"], "rllib": ["ray", "tree", "torch"]}
 
 
 @pytest.mark.parametrize("name", NEEDS)

@@ -91,6 +91,21 @@ def test_a_lost_actors_seeds_are_rerun(outcomes, tmp_path):
     assert again == outcomes
 
 
+def make_policy_that_tells_its_process(seeds):
+    return lambda obs, env_ids: (np.zeros(len(env_ids), int), {"pid": np.full(len(env_ids), os.getpid())})
+
+
+def test_actors_last_until_close():
+    def processes():
+        return {one.extras["pid"][0] for one in evaluator.episodes(make_policy_that_tells_its_process, range(3))}
+
+    with make_evaluator(num_actors=1) as evaluator:
+        first = processes()
+        assert processes() == first
+        evaluator.close()
+        assert processes() != first
+
+
 def test_retries_run_out():
     with pytest.warns(RuntimeWarning), pytest.raises(RuntimeError, match="gave up after losing 2 actors"):
         make_evaluator(num_actors=1, max_retries=1).evaluate(dying_policy, [22])
@@ -161,4 +176,6 @@ def test_bad_arguments(monkeypatch):
 
 
 def test_docs():
-    assert [outcome.seed for outcome in run_snippet("Ray")["outcomes"]] == list(range(128))
+    found = run_snippet("Ray")
+    assert [outcome.seed for outcome in found["outcomes"]] == list(range(128))
+    assert found["rollout"].extras["log_prob"].shape == (128, 32)

@@ -64,6 +64,13 @@ def test_episodes_equal_plain_loop(case):
     assert_covers_endings(plain)
 
 
+def test_score_and_depth_are_logged():
+    runner = make_runner(1)
+    infos = [episode.get_infos(-1) for episode in runner.sample(num_timesteps=320) if episode.is_done]
+    for key in ("score", "depth", "deepest_level"):
+        assert runner.metrics.peek(f"{key}_mean") == pytest.approx(np.mean([info[key] for info in infos]))
+
+
 def test_runners_play_different_games():
     episodes = [episode for index in (1, 2) for episode in make_runner(index).sample(num_timesteps=4)]
     assert len({episode.get_infos(0)["seeds"] for episode in episodes}) == 8
