@@ -80,6 +80,8 @@ def difference(extras: Extras, earlier: Extras) -> str | None:
 def checked_actions(chosen: Any, ids: Ids, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     """An action for each env, below those sizes. They are kept until played, so a step must not refuse any."""
     actions = choices("the policy's actions", chosen, len(ids), *sizes.shape)
+    if not sizes.ndim and max(actions.view(np.uint64).tolist()) < sizes.item():
+        return actions  # games push NumPy's comparisons out of the cache, so this is several times quicker
     for row in (actions.view(np.uint64) >= sizes.view(np.uint64)).nonzero()[0]:
         raise bad_action(actions[row], sizes, ids[row])
     return actions

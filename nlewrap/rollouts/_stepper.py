@@ -86,7 +86,6 @@ class Stepper:
         self.ended: list[Trajectory] = []
         self._faults: list[str] = []
         self._ending_count = 0
-        self._is_first = np.array([not trajectory.length for trajectory in current])
         self._sizes = sizes_of(envs.single_action_space)
         # Each env's action and extras, until its step is recorded.
         self._chosen = np.full((envs.num_envs, *self._sizes.shape), _NO_ACTION)
@@ -147,7 +146,8 @@ class Stepper:
         with (signals := HeldSignals()):
             self._check_untouched()
             self._table, self._policy, self._batch_size, self._signals = table, policy, batch_size, signals
-            self._takes_is_first = takes_is_first(policy)
+            # For each env, if the policy asks.
+            self._is_first = np.array([not one.length for one in self.current]) if takes_is_first(policy) else None
             self._throughput.start()
             self._may_receive = True
             try:
@@ -220,7 +220,7 @@ class Stepper:
         is_latest = latest is not None and latest[0].tobytes() == ids.tobytes()
         frames = latest[1] if latest is not None and is_latest else self._table.frames(self._table.cursor[ids])
         envs, which, policy = self._envs, self._index_of(ids), self._policy
-        if self._takes_is_first:
+        if self._is_first is not None:
             policy = functools.partial(policy, is_first=self._is_first[which].copy())
         returned = self._signals.allowing(envs.call_read_only, policy, frames, ids.copy())
         self._check_untouched()
@@ -280,10 +280,14 @@ class Stepper:
         table.steps.actions[rows], table.steps.rewards[rows] = self._chosen[which], rewards
         for name, array in table.steps.extras.items():
             array[rows] = self._extras[name][which]
-        self._chosen[which], self._is_first[which] = _NO_ACTION, False
+        self._chosen[which] = _NO_ACTION
+        if self._is_first is not None:
+            self._is_first[which] = terminated | truncated
         for key, array in table.steps.obs.items():
             array[next_rows] = obs[key]
-        ended = (terminated | truncated).nonzero()[0].tolist()
+        ended = (
+            (terminated | truncated).nonzero()[0].tolist() if 1 in terminated.tobytes() + truncated.tobytes() else []
+        )
         for row in ended:
             if self._mode is AutoresetMode.SAME_STEP:
                 frame = final_frame(info, row)
@@ -308,7 +312,7 @@ class Stepper:
         self._ending_count += 1
         self.ended.append(trajectory)
         self.current[env_id] = Trajectory(self.next_traj_id, env_id, start_info(info, row))
-        self.traj_ids[env_id], self._is_first[env_id] = self.next_traj_id, True
+        self.traj_ids[env_id] = self.next_traj_id
         self.next_traj_id += 1
 
     # ---- From the table to the backlog
@@ -321,6 +325,8 @@ class Stepper:
 
     def make_room(self, ids: Ids) -> None:
         """Frees the rows of those envs that have filled theirs. Their ended episodes must have been copied out."""
+        if self._table.column is not None:
+            return
         for env_id in ids[self._table.cursor[ids] >= self._table.size].tolist():
             self._cut(env_id)
             self._copy_out(self.current[env_id], self._table)

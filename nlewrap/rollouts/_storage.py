@@ -106,7 +106,6 @@ class StepTable:
     contiguous as `[env, step, ...]`.
 
     Attributes:
-        cursor: For each env, the row that has its current frame and will get its next action.
         segment_starts: For each env, the first row that is in no `Segment` yet.
         column: How far into its block every env is, or None once they have been apart.
     """
@@ -117,7 +116,7 @@ class StepTable:
         self.column = None if reserved.any() else 0
         self.width, self.size = width, count * width
         self.steps = StepArrays(
-            zeros_like_rows(frames, self.size + count),
+            {key: np.empty((self.size + count, *array.shape[1:]), array.dtype) for key, array in frames.items()},
             np.zeros((self.size, *like.actions.shape[1:]), np.int64),
             np.zeros(self.size),
             zeros_like_rows(like.extras, self.size),
@@ -126,7 +125,7 @@ class StepTable:
         self._successors = np.arange(1, self.size + 1)
         self._successors[width - 1 :: width] = spares
         self.segment_starts: list[int] = (first_rows + np.minimum(reserved, width)).tolist()
-        self.cursor: NDArray[np.int64] = np.where(reserved < width, first_rows + reserved, spares)
+        self._cursor: Ids = np.where(reserved < width, first_rows + reserved, spares)
         for key, array in self.steps.obs.items():
             array[self.cursor] = frames[key]
 
@@ -135,6 +134,11 @@ class StepTable:
         """A small table for episodes of any length. Each env's steps are copied out when its rows are full."""
         fitting = _EPISODE_TABLE_BYTES // (sum(array.nbytes for array in like.obs.values()) or 1)
         return cls(like, min(max(fitting, 8), _EPISODE_TABLE_WIDTH), np.zeros(len(like.actions), np.int64))
+
+    @property
+    def cursor(self) -> Ids:
+        """For each env, the row that has its current frame and will get its next action."""
+        return self._cursor + self.column if self.column else self._cursor
 
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
@@ -146,10 +150,10 @@ class StepTable:
         """
         if isinstance(ids, slice) and self.column is not None and self.column + 1 < self.width:
             self.column += 1
-            self.cursor += 1
             return slice(self.column - 1, self.size, self.width), slice(self.column, self.size, self.width)
-        self.column, rows = None, self.cursor[ids].copy()
-        self.cursor[ids] = next_rows = self._successors[rows]
+        self._cursor, self.column = self.cursor, None
+        rows = self._cursor[ids].copy()
+        self._cursor[ids] = next_rows = self._successors[rows]
         return rows, next_rows
 
     @property
@@ -159,7 +163,10 @@ class StepTable:
 
     def cut(self, env_id: int) -> Segment:
         """The env's steps since the last cut, if any."""
-        start, stop = self.segment_starts[env_id], min(int(self.cursor[env_id]), (env_id + 1) * self.width)
+        start, stop = (
+            self.segment_starts[env_id],
+            min(self._cursor.item(env_id) + (self.column or 0), (env_id + 1) * self.width),
+        )
         self.segment_starts[env_id] = stop
         return Segment(self.steps, start, stop)
 
@@ -218,10 +225,11 @@ def make_rollout(table: StepTable, backlog: Backlog) -> tuple[Rollout, Backlog]:
         for key, array in next_obs.items():
             array[trajectory.env_id] = segments[0].steps.obs[key][segments[0].start]
     final_obs = zeros_like_rows(next_obs, len(endings))
-    obs = {}
+    obs, short = {}, [env_id for env_id, length in enumerate(lengths) if length < width]
     for key, array in table.steps.obs.items():
-        array[table.cursor[table.cursor < table.size]] = 0  # the frame that a short row stopped on is padding
         obs[key] = array[: table.size].reshape(count, width, *array.shape[1:])
+        for env_id in short:
+            obs[key][env_id, lengths[env_id] :] = 0
         for index, (_, ending, _) in enumerate(endings):
             final_obs[key][index] = ending.frame[key]
     rollout = Rollout(
