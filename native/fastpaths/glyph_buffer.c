@@ -16,6 +16,7 @@ static bool is_on_map(int x, int y) {
 
 static void set_glyph(int x, int y, int glyph) {
     nw_game *game = nw_current();
+    nw_note_cell(game, x, y);
     /* Given bad arguments, the engine's own complains and draws nothing. */
     if (NW_UNLIKELY(!is_replaced(game) || !is_on_map(x, y) || glyph >= NH_GLYPH_NONE)) {
         NH(game, show_glyph)(x, y, glyph);

@@ -44,17 +44,7 @@ static void on_exit_call(int status) {
 /* The game's memory goes all at once, so the engine need not free it piece by piece. */
 static void skip_freeing(void) {}
 
-/* The engine hands every cell that it has looked at again to the glyph buffer, changed or not. */
-static void (*buffer_glyph)(int x, int y, int glyph);
-
-static void on_glyph(int x, int y, int glyph) {
-    nw_note_cell(nw_current(), x, y);
-    buffer_glyph(x, y, glyph);
-}
-
-/* These come last, and so replace any earlier binding of the same name. */
 static const nw_binding game_bindings[] = {
-    {"show_glyph", on_glyph},
     {"nle_done", on_ending},
     {"nethack_exit", on_exit_call},
     {"freedynamicdata", skip_freeing},
@@ -90,9 +80,6 @@ const char *nw_load(const void *library, size_t library_size, const void *archiv
     };
     if (nw_library.archive)
         return NULL;
-    for (const nw_binding *binding = nw_glyph_buffer_bindings; binding->name; binding++)
-        if (!strcmp(binding->name, "show_glyph"))
-            buffer_glyph = binding->address;
     const char *problem = nw_library_load(library, library_size, binding_lists);
     if (problem)
         return problem;

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from nlewrap._core.infos.keys import Info
-from nlewrap._native.fields import USUAL_CROP, WINDOW_KEYS, Crop
+from nlewrap._native.fields import CROP_KEYS, USUAL_CROP, Crop
 from nlewrap._native.keys import checked_crop, checked_keys
 from nlewrap._util.checks import integer
 from nlewrap._util.files import StrPath
@@ -123,7 +123,7 @@ class ReplayDataset(Versioned):
         self.paths = {game.gameid: game.path for game in self._games}
 
         self._crop = USUAL_CROP
-        if keys is None or not set(keys).isdisjoint(WINDOW_KEYS):
+        if keys is None or not set(keys).isdisjoint(CROP_KEYS):
             setup = self._games[0].load().inputs.setup
             keys, self._crop = setup.keys if keys is None else keys, setup.crop
         crop = zip((obs_crop_h, obs_crop_w, obs_crop_pad), self._crop, strict=True)

@@ -137,8 +137,8 @@ def test_the_collector_stores_what_the_policy_saw():
 
 
 def test_a_dataset_gives_them_whether_or_not_they_were_recorded(tmp_path):
-    expected = recorded_games.record(tmp_path / "with", KNOWLEDGE, steps=60)
-    recorded_games.record(tmp_path / "without", ("blstats",), steps=60)
+    expected = recorded_games.record(tmp_path / "with", KNOWLEDGE, steps=60, obs_crop_h=5)
+    recorded_games.record(tmp_path / "without", ("blstats",), steps=60, obs_crop_h=5)
     for folder in ("with", "without"):
         batches = ReplayDataset(tmp_path / folder, batch_size=2, seq_length=16, observation_keys=KNOWLEDGE)
         games = recorded_games.steps_by_game(batches)

@@ -22,7 +22,7 @@ from nlewrap._util import host as host
 from nlewrap.cli import _play, _timeline, _ttyrec, _workloads
 from nlewrap.env import _starts
 from nlewrap.rollouts import _envs
-from nlewrap.views import _describer, _screen, _tiles
+from nlewrap.views import _screen, _tiles
 
 ENGINE_FOLDER = _native.ENGINE_FOLDER
 FAST_PATHS = config.FAST_PATHS  # the bits of each name that NLEWRAP_PLAIN takes
@@ -143,11 +143,6 @@ def timeline_frame(timeline):
 
 def timeline_faulted(timeline):
     return timeline.core.result.faulted
-
-
-def leave_place_out_of_text(monkeypatch):
-    """The text view then has no lines for the branch or for what is underfoot, as in the first release."""
-    monkeypatch.setattr(_describer, "_place", lambda stats, core: "")
 
 
 def prompt_cache():
