@@ -1,63 +1,51 @@
-"""Teach PPO to go down the dungeon with a shaped reward and a curriculum of starts, beside the same PPO without them.
+"""Train the learner of ppo.py with level replay: on a fixed set of games, and most often on those that surprise it.
 
-Both are judged on the game's own score, in new games that neither has seen. The learner is that of ppo.py, which must
-be in the same folder. Run `python examples/curriculum.py`.
+The idea is that of Prioritized Level Replay (Jiang, Grefenstette and Rocktäschel, 2021). ppo.py must be in the same
+folder. Run `python examples/curriculum.py`, and compare it with `--uniform`.
 """
 
 import argparse
-from collections import deque
+from typing import Any
 
 import numpy as np
 import ppo
+from numpy.typing import NDArray
 
 import nlewrap
-from nlewrap.rules import Rules, change, explored, gain, stat, task_reward
 
-GAME = {"character": "val-dwa-law-fem", "actions": tuple(b"hjklyubn>"), "max_episode_steps": 250}
-PLAIN = ppo.Task("nlewrap/NetHackScore-v0", GAME, reward_scale=0.05, steps=1_500_000, num_envs=256)
-# These run natively, so shaping costs no Python for each game.
-RULES = Rules({"score": task_reward, "exploring": 0.5 * change(explored), "descending": 50 * gain(stat("depth"))})
-SHAPED = PLAIN._replace(arguments=GAME | {"rules": RULES})
-
-MOST_STARTS, FIRST_SHARE_OF_STARTS, CURRICULUM_ENDS_AT = 512, 0.5, 0.75
+SHARE_BY_AGE = 0.3
 
 
-class Curriculum:
-    """Saves the learner's own games when the stairs down are in its view, and begins some later episodes from those."""
+class LevelReplay:
+    """The learner begins every episode from one of `starts`, and asks `weigh` for their chances after each batch."""
 
-    def __init__(self) -> None:
-        self.starts: deque[nlewrap.Snapshot] = deque(maxlen=MOST_STARTS)
+    def __init__(self, levels: int, uniform: bool = False) -> None:
+        self.starts, self.uniform = [nlewrap.Seeds(level, level) for level in range(levels)], uniform
+        self.surprise = np.full(levels, np.inf)  # so that games never played come first
+        self.age = np.zeros(levels)  # in batches since each one's last episode ended
 
-    def __call__(self, games: ppo.Games, progress: float) -> None:
-        # Only from new games, or the starts would fill up with copies of the first few.
-        found = (games.look() == ppo.STAIRS_DOWN).any(1).numpy() & (games.start_index == 0)
-        self.starts += games.envs.snapshot(np.flatnonzero(found))
-        # Fewer and fewer episodes begin by the stairs, until all are new games.
-        share, count = FIRST_SHARE_OF_STARTS * (1 - progress / CURRICULUM_ENDS_AT), len(self.starts)
-        if share > 0 and count:
-            games.envs.set_starts([None, *self.starts], weights=[1 - share, *[share / count] * count])
-        else:
-            games.envs.set_starts(None)
-
-
-def report(name: str, outcomes: list[nlewrap.Outcome]) -> None:
-    overall = nlewrap.summarize(outcomes).overall
-    print(f"{name:>10}: score {overall.score:.1f}, depth {overall.depth:.2f}", flush=True)
+    def weigh(self, rollout: nlewrap.Rollout, advantages: NDArray[Any]) -> NDArray[np.float64]:
+        if self.uniform:
+            return np.ones(len(self.starts))
+        # A game's surprise is the mean size of the advantages in this batch's part of its episode.
+        endings = rollout.traj_ids[rollout.terminated | rollout.truncated]
+        for episode, info in zip(endings, rollout.final_infos, strict=True):
+            self.surprise[info["start_index"]] = np.abs(advantages[rollout.traj_ids == episode]).mean()
+            self.age[info["start_index"]] = 0
+        self.age += 1
+        by_rank = 1 / np.searchsorted(np.sort(-self.surprise), -self.surprise, side="right")  # ties share a rank
+        # Some go by age, because a game's surprise grows out of date as the agent learns.
+        return (1 - SHARE_BY_AGE) * by_rank / by_rank.sum() + SHARE_BY_AGE * self.age / self.age.sum()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    args = ppo.parse(parser, "runs/curriculum")
-    print(f"Means of {args.episodes} new games on held-out seeds, with 95% intervals:")
-    learners = {"plain": (PLAIN, None), "curriculum": (SHAPED, Curriculum())}
-    for name, (task, curriculum) in learners.items():
-        task = task._replace(steps=args.steps or task.steps)
-        agent, _ = ppo.train(task, args.seed, args.threads, args.out / f"{name}.pt", before_update=curriculum)
-        outcomes = ppo.evaluate(agent, PLAIN, args.episodes, args.threads)
-        report(name, outcomes)
-        max(outcomes, key=lambda outcome: outcome.info["score"]).replay.save(args.out / f"{name}.replay")
-    report("random", ppo.evaluate(agent, PLAIN, args.episodes, args.threads, at_random=True))
-    print(f"The checkpoints, and a replay of each learner's best game, are in {args.out}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--levels", type=int, default=1000, help="how many games to train on (default: 1000)")
+    parser.add_argument("--uniform", action="store_true", help="draw them all equally often")
+    args = ppo.parse(parser, "curriculum")
+    if not 1 <= args.levels <= 100_000:
+        parser.error("--levels must be from 1 to 100000")
+    ppo.run(args, LevelReplay(args.levels, args.uniform))
 
 
 if __name__ == "__main__":
