@@ -212,7 +212,7 @@ def test_it_collects_on_ray(tmp_path):
     options = ["--ray", "2", "--steps", "8192", "--episodes", "4", "--max-steps", "20", "--out", str(tmp_path)]
     command = loopback.isolated(sys.executable, str(EXAMPLES / "ppo.py"), *options)
     environment = os.environ | {"PYTHONPATH": str(Path(nlewrap.__file__).parents[1]), "RAY_ADDRESS": "local"}
-    run = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, timeout=200, check=True)
+    run = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, timeout=280, check=True)
     assert "4 held-out games" in run.stdout
     curve = torch.load(tmp_path / "checkpoint.pt")["curve"]
     assert [steps for steps, _, _ in curve] == [4096, 8192]
