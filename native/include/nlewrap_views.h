@@ -111,8 +111,9 @@ nw_status nw_env_symbols(nw_env *env, nw_symbols *symbols);
 
 enum { NW_UNDERFOOT_SIZE = 8192, NW_MAX_UNDERFOOT = 20 };
 
-/* Writes what the hero would find by looking down, a line for each thing. */
-nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size);
+/* Writes what the hero would find by looking down, a line for each thing. `ends` gets where
+ * those of the ground end, and then where those of the objects do. */
+nw_status nw_env_underfoot(nw_env *env, char *text, size_t *ends);
 
 /* ---- Crops ---- */
 

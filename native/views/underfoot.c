@@ -15,7 +15,7 @@ _Static_assert((NW_MAX_UNDERFOOT + 4) * LONGEST_LINE < NW_UNDERFOOT_SIZE,
                "callers must have room for the text");
 
 typedef struct {
-    char *end;
+    char *end, *end_of_ground;
     const nh_object *objects[NW_MAX_UNDERFOOT + 1];
     int count;
 } writer;
@@ -65,17 +65,19 @@ static void put_underfoot(nw_game *game, void *untyped) {
         return;
     if (!(game->u.situation & NH_SWALLOWED) && !(nh_is_blind(game) && nh_is_levitating(game)))
         put_ground(game, out);
+    out->end_of_ground = out->end;
     if ((out->count = nw_find_underfoot(game, out->objects, NW_COUNT(out->objects))))
         nw_ask_and_undo(game, put_objects, out);
 }
 
-nw_status nw_env_underfoot(nw_env *env, char *text, size_t *size) {
+nw_status nw_env_underfoot(nw_env *env, char *text, size_t *ends) {
     nw_status status = nw_env_open_game(env);
     if (status != NW_OK)
         return status;
-    writer out = {.end = text};
+    writer out = {.end = text, .end_of_ground = text};
     status = nw_view_level_on_show(env->game, put_underfoot, &out) ? NW_OK : NW_NO_MEMORY;
-    *size = out.end - text;
+    ends[0] = out.end_of_ground - text;
+    ends[1] = out.end - text;
     nw_env_close(env);
     return status;
 }

@@ -86,9 +86,13 @@ def item_letters(core: Core) -> bytes:
     return bytes(ffi.buffer(letters))
 
 
+def underfoot_parts(core: Core) -> tuple[bytes, bytes]:
+    """A line for each thing that the hero stands on: those of the ground, and then those of the objects."""
+    buffer, ends = ffi.new("char[]", lib.NW_UNDERFOOT_SIZE), ffi.new("size_t[2]")
+    check(lib.nw_env_underfoot(core.handle, buffer, ends))
+    lines: bytes = ffi.unpack(buffer, ends[1])
+    return lines[: ends[0]], lines[ends[0] :]
+
+
 def underfoot(core: Core) -> bytes:
-    """A line for each thing that the hero stands on."""
-    buffer, size = ffi.new("char[]", lib.NW_UNDERFOOT_SIZE), ffi.new("size_t *")
-    check(lib.nw_env_underfoot(core.handle, buffer, size))
-    lines: bytes = ffi.unpack(buffer, size[0])
-    return lines
+    return b"".join(underfoot_parts(core))

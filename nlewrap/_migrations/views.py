@@ -3,10 +3,12 @@
 from typing import Any
 
 from nlewrap._util.pickling import stand_in, upgrades
-from nlewrap.views import text
+from nlewrap.views import language, text
 from nlewrap.views._describer import GameDescriber
+from nlewrap.views._text_envs import ActionText
 
 stand_in(text.__name__, _Writer=GameDescriber)
+stand_in(language.__name__, _ActionText=ActionText)
 
 
 @upgrades("text writer", 1)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from nlewrap._core.command_words import command_in_words, no_command
 from nlewrap._core.core import Core
 from nlewrap._core.playback.player import Player
 from nlewrap._core.reading import key_layout
 from nlewrap._core.replays import agent_notes
 from nlewrap._gamedata.key_names import LITERAL, NAMES, WIZARD_NAMES
+from nlewrap.commands import QuestionKind, Verb
 from nlewrap.prompt import PromptKind
 
 _META, _DELETE = 0x80, 0x7F
@@ -30,13 +32,23 @@ class Narrator:
         inputs = player.history.inputs
         self._player, self._notes = player, agent_notes.by_position(inputs.annotations)
         self._keys, self._ends = inputs.actions()
+        self._commands = inputs.given_actions() if inputs.task.takes_commands else None
+
+    def _action(self, core: Core, position: int) -> str:
+        keys = self._keys[self._ends[position - 1] if position else 0 : self._ends[position]]
+        if self._commands is None or (command := self._commands[position].tolist())[0] < 0:
+            return _keys_in_words(keys, core)
+        if keys == b"\0":  # it was refused
+            return (
+                "nothing" if command == no_command(core).tolist() else f"{command_in_words(core, *command)} (refused)"
+            )
+        if command[0] == Verb.CONFIRM and (question := core.question()) and question.kind is QuestionKind.TEXT:
+            return 'type "{}"'.format(keys.partition(b"\r")[0].decode("latin-1"))
+        return command_in_words(core, *command)
 
     def details(self) -> Details:
-        core, position, action = self._player.core, self._player.position, None
-        if position < len(self._ends):
-            action = _keys_in_words(
-                self._keys[self._ends[position - 1] if position else 0 : self._ends[position]], core
-            )
+        core, position = self._player.core, self._player.position
+        action = self._action(core, position) if position < len(self._ends) else None
         messages = [] if core.result.faulted else core.messages()
         return Details(messages, action, [*self._notes.get(position, ())])
 

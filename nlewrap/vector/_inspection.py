@@ -199,12 +199,12 @@ class VectorInspection(Versioned):
         return self._of_each_env(lambda core: _OF_ONE_ENV[name](self, core, *args, **kwargs))
 
     @one_call_at_a_time
-    def _of_each_env(self, read: Callable[[Any], Any]) -> tuple[Any, ...]:
+    def _of_each_env(self, read: Callable[..., Any], *arguments: Any) -> tuple[Any, ...]:
         self._finish_interrupted_call()
         self._pool.check_open()
         if self._pool.state.in_flight:
             raise CallOrderError("call() and get_attr() can't run while envs are in flight: recv() them first")
-        return tuple(map(read, self._pool.cores))
+        return tuple(map(read, self._pool.cores, *arguments))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """The same as `call(name)`."""

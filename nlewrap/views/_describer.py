@@ -4,58 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from nlewrap._core import reading
 from nlewrap._core.arrays import ArraySet
 from nlewrap._core.core import Core
 from nlewrap._gamedata import constants as c
 from nlewrap._gamedata import status
-from nlewrap._gamedata.symbols import default_chars
-from nlewrap._gamedata.tables import permonst
 from nlewrap._util.pickling import builders, reduced
 from nlewrap.game._inspection import Inspection, one_thread_at_a_time
 from nlewrap.knowledge import Hero
 from nlewrap.observations import allocate
 from nlewrap.prompt import Prompt, PromptKind
 from nlewrap.views._surroundings import KEYS, Surroundings, rows_of
-from nlewrap.views._text_view import PRINTABLE, Facts, Lines
+from nlewrap.views._text_view import Facts, Lines
 from nlewrap.views._text_view import TextView as TextView
-
-_BRANCHES = (
-    *("the Dungeons of Doom", "Gehennom", "the Gnomish Mines", "the Quest"),
-    *("Sokoban", "Fort Ludios", "Vlad's Tower", "the Elemental Planes"),
-)
+from nlewrap.views._words import clean, in_ascii, map_rows, place_lines
 
 _X, _Y = int(Hero.X), int(Hero.Y)
 
 
-def _clean(text: bytes) -> str:
-    return text.translate(PRINTABLE).decode().rstrip("\n")
-
-
-def _in_ascii(text: str, core: Core) -> str:
-    return _clean((text if text.isascii() else reading.symbols_of(core).in_ascii(text)).encode())
-
-
-def _place(stats: list[int], hero: list[int], core: Core) -> list[str]:
-    """The status's lines on the dungeon's branch, a shop and an engulfer."""
-    dungeon = stats[c.NLE_BL_DNUM]
-    lines = [f"In {_BRANCHES[dungeon]}"] if 0 < dungeon < len(_BRANCHES) and not core.setup.config.has_levels else []
-    if hero[Hero.IN_SHOP]:
-        lines.append("In a shop")
-    if hero[Hero.ENGULFED]:
-        lines.append(f"Engulfed by: {permonst(hero[Hero.ENGULFER]).mname}")
-    return lines
-
-
 def _status(stats: list[int], x: int, y: int) -> list[str]:
-    words = status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], ""), status.HUNGER[stats[c.NLE_BL_HUNGER]]
-    states = [word.lower() for word in (*words, status.BURDENS[stats[c.NLE_BL_CAP]])]
-    if conditions := stats[c.NLE_BL_CONDITION]:
-        states += [meaning for bit, (_, meaning) in status.CONDITIONS.items() if conditions & bit]
-    if stats[c.NLE_BL_HD]:
-        states.append("polymorphed")
+    states = [status.ALIGNMENTS.get(stats[c.NLE_BL_ALIGN], "").lower(), *status.troubles(stats)]
     return [
         f"HP {stats[c.NLE_BL_HP]}/{stats[c.NLE_BL_HPMAX]}, energy {stats[c.NLE_BL_ENE]}/{stats[c.NLE_BL_ENEMAX]}, "
         f"AC {stats[c.NLE_BL_AC]}, level {stats[c.NLE_BL_XP]} ({stats[c.NLE_BL_EXP]} XP), "
@@ -104,22 +72,19 @@ class Describer:
         if (letters, names) != self._inventory[:2]:
             rows = self._arrays["inv_strs"].view(f"S{c.NLE_INVENTORY_STR_LENGTH}").ravel().tolist()
             lines = [b"%c - %s" % item for item in zip(letters.rstrip(b"\0"), rows, strict=False)]
-            self._inventory = letters, names, _clean(b"\n".join(line.replace(b"\n", b"?") for line in lines))
+            self._inventory = letters, names, clean(b"\n".join(line.replace(b"\n", b"?") for line in lines))
         return self._inventory[2]
 
     def _map_text(self) -> str:
         if "chars" not in self._arrays:
             return ""
-        chars = self._arrays["chars"]
-        chars = np.where((chars < ord(" ")) | (chars > ord("~")), default_chars()[self._arrays["glyphs"]], chars)
-        rows = chars.view(f"S{c.DUNGEON_SHAPE[1]}").ravel().tolist()
-        return _clean(b"\n".join([row.rstrip() for row in rows]).lstrip(b"\n"))
+        return clean(b"\n".join(map_rows(self._arrays["chars"], self._arrays["glyphs"])).lstrip(b"\n"))
 
     def _status_lines(self, core: Core, stats: list[int], hero: list[int]) -> Lines:
         x, y = hero[_X], hero[_Y]
-        lines = _status(stats, x, y) + _place(stats, hero, core)
+        lines = _status(stats, x, y) + place_lines(stats, hero, core)
         facts: list[Facts] = [()] * len(lines)
-        if underfoot := _clean(reading.underfoot(core)).replace("\n", "; "):
+        if underfoot := clean(reading.underfoot(core)).replace("\n", "; "):
             top = tuple(self._arrays["underfoot"][0].tolist())
             lines.append(f"Underfoot: {underfoot}")
             facts.append(((x, y), self._arrays["terrain"].item(y, x), None, top if any(top) else None))
@@ -138,13 +103,13 @@ class Describer:
             sights = self._surroundings.sights(hero[_X], hero[_Y])
             directions = self._surroundings.directions(hero[_X], hero[_Y])
         view = TextView(
-            _in_ascii("\n".join(messages), core),
+            in_ascii("\n".join(messages), core),
             "\n".join(state[0]),
             self._inventory_text(core),
             self._map_text(),
             "\n".join(sights[0]),
             "\n".join(directions[0]),
-            "" if prompt is None else _in_ascii(_question(prompt, pressable), core),
+            "" if prompt is None else in_ascii(_question(prompt, pressable), core),
         )
         view._facts = {
             "status": state[1],

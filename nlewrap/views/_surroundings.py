@@ -14,6 +14,7 @@ from nlewrap._gamedata.glyphs import glyph_is_cmap, glyph_is_monster, glyph_is_o
 from nlewrap.knowledge import Hero, Item, Monster, Terrain
 from nlewrap.observations import Observation
 from nlewrap.views._text_view import PRINTABLE, Facts, Lines
+from nlewrap.views._words import GROUND, IS_FEATURE
 
 KEYS = ("terrain", "visible", "monsters", "objects", "hero", "glyphs", "screen_descriptions")
 MOST_SIGHTS = 100
@@ -26,11 +27,6 @@ _WAYS = {
 }
 _ONE_LINE = PRINTABLE.replace(b"\n", b"?")
 _PLACES = [(x, y) for y in range(_HEIGHT) for x in range(_WIDTH)]
-_GROUND = [code.name.lower().replace("_", " ") for code in Terrain]
-_GROUND[Terrain.UNSEEN] = "unexplored"
-# This ground comes by the dozen, and gets no line of its own.
-_PLAIN = ("UNSEEN", "ROCK", "WALL", "FLOOR", "CORRIDOR", "WATER", "ICE", "LAVA", "IRON_BARS", "TREE", "AIR", "CLOUD")
-_IS_FEATURE = bytes(code.name not in _PLAIN for code in Terrain).ljust(256, b"\0")
 _OPEN = frozenset((Terrain.FLOOR.value, Terrain.CORRIDOR.value))
 # Where the map shows one of these, `terrain` says all that there is to say.
 _BARE = frozenset(
@@ -83,7 +79,7 @@ class Surroundings:
         """The monster's row and the object's for each cell that shows a thing, and how many the tables leave out."""
         arrays, glyphs = self._arrays, self._glyphs
         things: dict[int, Facts] = {}
-        features, cell = self._terrain.tobytes().translate(_IS_FEATURE), -1
+        features, cell = self._terrain.tobytes().translate(IS_FEATURE), -1
         while (cell := features.find(1, cell + 1)) >= 0:
             if _IS_GROUND[glyphs[cell]] and glyphs[cell] not in _BARE:  # a spell of detection hides the ground
                 things[cell] = None, None
@@ -109,8 +105,8 @@ class Surroundings:
             line = f"{self._name(cell)}: {_offsets(column - x, row - y)}"
             if item and item[_PILE]:
                 line += " (top of a pile)"
-            if (item or monster) and _IS_FEATURE[ground]:
-                line += f" (on {_GROUND[ground]})"
+            if (item or monster) and IS_FEATURE[ground]:
+                line += f" (on {GROUND[ground]})"
             if not self._visible[cell] and (not monster or monster[_REMEMBERED]):
                 line += " (remembered)"
             lines.append(line)
@@ -129,11 +125,11 @@ class Surroundings:
                     end = self._name(cell)
                     break
                 if (ground := terrain[cell]) not in _OPEN:
-                    end = _GROUND[ground]
+                    end = GROUND[ground]
                     break
             else:
                 cell, end = -1, "the edge of the map"
             steps = ray.index(cell) if cell >= 0 else len(ray)
-            lines.append(f"{way}: {steps} {_GROUND[terrain[ray[0]]]}, then {end}" if steps else f"{way}: {end}")
+            lines.append(f"{way}: {steps} {GROUND[terrain[ray[0]]]}, then {end}" if steps else f"{way}: {end}")
             facts.append((_PLACES[cell], terrain[cell]) if cell >= 0 else ())
         return lines, facts

@@ -2,57 +2,29 @@
 
 from __future__ import annotations
 
-import string
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
-from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 
 from nlewrap._core.core import Core
 from nlewrap._core.reading import first_key_layout
-from nlewrap._util.pickling import builders, reduced
 from nlewrap.views._action_names import action_for, names_of, samples_of
+from nlewrap.views._command_wrappers import CommandLanguageWrapper, VectorCommandLanguageWrapper
 from nlewrap.views._describer import GameDescriber
+from nlewrap.views._text_envs import ActionText, TextVectorWrapper, observation_text
 
-__all__ = ["LanguageWrapper", "VectorLanguageWrapper"]
-
-_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " "
-_LONGEST_OBSERVATION = 1 << 16  # more than the limits of its parts add up to
+__all__ = ["CommandLanguageWrapper", "LanguageWrapper", "VectorCommandLanguageWrapper", "VectorLanguageWrapper"]
 
 
-class _ActionText(gym.spaces.Text):
-    """Any line may be an answer, but a random one is not, so samples are single keys, which fit any prompt."""
-
-    def __init__(self, names: tuple[str, ...]) -> None:
-        super().__init__(256, min_length=0, charset=_CHARACTERS)
-        self._names = names
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return *reduced("action text", names=self._names), {"_np_random": self._np_random}
-
-    def sample(self, mask: Any = None, probability: Any = None) -> str:
-        if mask is not None or probability is not None:
-            raise ValueError("actions by name are sampled with no mask or probability")
-        return self._names[self.np_random.integers(len(self._names))]
-
-
-builders["action text"] = _ActionText
-
-
-def _observation_text() -> gym.spaces.Text:
-    return gym.spaces.Text(_LONGEST_OBSERVATION, min_length=0, charset=_CHARACTERS + "\n")
-
-
-def _naming(core: Core) -> tuple[dict[int, int], tuple[str, ...], _ActionText]:
+def _naming(core: Core) -> tuple[dict[int, int], tuple[str, ...], ActionText]:
     """The first action for each key, the actions' names and their space."""
     if core.actions.are_commands:
-        raise ValueError("this wrapper presses keys, and the env takes commands")
+        raise ValueError("this wrapper presses keys, and the env takes commands: use CommandLanguageWrapper")
     actions = {keys[0]: action for action, keys in reversed(core.actions.keys.items()) if len(keys) == 1}
     config = core.setup.config
     names = names_of(actions, first_key_layout(config), config.wizard)
-    return actions, names, _ActionText(samples_of(actions))
+    return actions, names, ActionText(samples_of(actions))
 
 
 class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
@@ -76,7 +48,7 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
         super().__init__(env)
         self._writer = GameDescriber(env, with_map)
         self._actions, self.action_names, self.action_space = _naming(self._writer.game._core)
-        self.observation_space = _observation_text()
+        self.observation_space = observation_text()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
         """Resets the env with these arguments. Returns the first frame in words, and the env's info."""
@@ -96,7 +68,7 @@ class LanguageWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstruct
         return str(self._writer.write()), *rest  # type: ignore[return-value]
 
 
-class VectorLanguageWrapper(gym.vector.VectorWrapper):
+class VectorLanguageWrapper(TextVectorWrapper):
     """`LanguageWrapper` for the native vector env. Observations are tuples of strings, and actions sequences of them.
 
     Args:
@@ -111,19 +83,11 @@ class VectorLanguageWrapper(gym.vector.VectorWrapper):
         ValueError: With the autoreset mode `SAME_STEP`, which leaves no last frame to describe.
     """
 
-    env: Any
-
     def __init__(self, env: gym.vector.VectorEnv[Any, Any, Any], with_map: bool = False) -> None:
-        if not hasattr(type(env), "get_text_views"):
-            raise TypeError(f"VectorLanguageWrapper goes directly on nlewrap's vector env, not on {type(env).__name__}")
         super().__init__(env)
-        if self.env.autoreset_mode is AutoresetMode.SAME_STEP:
-            raise ValueError("an episode's last text needs the autoreset mode NEXT_STEP or DISABLED, not SAME_STEP")
         self._with_map = with_map
-        self._actions, self.action_names, self.single_action_space = _naming(self.env._pool.cores[0])
-        self.single_observation_space = _observation_text()
-        self.action_space = batch_space(self.single_action_space, env.num_envs)
-        self.observation_space = batch_space(self.single_observation_space, env.num_envs)
+        self._actions, self.action_names, space = _naming(self.env._pool.cores[0])
+        self._set_spaces(space)
 
     def _texts(self) -> tuple[str, ...]:
         return tuple(map(str, self.env.get_text_views(with_map=self._with_map)))
@@ -143,8 +107,7 @@ class VectorLanguageWrapper(gym.vector.VectorWrapper):
         return self._texts(), *rest
 
     def _read(self, texts: Sequence[str]) -> list[int | bytes]:
-        if isinstance(texts, str | Mapping | Set) or len(texts) != self.num_envs:
-            raise ValueError(f"actions must be a sequence of {self.num_envs} strings, one for each env")
+        self._check_one_for_each(texts)
         actions = []
         for env_id, (text, situation) in enumerate(zip(texts, self.env._situations(), strict=True)):
             try:

@@ -303,6 +303,7 @@ def test_a_replay_that_ends_in_a_fault_can_be_wound_back(run):
         pytest.skip("the keys play another game on this processor")
     replay.save("fault.replay")
     assert "NetHack failed: panic" in run("replay", "fault.replay")[1]
+    assert run("replay", "fault.replay", "--html", "fault.html")[:2] == (0, "Saved fault.html\n")
     timeline = internals.Timeline(replay, KEYS)
     for position in (timeline.length, timeline.length - 1, timeline.length, timeline.length, 0):
         timeline.seek(position)
