@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from types import ModuleType
 
 import nlewrap
-from nlewrap.cli import _bench, _play, _replay, _run
+from nlewrap.cli import _bench, _mcp, _play, _replay, _run
 
 __all__ = ["main"]
 
-_COMMANDS: dict[str, ModuleType] = {"play": _play, "replay": _replay, "bench": _bench, "run": _run}
+_COMMANDS: dict[str, ModuleType] = {"play": _play, "replay": _replay, "mcp": _mcp, "bench": _bench, "run": _run}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
