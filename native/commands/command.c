@@ -59,9 +59,10 @@ static uint8_t give(nw_keyboard *keyboard, nw_order order) {
         command = order.verb == NW_VERB_WEAR ? "puton" : "remove";
         key = order.verb == NW_VERB_WEAR ? 'P' : 'R';
     }
-    if (manner & ONLY_ONE && answers.underfoot)
-        nw_press_count(keyboard, '1');
-    if (manner & PREFIXED || (manner & BY_MENU && game->flags.menu_style == NH_WITHOUT_MENUS))
+    const nh_object *here[2];
+    if (manner & ONLY_ONE && answers.underfoot && nw_find_underfoot(game, here, 2) == 1)
+        nw_press_count(keyboard, '1'); /* since no menu will come */
+    else if (manner & PREFIXED || (manner & BY_MENU && game->flags.menu_style == NH_WITHOUT_MENUS))
         nw_press(keyboard, game->Cmd.with_menu);
     nw_give(keyboard, command, key);
     nw_converse(keyboard, answers);

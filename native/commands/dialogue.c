@@ -9,17 +9,20 @@ static bool is_menu(nw_question_kind kind) {
     return kind == NW_QUESTION_MENU || kind == NW_QUESTION_CHECKLIST;
 }
 
-static void choose_in_menu(nw_keyboard *keyboard, const nw_option *entry) {
+static void choose_in_menu(nw_keyboard *keyboard, const nw_option *entry, bool only_one) {
     const nw_game *game = keyboard->game;
     for (int turns = abs(entry->page - nw_menu_page(game)); turns; turns--)
         nw_press(keyboard, entry->page > nw_menu_page(game) ? ' ' : '<');
-    if (entry->page == nw_menu_page(game))
-        nw_press(keyboard, entry->key);
+    if (entry->page != nw_menu_page(game))
+        return;
+    if (only_one)
+        nw_press(keyboard, '1');
+    nw_press(keyboard, entry->key);
 }
 
 void nw_choose(nw_keyboard *keyboard, const nw_option *option) {
     if (is_menu(nw_open_question(keyboard->game)))
-        choose_in_menu(keyboard, option);
+        choose_in_menu(keyboard, option, false);
     else if (keyboard->game->question->kind == NW_ASKS_FOR_LINE)
         nw_type_line(keyboard, option->words, option->length);
     else
@@ -102,14 +105,12 @@ static bool give_item_in_menu(nw_keyboard *keyboard, nw_answers *answers) {
     if (!key)
         return answers->underfoot && press(keyboard, NW_ESCAPE);
     if (nw_find_in_menu(game, NULL, key, &entry)) {
-        if (answers->only_one && entry.page == nw_menu_page(game))
-            nw_press(keyboard, '1');
         answers->carried = NULL;
         answers->bare_hands = answers->not_the_floor = false;
     } else if (!nw_find_in_menu(game, NULL, '*', &entry)) {
         return false;
     }
-    choose_in_menu(keyboard, &entry);
+    choose_in_menu(keyboard, &entry, answers->only_one && entry.key == key);
     return true;
 }
 
@@ -126,7 +127,7 @@ static bool answer_menu(nw_keyboard *keyboard, nw_answers *answers, nw_question_
         return false;
     answers->underfoot = NULL;
     answers->spell_key = 0;
-    choose_in_menu(keyboard, &entry);
+    choose_in_menu(keyboard, &entry, answers->only_one);
     return kind == NW_QUESTION_MENU || press(keyboard, NW_ENTER);
 }
 

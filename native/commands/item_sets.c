@@ -29,6 +29,7 @@ static bool may_be_oil(const nw_game *game, const nh_object *potion) {
 }
 
 static void sort_tool(int kind, uint64_t bit, nw_item_sets *sets) {
+    sets->tools |= bit;
     sets->usable |= bit;
     if (is_between(kind, NH_LARGE_BOX, NH_BAG_OF_TRICKS))
         sets->containers |= bit;
@@ -156,6 +157,7 @@ void nw_sort_pack(const nw_game *game, nw_scene *scene) {
             sort_by_use(game, objects[row], 1ULL << row, worn, scene);
         }
     sets->offerings |= sets->corpses;
+    sets->rubbable |= sets->rubbable ? sets->tools : 0; /* once the game asks, it takes any */
     if (scene
             ->polymorphed) /* some forms eat metal or wood, and what a thing is made of is hidden */
         sets->food = sets->all;

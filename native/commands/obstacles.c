@@ -3,9 +3,12 @@
 #include "knowledge/paths.h"
 #include "state/hero.h"
 
+/* In turns. */
+enum { FOR_GOOD = INT32_MAX, FOR_A_WHILE = 300, FOR_A_MOMENT = 5, TO_SETTLE = 6 };
+
 static bool is_still_there(const nw_game *game, const nw_obstacle *obstacle) {
-    return nh_same_level(obstacle->level, game->u.where) &&
-           obstacle->glyph == nw_remembered_glyph(game, obstacle->cell);
+    return nh_same_level(obstacle->level, game->u.where) && game->moves < obstacle->until &&
+           (obstacle->is_monster || obstacle->glyph == nw_remembered_glyph(game, obstacle->cell));
 }
 
 static void drop_entry(nw_obstacles *obstacles, int index) {
@@ -13,21 +16,34 @@ static void drop_entry(nw_obstacles *obstacles, int index) {
     memmove(entry, entry + 1, (--obstacles->count - index) * sizeof *entry);
 }
 
-static void forget(nw_game *game, int cell) {
+/* Returns the turn on which it was first met, or the present one. */
+static int32_t forget(nw_game *game, int cell, bool is_monster) {
     nw_obstacles *obstacles = &game->obstacles;
-    for (int i = obstacles->count; i--;)
-        if (obstacles->known[i].cell == cell &&
-            nh_same_level(obstacles->known[i].level, game->u.where))
+    int32_t since = (int32_t)game->moves;
+    for (int i = obstacles->count; i--;) {
+        const nw_obstacle *entry = &obstacles->known[i];
+        if (entry->cell == cell && entry->is_monster == is_monster &&
+            nh_same_level(entry->level, game->u.where)) {
+            since = is_still_there(game, entry) ? entry->since : since;
             drop_entry(obstacles, i);
+        }
+    }
+    return since;
 }
 
-static void remember(nw_game *game, int cell) {
+static void remember(nw_game *game, int cell, bool is_monster, int32_t turns) {
     nw_obstacles *obstacles = &game->obstacles;
-    forget(game, cell);
+    int32_t since = forget(game, cell, is_monster);
     if (obstacles->count == NW_COUNT(obstacles->known))
         drop_entry(obstacles, 0);
     obstacles->known[obstacles->count++] =
-        (nw_obstacle){game->u.where, cell, nw_remembered_glyph(game, cell)};
+        (nw_obstacle){game->u.where,
+                      cell,
+                      nw_remembered_glyph(game, cell),
+                      is_monster,
+                      !is_monster || game->moves - since >= TO_SETTLE,
+                      since,
+                      (int32_t)NW_MIN(game->moves + turns, FOR_GOOD)};
 }
 
 static int items_carried(const nw_game *game) {
@@ -61,6 +77,11 @@ static bool looks_solid(const nw_game *game, int cell) {
     return (glyph >= NH_GLYPH_STONE && glyph < NH_GLYPH_DOORWAY) || glyph == NH_GLYPH_TREE;
 }
 
+static bool looks_like_door(const nw_game *game, int cell) {
+    int glyph = nw_remembered_glyph(game, cell);
+    return glyph > NH_GLYPH_DOORWAY && glyph < NH_GLYPH_IRON_BARS;
+}
+
 /* A step that the game refuses leaves the hero in place, and takes no time. */
 static void learn_from_step(nw_game *game) {
     nw_obstacles *obstacles = &game->obstacles;
@@ -69,15 +90,37 @@ static void learn_from_step(nw_game *game) {
     if (nw_heros_cell(game) != from || game->moves != obstacles->turn ||
         game->youmonst.movement != obstacles->movement)
         return;
-    int east = nw_cell_x(to) - nw_cell_x(from);
-    bool is_diagonal = east && nw_cell_y(to) != nw_cell_y(from);
-    bool is_boulder = nw_remembered_glyph(game, to) == NH_GLYPH_OBJECT + NH_BOULDER;
-    if (is_boulder)
-        remember(game, to);
-    else if (is_diagonal && !looks_solid(game, to) && looks_solid(game, from + east) &&
-             looks_solid(game, to - east) && game->lastseentyp[game->u.x][game->u.y] != NH_DOOR &&
-             game->lastseentyp[nw_cell_x(to)][nw_cell_y(to)] != NH_DOOR)
+    int east = nw_cell_x(to) - nw_cell_x(from), south = nw_cell_y(to) - nw_cell_y(from);
+    int beyond = cell_beside(game, 2 * east, 2 * south);
+    if (nw_remembered_glyph(game, to) == NH_GLYPH_OBJECT + NH_BOULDER) {
+        bool is_held = game->level.monsters[nw_cell_x(beyond)][nw_cell_y(beyond)]; /* it says so */
+        remember(game, to, false, is_held && beyond != from ? FOR_A_MOMENT : FOR_GOOD);
+    } else if (east && south && !looks_solid(game, to) && looks_solid(game, from + east) &&
+               looks_solid(game, to - east) && !looks_like_door(game, from) &&
+               !looks_like_door(game, to)) {
         obstacles->too_wide_with = 1 + items_carried(game);
+    }
+}
+
+static bool shows_stranger(const nw_game *game, int cell) {
+    return game->frame.glyphs[cell] < NH_GLYPH_PET && cell != nw_heros_cell(game);
+}
+
+static void learn_from_sight(nw_game *game) {
+    nw_obstacles *obstacles = &game->obstacles;
+    nw_know_sight(game);
+    for (int i = obstacles->count; i--;) {
+        const nw_obstacle *entry = &obstacles->known[i];
+        if (entry->is_monster &&
+            (!nh_same_level(entry->level, game->u.where) ||
+             (nw_is_visible(game, entry->cell) && !shows_stranger(game, entry->cell))))
+            drop_entry(obstacles, i);
+    }
+    for (int way = 0; way < NW_WAYS; way++) {
+        int cell = cell_beside(game, nw_way_east[way], nw_way_south[way]);
+        if (shows_stranger(game, cell))
+            remember(game, cell, true, FOR_A_WHILE);
+    }
 }
 
 /* Only these words tell a player of a door's lock. They are about the direction last given. */
@@ -85,9 +128,9 @@ static void learn_from_message(nw_game *game) {
     static const char success[] = "You succeed in ";
     const char *message = game->port.last_message;
     if (!strcmp(message, "This door is locked."))
-        remember(game, cell_beside(game, game->u.dx, game->u.dy));
+        remember(game, cell_beside(game, game->u.dx, game->u.dy), false, FOR_GOOD);
     else if (!strncmp(message, success, sizeof success - 1))
-        forget(game, cell_beside(game, game->u.dx, game->u.dy));
+        forget(game, cell_beside(game, game->u.dx, game->u.dy), false);
 }
 
 void nw_obstacles_after_key(nw_game *game, bool has_spoken) {
@@ -96,19 +139,23 @@ void nw_obstacles_after_key(nw_game *game, bool has_spoken) {
         return;
     if (has_spoken)
         learn_from_message(game);
-    if (obstacles->step_to != obstacles->step_from && !game->question && !game->xwaitingforspace)
+    if (game->question || game->xwaitingforspace)
+        return;
+    if (obstacles->step_to != obstacles->step_from)
         learn_from_step(game);
+    learn_from_sight(game);
 }
 
-void nw_add_obstacles(const nw_game *game, nw_cells *cells) {
+void nw_add_obstacles(const nw_game *game, nw_cells *fixed, nw_cells *occupied) {
     for (int i = 0; i < game->obstacles.count; i++)
         if (is_still_there(game, &game->obstacles.known[i]))
-            nw_cells_add(cells, game->obstacles.known[i].cell);
+            nw_cells_add(game->obstacles.known[i].is_fixed ? fixed : occupied,
+                         game->obstacles.known[i].cell);
 }
 
 bool nw_is_obstacle(const nw_game *game, int cell) {
     for (int i = 0; i < game->obstacles.count; i++)
-        if (game->obstacles.known[i].cell == cell &&
+        if (game->obstacles.known[i].cell == cell && game->obstacles.known[i].is_fixed &&
             is_still_there(game, &game->obstacles.known[i]))
             return true;
     return false;

@@ -26,21 +26,20 @@ static bool is_grave_trap(int terrain) {
 }
 
 static void find_hindrances(nw_game *game, hindrances *found) {
-    nw_monster rows[NW_MONSTER_ROWS];
-    int count = nw_list_monsters(game, rows, NW_MONSTER_ROWS);
+    nw_monster rows[NW_WAYS];
+    int count = nw_list_monsters(game, rows, NW_WAYS);
     const nw_known *known = nw_known_of(game);
     *found = (hindrances){known, nw_walking_now(game), .unwanted = known->boulders};
-    for (const nw_monster *row = rows; row < rows + count; row++) {
-        bool is_foe = row->distance == 1 && !row->peaceful && !row->remembered;
+    for (const nw_monster *row = rows; row < rows + count && row->distance == 1; row++)
         if (!row->tame)
-            nw_cells_add(is_foe ? &found->foes : &found->unwanted, nw_cell_at(row->x + 1, row->y));
-    }
+            nw_cells_add(row->peaceful || row->remembered ? &found->unwanted : &found->foes,
+                         nw_cell_at(row->x + 1, row->y));
     for (const nh_trap *trap = game->ftrap; trap; trap = trap->next) {
         int cell = nw_cell_at(trap->at.x, trap->at.y), shown = known->terrain[cell];
         if (shown >= NW_TERRAIN_TRAP && shown != NW_TERRAIN_VIBRATING_SQUARE)
             nw_cells_add(is_grave_trap(shown) ? &found->barred : &found->unwanted, cell);
     }
-    nw_add_obstacles(game, &found->barred);
+    nw_add_obstacles(game, &found->barred, &found->unwanted);
     nw_cells_add_all(&found->barred, &found->foes);
     nw_cells_add_all(&found->unwanted, &found->barred);
 }
@@ -130,8 +129,9 @@ static void measure_reach(nw_game *game, const hindrances *around, nw_reach *rea
             reach->way_up |= nw_is_goal(game, around->known, NW_TO_WAY_UP, cell);
         }
     NW_EACH_CELL (cell, &around->barred)
-        reach->cells[cell] =
-            !nw_cells_have(&around->foes, cell) && is_beside_reach(around, distances, cell);
+        reach->cells[cell] = !nw_cells_have(&around->foes, cell) &&
+                             !nw_cells_have(&around->known->boulders, cell) &&
+                             is_beside_reach(around, distances, cell);
     reach->cells[hero] = false;
     reach->any = memchr(reach->cells, true, NW_MAP_CELLS);
 }

@@ -1,7 +1,8 @@
 /* Where the moves of many turns go.
  *
  * A route never leads through a hostile neighbour, a known obstacle, or a trap that carries the
- * hero off or changes them. It leads through other traps, boulders and monsters only if there is no
+ * hero off or changes them. It leads through other traps, boulders and monsters
+ * that were met only if there is no
  * other. So one that exists always has a first step that can be tried. */
 #pragma once
 

@@ -17,7 +17,7 @@ enum {
 typedef struct {
     uint64_t all, stacks, not_gold, loose, quivered, wearable, removable, wieldable;
     uint64_t food, corpses, offerings, potions, dippable, readable, wands;
-    uint64_t usable, rubbable, invocable, containers, boxes, tippable;
+    uint64_t tools, usable, rubbable, invocable, containers, boxes, tippable;
 } nw_item_sets;
 
 typedef struct {
@@ -32,9 +32,10 @@ typedef struct {
         uint16_t move, strangers, closed_doors, open_doors, traps, listeners, saddled;
     } ways;
     const nh_object *weapon, *second_weapon;
-    bool blind, polymorphed, riding, engulfed, overtaxed, has_hands, reaches_floor;
+    bool blind, confused, polymorphed, riding, engulfed, overtaxed, has_hands, reaches_floor;
     bool can_go_up, can_go_down, at_altar, at_spring;
-    bool can_kick, can_take, can_swallow, can_wield, can_pair_weapons, can_throw, has_ammunition;
+    bool can_kick, can_take, can_swallow, can_eat, can_wield, can_pair_weapons, can_throw,
+        has_ammunition;
     bool can_write, can_write_in_dust, can_advance, can_turn_undead;
     bool may_owe, may_jump, may_teleport;
 } nw_scene;

@@ -28,6 +28,7 @@ static void read_body(const nw_game *game, nw_scene *scene) {
     bool floats =
         nw_shows(game, 1 << NH_SHOWS_LEVITATING) && game->level.features & NH_IS_REMEMBERED;
     scene->blind = nh_is_blind(game);
+    scene->confused = nw_shows(game, 1 << NH_SHOWS_CONFUSED);
     scene->polymorphed = nh_is_polymorphed(game);
     scene->riding = hero->steed;
     scene->engulfed = hero->situation & NH_SWALLOWED;
@@ -38,8 +39,9 @@ static void read_body(const nw_game *game, nw_scene *scene) {
     scene->can_take =
         (scene->reaches_floor || scene->engulfed) && !(form->flags1 & NH_TAKES_NOTHING);
     scene->can_kick = scene->riding || (burden < NH_STRESSED && !nh_has(game, NH_WOUNDED_LEGS) &&
-                                        (!hero->turns_trapped || scene->polymorphed));
+                                        form->size != NH_TINY && (!hero->turns_trapped || scene->polymorphed));
     scene->can_swallow = !nw_shows(game, 1 << NH_SHOWS_STRANGLED);
+    scene->can_eat = scene->can_swallow && !scene->overtaxed;
     scene->can_throw = scene->has_hands && !scene->overtaxed;
 }
 
@@ -91,7 +93,11 @@ static void read_ground(const nw_game *game, int ground, nw_scene *scene) {
     scene->can_write = scene->has_hands && !scene->overtaxed && !scene->engulfed &&
                        !IS(ground, FOUNTAIN) && !IS(ground, WATER) && !IS(ground, LAVA) &&
                        !IS(ground, AIR);
-    scene->can_write_in_dust = scene->can_write && scene->reaches_floor && !IS(ground, GRAVE);
+    bool is_at_brink =
+        ((is_pit && !game->u.turns_trapped) || IS(ground, HOLE) || IS(ground, TRAP_DOOR)) &&
+        !nw_shows(game, 1 << NH_SHOWS_FLYING);
+    scene->can_write_in_dust =
+        scene->can_write && scene->reaches_floor && !IS(ground, GRAVE) && !is_at_brink;
     scene->may_teleport |= IS(ground, TELEPORTATION_TRAP) || IS(ground, TRAP);
 
     nw_item_sets *pack = &scene->pack;

@@ -19,7 +19,8 @@ typedef struct {
     const nw_known *known;
     nw_lookout looks[2], *now;
     nw_cells drawn; /* see look */
-    int tries;
+    int tries;      /* in a row, that came to nothing */
+    bool has_moved; /* at the latest */
 } walker;
 
 /* Knowledge is brought up to date from the cells drawn since the last frame. They are set aside
@@ -90,7 +91,7 @@ static nw_stop try_way(walker *self, int way) {
     nw_stop stop;
     if (occupant_of(self, to)) {
         stop = search(self);
-    } else if (is_door && nw_can_give(game, "open", 'o')) {
+    } else if (is_door && !game->u.turns_trapped && nw_can_give(game, "open", 'o')) {
         nw_give(self->keyboard, "open", 'o');
         stop = settle(self, (nw_answers){.direction_key = key});
     } else {
@@ -102,7 +103,9 @@ static nw_stop try_way(walker *self, int way) {
     if (stop)
         return stop;
     int here = nw_heros_cell(game);
-    self->tries = here == from ? self->tries + 1 : 0;
+    bool has_opened = is_door && self->known->terrain[to] != NW_TERRAIN_CLOSED_DOOR;
+    self->has_moved = here != from;
+    self->tries = self->has_moved || has_opened ? 0 : self->tries + 1;
     return here != from && here != to            ? NW_STOP_DISPLACED
            : is_door && nw_is_obstacle(game, to) ? NW_STOP_LOCKED
            : self->tries == MOST_TRIES           ? NW_STOP_BLOCKED
@@ -134,7 +137,7 @@ static nw_stop follow(walker *self, int goal) {
                      nw_is_goal(game, self->known, goal, route.end) &&
                      is_clear(self, route.ways[taken]);
         if (!holds && (taken = 0, !nw_find_route(game, goal, &route)))
-            return goal == NW_TO_UNEXPLORED ? NW_STOP_DONE : NW_STOP_BLOCKED;
+            return goal == NW_TO_UNEXPLORED && !self->tries ? NW_STOP_DONE : NW_STOP_BLOCKED;
         if (!route.length)
             return NW_STOP_DONE;
         if (is_at_limit(self))
@@ -142,7 +145,7 @@ static nw_stop follow(walker *self, int goal) {
         nw_stop stop = try_way(self, route.ways[taken]);
         if (stop)
             return stop;
-        if (self->tries) {
+        if (!self->has_moved) {
             if (goal >= 0 && nw_is_obstacle(game, goal) && route.length - taken == 1)
                 return NW_STOP_BLOCKED;
             continue;
@@ -199,9 +202,9 @@ static nw_stop run(walker *self, int way) {
         nw_stop stop = try_way(self, way);
         if (stop)
             return stop;
-        if (!self->tries && is_on_object(self))
+        if (self->has_moved && is_on_object(self))
             return NW_STOP_OBJECT;
-        if (!self->tries)
+        if (self->has_moved)
             way = next_way(self, way, last);
         else if (occupant || nw_is_obstacle(self->game, to) ||
                  !nw_can_step(self->known, nw_walking_now(self->game), last, way))

@@ -4,10 +4,14 @@
 #include "state/frame.h"
 #include "state/verbs.h"
 
-/* A door that was locked, or a boulder that would not move, for as long as it looks the same. */
+/* A door that was locked or a boulder that would not move, for as long as it looks the same. Or a
+ * monster that stood beside the hero, until its cell is seen to be free. */
 typedef struct {
     nh_level_id level;
     int16_t cell, glyph;
+    bool is_monster;
+    bool is_fixed;        /* as a monster is, once it has stood there for some turns */
+    int32_t since, until; /* turns */
 } nw_obstacle;
 
 /* What the player has learnt by trying, and the map does not show. It is part of the game. */

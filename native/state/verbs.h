@@ -65,9 +65,9 @@
     X(DROP, "drop", 'd', ITEMS(s->pack.loose), NO_WAY, true, 0, \
       "Drop a stack that is not worn. In a shop, this offers it for sale.") \
     /* Items */ \
-    X(EAT, "eat", 'e', ITEMS(s->pack.food), NO_WAY, s->can_swallow, NOT_THE_FLOOR, \
+    X(EAT, "eat", 'e', ITEMS(s->pack.food), NO_WAY, s->can_eat, NOT_THE_FLOOR, \
       "Eat food from the inventory.") \
-    X(EAT_HERE, "eat", 'e', HERE(s->here.food), NO_WAY, s->can_swallow && s->reaches_floor, 0, \
+    X(EAT_HERE, "eat", 'e', HERE(s->here.food), NO_WAY, s->can_eat && s->reaches_floor, 0, \
       "Eat a corpse or other food that lies here.") \
     X(QUAFF, "quaff", 'q', ITEMS(s->pack.potions), NO_WAY, s->can_swallow, NOT_THE_FLOOR, \
       "Drink a potion.") \
@@ -158,7 +158,8 @@
     /* Seldom needed */ \
     X(TIPTOE, NULL, 'm', NO_CHOICE, WAYS(s->ways.move), true, 0, \
       "Take a step without attacking or picking anything up.") \
-    X(PICK_UP_ONE, "pickup", ',', HERE(s->here.stacks), NO_WAY, s->can_take, ONLY_ONE, \
+    X(PICK_UP_ONE, "pickup", ',', HERE(s->here.stacks), NO_WAY, s->can_take, \
+      ONLY_ONE | BY_MENU, \
       "Pick up one from a stack that lies here.") \
     X(PICK_UP_MANY, "pickup", ',', NO_CHOICE, NO_WAY, s->can_take && s->here.all > 1, BY_MENU, \
       "Pick up several things from the pile here, in one turn. The game asks which.") \
@@ -171,7 +172,9 @@
     X(NAME, "call", 'C', NO_CHOICE, NO_WAY, true, 0, \
       "Name a monster, an item or a kind of item. The game asks which.") \
     X(AUTOPICKUP, "autopickup", '@', NO_CHOICE, NO_WAY, true, 0, \
-      "Switch picking things up in passing on or off.")
+      "Switch picking things up in passing on or off.") \
+    X(DONATE, "loot", NW_META('l'), NO_CHOICE, NO_WAY, s->confused && s->has_hands, 0, \
+      "Loot while confused, which on a throne gives gold to its coffers.")
 /* clang-format on */
 
 typedef enum {
