@@ -86,7 +86,7 @@ def play(case: str, seconds: float) -> None:
         samples = []
         while recorder.poll() is None:
             samples.append(workload(20_000))
-        steps, turns, elapsed = map(sum, zip(*samples, strict=True))
+        steps, turns, elapsed, _ = map(sum, zip(*samples, strict=True))
         print(f"{machine()}\n{1e6 * elapsed / steps:.2f} µs and {turns / steps:.2f} turns a step")
         report(output_of("perf", "report", "-i", data, "--stdio", "--sort", "dso,symbol", "-n", "-t", "|"))
     os.remove(f"/tmp/perf-{os.getpid()}.map")

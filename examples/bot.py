@@ -34,7 +34,9 @@ def kinds(*names: str) -> Any:
 
 NEVER_HIT, HARMFUL_TO_HIT = species("floating eye", "gas spore"), species(" mold", " jelly", "acid blob")
 IGNORES_ELBERETH = np.array([nh.class_sym.from_mlet(one.mlet).sym == "@" for one in SPECIES])
-BAD_MEAT = species("atrice", "bat", "yellow mold", "violet fungus", "kitten", "cat", "dog", "mimic", "nymph", "wererat", "werejackal")
+BAD_MEAT = species(
+    "atrice", "bat", "yellow mold", "violet fungus", "kitten", "cat", "dog", "mimic", "nymph", "wererat", "werejackal"
+)
 BAD_MEAT |= np.array([one.mflags1 & 0x18000000 > 0 for one in SPECIES])  # acidic or poisonous
 KINSHIP = np.array([one.mflags2 >> 3 & 0xF for one in SPECIES])  # a bit for each race but the orcs
 CORPSE, PERISHABLE = kinds("corpse"), kinds("corpse", "egg", "tin", "glob")

@@ -38,8 +38,9 @@ static void read_body(const nw_game *game, nw_scene *scene) {
                            !(scene->riding && hero->skills[NH_RIDING_SKILL].level < NH_BASIC);
     scene->can_take =
         (scene->reaches_floor || scene->engulfed) && !(form->flags1 & NH_TAKES_NOTHING);
-    scene->can_kick = scene->riding || (burden < NH_STRESSED && !nh_has(game, NH_WOUNDED_LEGS) &&
-                                        form->size != NH_TINY && (!hero->turns_trapped || scene->polymorphed));
+    scene->can_kick =
+        scene->riding || (burden < NH_STRESSED && !nh_has(game, NH_WOUNDED_LEGS) &&
+                          form->size != NH_TINY && (!hero->turns_trapped || scene->polymorphed));
     scene->can_swallow = !nw_shows(game, 1 << NH_SHOWS_STRANGLED);
     scene->can_eat = scene->can_swallow && !scene->overtaxed;
     scene->can_throw = scene->has_hands && !scene->overtaxed;

@@ -1,6 +1,7 @@
 """Measure steps, game turns and resets per second, beside NLE or MiniHack if it is installed.
 
-It plays uniformly random actions, resets included, in rounds that alternate with NLE's.
+It plays uniformly random actions, resets included, in rounds that alternate with NLE's. Under commands it plays
+random allowed ones, and also counts their keys.
 """
 
 from __future__ import annotations
@@ -12,8 +13,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from nlewrap._registration import OWN_TASKS
 from nlewrap.cli import _common, _workloads
-from nlewrap.cli._workloads import ManyEnvs, ManyNleEnvs, OneEnv, Sample
+from nlewrap.cli._workloads import ManyEnvs, ManyNleEnvs, OneEnv, RandomCommands, Sample
+from nlewrap.commands import MASK_KEYS
 
 _ROUNDS = 5
 _RESETS_A_ROUND = 40
@@ -28,14 +31,15 @@ def _count(text: str) -> int:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", type=_common.task, help="the same as --task")
     parser.add_argument(
         "--task", type=_common.task, default="NetHackScore", help=f"{_common.TASK_HELP} (default: %(default)s)"
     )
     parser.add_argument(
         "--keys",
         nargs="+",
-        default=["glyphs,blstats,message"],
-        help="observation keys, with commas or spaces between, or 'default' for the task's own (default: %(default)s)",
+        help="observation keys, with commas or spaces between, or 'default' for the task's own "
+        "(default: glyphs,blstats,message, or under commands the task's own)",
     )
     parser.add_argument("--steps", type=_count, default=100_000, help="in all (default: %(default)s)")
     parser.add_argument("--envs", type=_count, help="use a vector env with this many games")
@@ -49,10 +53,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _measure(options: argparse.Namespace) -> dict[str, Any]:
     if options.envs is None and (options.threads or options.batch_size):
         raise ValueError("--threads and --batch-size are for a vector env: add --envs")
-    keys = [key for group in options.keys for key in group.split(",") if key]
+    chosen = options.id or options.task
+    task, takes_commands = chosen.env_id, chosen.env_id.removesuffix("-v0") in OWN_TASKS
+    groups = options.keys or ["default" if takes_commands else "glyphs,blstats,message"]
+    keys = [key for group in groups for key in group.split(",") if key]
+    if takes_commands and keys != ["default"]:
+        keys = list(dict.fromkeys([*keys, *MASK_KEYS]))
     arguments: dict[str, Any] = {"seed": options.seed} | ({} if keys == ["default"] else {"observation_keys": keys})
-    task, arguments = options.task.env_id, arguments | options.task.arguments
-    with_nle = not options.no_nle and _workloads.has_nle("minihack" if task.startswith("MiniHack") else "nle")
+    arguments |= chosen.arguments
+    with_nle = not (options.no_nle or takes_commands) and _workloads.has_nle(
+        "minihack" if task.startswith("MiniHack") else "nle"
+    )
     name = arguments.get("des_file", task.removesuffix("-v0"))
     report: dict[str, Any] = {"task": name, "keys": keys, "envs": options.envs or 1, "threads": 1}
 
@@ -62,10 +73,12 @@ def _measure(options: argparse.Namespace) -> dict[str, Any]:
             return stack.enter_context(contextlib.closing(workload))
 
         singles = [opened(OneEnv(task, nle, **arguments)) for nle in ([False, True] if with_nle else [False])]
-        steppers = singles
+        steppers = [opened(RandomCommands(task, **arguments))] if takes_commands else singles
         if options.envs is not None:
             vector = {"num_threads": options.threads, "batch_size": options.batch_size}
-            steppers = [opened(ManyEnvs(task, options.envs, **vector, **arguments))]
+            steppers = [
+                opened((RandomCommands if takes_commands else ManyEnvs)(task, options.envs, **vector, **arguments))
+            ]
             report |= {"threads": steppers[0].threads, "batch_size": options.batch_size or options.envs}
             if with_nle:
                 report["nle_envs"] = min(options.envs, _MOST_NLE_ENVS)
@@ -103,6 +116,8 @@ def _as_text(report: dict[str, Any]) -> str:
             lines.append(f"{name:8}{rates}{row['reset_seconds'] * 1e3:9.2f} ms")
     if report["nle"]:
         lines.append(f"{'ratio':8}{report['ratio']:11.1f}x{'':12}{report['reset_ratio']:11.1f}x")
+    if "keys_per_second" in report:
+        lines.append(f"\nEach step is a decision. They pressed {report['keys_per_second']:,.0f} keys/s.")
     if "nle_envs" in report:
         lines.append(f"\nNLE ran {report['nle_envs']} games in a SyncVectorEnv.")
     return "\n".join(lines)

@@ -18,6 +18,7 @@ import numpy as np
 import nlewrap
 from nlewrap._gamedata.constants import NLE_BL_TIME
 from nlewrap._registration import IDS
+from nlewrap.commands import sample
 from nlewrap.throughput import ThroughputMeter
 
 # Untyped, because what they return here has more than Gymnasium's base classes do.
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
     steps: int
     turns: int
     seconds: float
+    keys: int = 0  # that commands pressed
 
 
 # Plays about that many more steps, carrying on from the last call.
@@ -141,6 +143,38 @@ class ManyEnvs(_RandomPlay):
         return Sample(meter.steps, meter.turns, meter.elapsed)
 
 
+class RandomCommands(_RandomPlay):
+    """Our env, or with a `count` our vector env, under allowed commands. Drawing them is not timed."""
+
+    def __init__(self, task: str, count: int | None = None, seed: int = 0, **arguments: Any) -> None:
+        env_id = f"nlewrap/{_id_of(task)}"
+        super().__init__(_make(env_id, **arguments) if count is None else _make_vec(env_id, count, **arguments), seed)
+        self._obs, self._ids = self._env.reset(seed=seed)[0], None
+        self.threads: int = 1 if count is None else self._env.num_threads
+        self._is_single, self._is_async = count is None, count is not None and self._env.batch_size < count
+
+    def _play(self, commands: Any) -> Any:
+        if self._is_async:
+            self._env.send(commands, self._ids)
+            self._obs, *_, info = self._env.recv()
+            self._ids = info["env_id"]
+            return info
+        self._obs, _, terminated, truncated, info = self._env.step(commands)
+        if self._is_single and (terminated or truncated):
+            self._obs, _ = self._env.reset()
+        return info
+
+    def steps(self, count: int) -> Sample:
+        steps, turns, keys, seconds = 0, 0, 0, 0.0
+        while steps < count:
+            commands, start = sample(self._obs, self._actions), time.perf_counter()
+            info = self._play(commands)
+            seconds += time.perf_counter() - start
+            steps += int(np.count_nonzero(info["keys_pressed"]))  # an autoreset presses none
+            turns, keys = turns + np.sum(info["turns_taken"]), keys + np.sum(info["keys_pressed"])
+        return Sample(steps, int(turns), seconds, int(keys))
+
+
 class ManyNleEnvs(_RandomPlay):
     """NLE in one of Gymnasium's vector envs, "sync" or "async". Turns are counted only with blstats."""
 
@@ -175,8 +209,9 @@ def interleave(
 
 
 def rates(samples: Sequence[Sample]) -> dict[str, float]:
-    steps, turns, seconds = map(sum, zip(*samples, strict=True))
-    return {"steps": steps, "steps_per_second": steps / seconds, "turns_per_second": turns / seconds}
+    steps, turns, seconds, keys = map(sum, zip(*samples, strict=True))
+    figures = {"steps": steps, "steps_per_second": steps / seconds, "turns_per_second": turns / seconds}
+    return figures | ({"decisions_per_second": steps / seconds, "keys_per_second": keys / seconds} if keys else {})
 
 
 def speedup(ours: Sequence[Sample], theirs: Sequence[Sample]) -> dict[str, float]:

@@ -87,3 +87,11 @@ def test_the_ratio_is_the_median_of_pairs():
 def test_bad_arguments_are_named(capsys, arguments, named):
     assert main(["bench", "--no-nle", *arguments]) == 1
     assert named in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("vector", [(), ("--envs", "4"), ("--envs", "4", "--batch-size", "2")])
+def test_commands_count_decisions_keys_and_turns(capsys, vector):
+    main(["bench", "nlewrap/NetHackCommands-v0", "--steps", "200", "--json", *vector])
+    report = json.loads(capsys.readouterr().out)
+    assert report["steps"] >= 200 and report["nle"] is None
+    assert report["keys_per_second"] > report["turns_per_second"] > report["decisions_per_second"] / 2
