@@ -22,7 +22,7 @@ Told = dict[str, Any]  # what the agent has been told already, in plain values t
 
 _VERB_LINES = "\n".join(f"{usage(verb)}: {DESCRIPTIONS[verb]}" for verb in Verb if verb not in ANSWERS)
 INSTRUCTIONS = f"""\
-You are playing NetHack. Reply with one command and nothing else, such as "explore", "go to 43,3", \
+You are playing NetHack. Give one command at a time, with no words around it, such as "explore", "go to 43,3", \
 "fight jackal", "eat food ration" or "zap f north".
 
 ITEM or SPELL: its letter or number, or some words of its name.
