@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gymnasium.vector import AutoresetMode
 
-from nlewrap.integrations._ray_cluster import cloudpickle
+from nlewrap.integrations._ray_cluster import pickled
 from nlewrap.observations import Observation
 from nlewrap.rollouts._envs import EnvId, make_envs
 from nlewrap.rollouts._policies import Ids, Policy, takes_is_first, weight_setter
@@ -103,7 +103,7 @@ class RolloutRunner:
     def save(self) -> bytes:
         self._collector.policy = self._policy
         try:
-            return bytes(cloudpickle.dumps(self._collector))
+            return pickled(self._collector)
         finally:
             self._collector.policy = self._act
 

@@ -15,10 +15,15 @@ with importing("Ray", "ray", "ray"):
     from ray import cloudpickle
     from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayError
 
-__all__ = ["LOSSES", "MAX_ACTORS", "checked_timeout", "cloudpickle", "end_actors", "ray", "require_cluster"]
+__all__ = ["LOSSES", "MAX_ACTORS", "checked_timeout", "end_actors", "pickled", "ray", "require_cluster"]
 
 MAX_ACTORS = 10_000
 LOSSES = RayActorError, ObjectLostError, OutOfMemoryError  # what a call raises when its actor or node has gone
+
+
+def pickled(value: Any) -> bytes:
+    """As Ray pickles it, lambdas too."""
+    return bytes(cloudpickle.dumps(value))  # type: ignore[no-untyped-call, unused-ignore]
 
 
 def checked_timeout(timeout: float) -> float:

@@ -23,8 +23,8 @@ from nlewrap.integrations._ray_cluster import (
     LOSSES,
     MAX_ACTORS,
     checked_timeout,
-    cloudpickle,
     end_actors,
+    pickled,
     ray,
     require_cluster,
 )
@@ -138,7 +138,7 @@ class Collector(Versioned):
             return _Actor(handle, handle.call.remote("load", saved), first_number, losses)
         # One that follows a lost actor must not play its games again.
         seeds = [None if seed is None else seed + (first_number << 64) for seed in self._seeds]
-        arguments = cloudpickle.dumps(self._policy), self._starts, *self._reset_arguments(place, seeds, self._options)
+        arguments = pickled(self._policy), self._starts, *self._reset_arguments(place, seeds, self._options)
         self._numbers[place] = first_number + np.arange(self._size)
         return _Actor(handle, handle.call.remote("begin", *arguments), first_number, losses)
 
@@ -277,16 +277,16 @@ class Collector(Versioned):
     @policy.setter
     @_one_call_at_a_time
     def policy(self, policy: Policy) -> None:
-        pickled = ray.put(cloudpickle.dumps(checked_policy(policy)))
+        stored = ray.put(pickled(checked_policy(policy)))
         self._policy = policy
-        self._tell_all("set_policy", lambda _: (pickled,))
+        self._tell_all("set_policy", lambda _: (stored,))
 
     @_one_call_at_a_time
     def set_weights(self, weights: Any) -> None:
         """Calls `set_weights(weights)` on `policy`, where bad ones fail first, and then on each actor's copy."""
-        pickled = ray.put(cloudpickle.dumps(weights))
+        stored = ray.put(pickled(weights))
         weight_setter(self._policy)(weights)
-        self._tell_all("set_weights", lambda _: (pickled,))
+        self._tell_all("set_weights", lambda _: (stored,))
 
     @_one_call_at_a_time
     def set_starts(self, snapshots: Sequence[GivenStart] | None, weights: ArrayLike | None = None) -> None:

@@ -25,7 +25,7 @@ def joined_rollouts(parts: Sequence[Rollout | None]) -> Rollout:
     def blank(like: Any) -> Any:
         if isinstance(like, dict):
             return {key: blank(array) for key, array in like.items()}
-        return np.zeros((size * len(parts), *like.shape[1:]), like.dtype)
+        return (np.zeros if None in parts else np.empty)((size * len(parts), *like.shape[1:]), like.dtype)
 
     arrays = {name: blank(like) for name, like in vars(first).items() if not name.startswith("final_")}
     arrays["traj_ids"].fill(-1)

@@ -210,7 +210,7 @@ def test_a_file_that_is_replaced_by_one_of_its_size_gets_its_own_outcome(tmp_pat
 def test_the_index_of_an_earlier_release_is_used(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "data" / "released-054d32a" / "recorded", tmp_path / "old")
     lines = map(json.loads, next(folder.glob("*.jsonl")).read_text().splitlines())
-    assert index_replays(folder) == 0
+    assert {one["explored"] for one in ReplayDataset(folder).outcomes.values()} == {None}  # so none was played
     stored = [{key: value for key, value in line.items() if key not in ("file", "size")} for line in lines]
     assert list(ReplayDataset(folder, ()).outcomes.values()) == stored
 
