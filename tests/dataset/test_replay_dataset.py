@@ -210,9 +210,9 @@ def test_a_file_that_is_replaced_by_one_of_its_size_gets_its_own_outcome(tmp_pat
 def test_the_index_of_an_earlier_release_is_used(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "data" / "released-054d32a" / "recorded", tmp_path / "old")
     lines = map(json.loads, next(folder.glob("*.jsonl")).read_text().splitlines())
-    assert {one["explored"] for one in ReplayDataset(folder).outcomes.values()} == {None}  # so none was played
+    unknown = dict.fromkeys(("highest_experience_level", "explored", "reached", "core_seed", "start_index"))
     stored = [{key: value for key, value in line.items() if key not in ("file", "size")} for line in lines]
-    assert list(ReplayDataset(folder, ()).outcomes.values()) == stored
+    assert list(ReplayDataset(folder, ()).outcomes.values()) == [unknown | one for one in stored]
 
 
 def test_replays_saved_in_mid_game_or_before_a_key(tmp_path):
