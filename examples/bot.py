@@ -33,6 +33,7 @@ def kinds(*names: str) -> Any:
 
 
 NEVER_HIT, HARMFUL_TO_HIT = species("floating eye", "gas spore"), species(" mold", " jelly", "acid blob")
+FLOATING_EYE = species("floating eye").argmax()
 IGNORES_ELBERETH = np.array([nh.class_sym.from_mlet(one.mlet).sym == "@" for one in SPECIES])
 BAD_MEAT = species(
     "atrice", "bat", "yellow mold", "violet fungus", "kitten", "cat", "dog", "mimic", "nymph", "wererat", "werejackal"
@@ -124,9 +125,9 @@ class Bot:
         now.rule(now.hero[Hero.ENGULFED] > 0, Verb.FIGHT)
         now.rule(may_hide & ~is_hidden & (now.health < 0.55) & (now.stats[nh.NLE_BL_CONDITION] == 0), Verb.ELBERETH)
         now.rule(may_hide & is_hidden & (now.health < 0.8) & (now.hunger < FAINTING), Verb.REST)
-        fought = now.rule(
-            (distance == 1) & (now.hero[Hero.ROLE] == WIZARD) & (now.hunger < WEAK), Verb.CAST, np.array([[True]]), way
-        )
+        sees_people = (monsters[..., Monster.PEACEFUL] > monsters[..., Monster.TAME]).any(1)
+        may_cast = (now.hero[Hero.ROLE] == WIZARD) & (now.hunger < WEAK) & ~sees_people
+        fought = now.rule((distance == 1) & may_cast, Verb.CAST, np.array([[True]]), way)  # force bolt
         fought |= now.rule(distance == 1, Verb.FIGHT, direction=way)
         self.fights[ids[fought], cell[fought]] = np.c_[now.time, kind][fought]
         is_near = (distance < 8) & (self.tries[ids, cell] < 3)
@@ -168,13 +169,14 @@ class Bot:
         self.tries[ids, cell] += now.rule(wanted.any(1), Verb.GO_TO, cell=cell)
 
     def move_on(self, now: Turn, ids: Any) -> None:
-        monsters, stay = now.obs["monsters"], now.time - self.levels[ids, 2]
+        monsters, pack = now.obs["monsters"], now.obs["inventory"].transpose(2, 0, 1)
+        stay = now.time - self.levels[ids, 2]
         now.rule(now.stats[nh.NLE_BL_DNUM] == MINES, Verb.GO_UP)
         now.rule(True, Verb.EXPLORE)
         kind, _, way, distance = now.nearest_monster(monsters[..., Monster.PRESENT] > monsters[..., Monster.PEACEFUL])
         now.rule((distance == 1) & HARMFUL_TO_HIT[kind] & (now.health > 0.7), Verb.FIGHT, direction=way)
-        now.rule((distance == 1) & (stay > 2000), Verb.FIGHT, direction=way)
-        now.rule(distance == 1, Verb.REST)
+        missiles = np.isin(pack[Item.CLASS], (nh.WEAPON_CLASS, nh.GEM_CLASS)) & (pack[Item.WIELDED] == 0)
+        now.rule((distance == 1) & (kind == FLOATING_EYE), Verb.THROW, missiles, way)
         stairs = (now.obs["terrain"].reshape(len(ids), -1) == Terrain.STAIRS_DOWN) & (self.tries[ids] < 999)
         is_ready = (now.stats[nh.NLE_BL_XP] > now.stats[nh.NLE_BL_DEPTH]) | (stay > 600)
         now.rule(is_ready & stairs[now.rows, now.cell], Verb.DOWN)
@@ -194,7 +196,7 @@ def look_for_a_way(obs: dict[str, Any], searches: Any) -> tuple[int, int, int, i
     ground = np.pad(distances >= 0, 1).astype(int)
     exits = ground[:-2, 1:-1] + ground[2:, 1:-1] + ground[1:-1, :-2] + ground[1:-1, 2:]
     promise = unseen_nearby * np.where(exits == 1, 3, (exits == 3) & (terrain != Terrain.CORRIDOR))  # dead ends, walls
-    promise = (promise + 999 * (terrain == Terrain.CLOSED_DOOR)) / (1 + searches) ** 2 - distances / 4
+    promise = (promise + 0.1 + 999 * (terrain == Terrain.CLOSED_DOOR)) / (1 + searches) ** 2 / (30 + distances)
     goal = np.where(obs["cell_mask"] | (distances == 0), promise, -np.inf).argmax()
     if goal != y * 79 + x:
         searches.flat[goal] += terrain.flat[goal] == Terrain.CLOSED_DOOR

@@ -4,6 +4,7 @@
 #include "commands/routes.h"
 #include "knowledge/floor.h"
 #include "knowledge/inventory.h"
+#include "state/hero.h"
 
 /* How a verb answers the game, besides with its arguments. */
 enum {
@@ -73,8 +74,12 @@ static nw_stop take_stairs(nw_keyboard *keyboard, const nw_referee *referee, int
     nw_stop stop = nw_walk_to(keyboard, referee, goal);
     if (stop)
         return stop;
+    const nw_game *game = keyboard->game;
+    nh_level_id level = game->u.where;
     give(keyboard, (nw_order){.verb = goal == NW_TO_WAY_DOWN ? NW_VERB_DOWN : NW_VERB_UP});
-    return nw_stop_for(keyboard->game);
+    return nw_stop_for(game)
+               ?: nh_same_level(level, game->u.where) ? NW_STOP_BLOCKED
+                                                      : NW_STOP_DONE;
 }
 
 static void choose(nw_keyboard *keyboard, int row) {

@@ -170,8 +170,11 @@ void nw_sort_pack(const nw_game *game, nw_scene *scene) {
 void nw_sort_underfoot(nw_game *game, nw_scene *scene) {
     const nh_object *objects[NW_UNDERFOOT_ROWS];
     int count = nw_find_underfoot(game, objects, NW_UNDERFOOT_ROWS);
-    for (int row = 0; row < count; row++)
+    for (int row = 0; row < count; row++) {
+        bool is_fetter = objects[row]->class == NH_CHAIN_CLASS && objects[row]->worn & NH_CHAINED;
         sort(game, objects[row], 1ULL << row, &scene->here);
+        scene->here.loose |= is_fetter ? 0 : 1ULL << row;
+    }
     if (scene->polymorphed)
         scene->here.food = scene->here.all;
 }

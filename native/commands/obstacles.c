@@ -4,7 +4,7 @@
 #include "state/hero.h"
 
 /* In turns. */
-enum { FOR_GOOD = INT32_MAX, FOR_A_WHILE = 300, FOR_A_MOMENT = 5, TO_SETTLE = 6 };
+enum { FOR_GOOD = INT32_MAX, FOR_A_WHILE = 300, FOR_A_MOMENT = 50, TO_SETTLE = 6 };
 
 static bool is_still_there(const nw_game *game, const nw_obstacle *obstacle) {
     return nh_same_level(obstacle->level, game->u.where) && game->moves < obstacle->until &&

@@ -29,7 +29,7 @@ typedef struct {
     nw_item_sets pack, here;
     uint64_t spells;
     struct {
-        uint16_t move, strangers, closed_doors, open_doors, traps, listeners, saddled;
+        uint16_t move, throws, strangers, closed_doors, open_doors, traps, listeners, saddled;
     } ways;
     const nh_object *weapon, *second_weapon;
     bool blind, confused, polymorphed, riding, engulfed, overtaxed, has_hands, reaches_floor;

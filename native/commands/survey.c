@@ -43,6 +43,7 @@ static void read_body(const nw_game *game, nw_scene *scene) {
                           form->size != NH_TINY && (!hero->turns_trapped || scene->polymorphed));
     scene->can_swallow = !nw_shows(game, 1 << NH_SHOWS_STRANGLED);
     scene->can_eat = scene->can_swallow && !scene->overtaxed;
+    scene->ways.throws = nw_shows(game, NW_GIDDY) ? ANY_WAY : AWAY;
     scene->can_throw = scene->has_hands && !scene->overtaxed;
 }
 

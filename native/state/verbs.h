@@ -60,7 +60,7 @@
       "Open a closed door.") \
     X(CLOSE, "close", 'c', NO_CHOICE, WAYS(s->ways.open_doors), s->has_hands, 0, \
       "Close an open door.") \
-    X(PICK_UP, "pickup", ',', HERE(s->here.all), NO_WAY, s->can_take, BY_MENU, \
+    X(PICK_UP, "pickup", ',', HERE(s->here.loose), NO_WAY, s->can_take, BY_MENU, \
       "Pick up a stack that lies here.") \
     X(DROP, "drop", 'd', ITEMS(s->pack.loose), NO_WAY, true, 0, \
       "Drop a stack that is not worn. In a shop, this offers it for sale.") \
@@ -89,9 +89,9 @@
       "Begin or stop fighting with both weapons.") \
     X(QUIVER, "quiver", 'Q', ITEMS(s->pack.loose & ~s->pack.quivered), NO_WAY, true, 0, \
       "Make a stack ready to fire.") \
-    X(FIRE, "fire", 'f', NO_CHOICE, WAYS(AWAY), s->can_throw && s->has_ammunition, 0, \
+    X(FIRE, "fire", 'f', NO_CHOICE, WAYS(s->ways.throws), s->can_throw && s->has_ammunition, 0, \
       "Shoot or throw what is in the quiver.") \
-    X(THROW, "throw", 't', ITEMS(s->pack.loose), WAYS(AWAY), s->can_throw, 0, \
+    X(THROW, "throw", 't', ITEMS(s->pack.loose), WAYS(s->ways.throws), s->can_throw, 0, \
       "Throw or shoot an item.") \
     X(ZAP, "zap", 'z', ITEMS(s->pack.wands), WAYS(ANY_WAY), !s->overtaxed, 0, \
       "Zap a wand. Some wands ignore the direction.") \

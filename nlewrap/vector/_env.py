@@ -126,9 +126,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         self.render_mode = model.render_mode
         self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = model.observation_space
-        self.single_action_space = (actions := self._pool.actions).space()
-        # `batch_space` would draw a sampler.
-        self.action_space = gym.spaces.MultiDiscrete(np.tile(actions.sizes, (count, *[1] * actions.sizes.ndim)))
+        self.single_action_space = self._pool.actions.space()
+        self.action_space = self._pool.actions.batched_space(count)
         self.throughput = ThroughputMeter()
         self._make_what_is_not_copied()
 

@@ -37,6 +37,7 @@ def policy(obs, env_ids):
 def test_a_vector_env_plays_as_single_envs_do(arguments):
     envs, singles = gym.make_vec(ID, 3, num_threads=2, **arguments), [gym.make(ID) for _ in range(3)]
     assert envs.single_action_space == singles[0].action_space == gym.spaces.MultiDiscrete(list(SIZES))
+    assert envs.action_space == gym.vector.utils.batch_space(envs.single_action_space, 3)
     (obs, _), rng, over = envs.reset(seed=0), np.random.default_rng(0), [False] * 3
     for seed, env in enumerate(singles):
         env.reset(seed=seed)

@@ -185,3 +185,9 @@ def test_a_new_condition_stops_a_move():
     while player.do(Verb.REST) == Stop.DONE:
         pass
     assert player.info["stopped"] == Stop.CONDITION and player.obs["blstats"][nethack.NLE_BL_CONDITION]
+
+
+def test_going_down_says_when_it_cannot():
+    player = Player(ROOM, "STAIR: (3,1), down", kit=["uncursed levitation boots"])
+    player.do(Verb.WEAR, len(player.items) - 1)
+    assert player.do(Verb.GO_DOWN) == Stop.BLOCKED and player.place == (3, 1)

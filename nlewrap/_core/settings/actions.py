@@ -73,6 +73,10 @@ class Actions:
     def space(self) -> gym.Space[Any]:
         return gym.spaces.Discrete(len(self.keys))
 
+    def batched_space(self, count: int) -> gym.Space[Any]:
+        """Equals what `batch_space` gives, which would draw a sampler."""
+        return gym.spaces.MultiDiscrete([len(self.keys)] * count)
+
     def read(self, action: Any) -> Given:
         """Takes an index, or a string of keys that are actions, which counts as the last one's index."""
         if not isinstance(action, bytes):
@@ -97,6 +101,9 @@ class Commands(Actions):
 
     def space(self) -> gym.Space[Any]:
         return gym.spaces.MultiDiscrete(list(SIZES))
+
+    def batched_space(self, count: int) -> gym.Space[Any]:
+        return gym.spaces.Box(0, np.tile(self.sizes - 1, (count, 1)), dtype=np.int64)
 
     def read(self, action: Any) -> Given:
         if isinstance(action, str):
