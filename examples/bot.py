@@ -87,7 +87,7 @@ class Bot:
     def __init__(self, games: int) -> None:
         self.levels = np.zeros((games, 3), int)  # the dungeon, the level and the turn of arriving
         self.fights = np.zeros((games, 21 * 79, 2), int)  # each cell's latest: the turn and the species
-        self.tries = np.zeros((games, 21 * 79), int)  # how often each cell was a goal, which keeps it out of loops
+        self.tries = np.zeros((games, 21 * 79), np.int16)  # how often each cell was a goal, which keeps it out of loops
         self.searches = np.zeros((games, 21, 79), int)
 
     def __call__(self, obs: dict[str, Any], ids: Any) -> Any:
@@ -181,6 +181,8 @@ class Bot:
         is_ready = (now.stats[nh.NLE_BL_XP] > now.stats[nh.NLE_BL_DEPTH]) | (stay > 600)
         now.rule(is_ready & stairs[now.rows, now.cell], Verb.DOWN)
         now.rule(is_ready & stairs.any(1), Verb.GO_TO, cell=stairs.argmax(1))
+        has_doors = (now.obs["terrain"] == Terrain.CLOSED_DOOR).any((1, 2))
+        now.rule(~is_ready & stairs.any(1) & ~has_doors, Verb.REST)  # until monsters come, or it tires of waiting
         for row in now.open.nonzero()[0]:
             now.commands[row] = look_for_a_way({key: now.obs[key][row] for key in KEYS}, self.searches[ids[row]])
 
@@ -210,7 +212,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=1000, help="each with a random character")
     parser.add_argument("--envs", type=int, default=256, help="how many are played at once")
     args = parser.parse_args()
-    limits = {"max_episode_steps": 4000, "no_progress_timeout": 100}
+    limits = {"max_episode_steps": 3000, "no_progress_timeout": 100}
     outcomes = nlewrap.evaluate(
         "nlewrap/NetHackCommands-v0",
         Bot(args.envs),

@@ -34,7 +34,7 @@ typedef struct {
     const nh_object *weapon, *second_weapon;
     bool blind, confused, polymorphed, riding, engulfed, overtaxed, has_hands, reaches_floor;
     bool can_go_up, can_go_down, at_altar, at_spring;
-    bool can_kick, can_take, can_swallow, can_eat, can_wield, can_pair_weapons, can_throw,
+    bool can_sit, can_kick, can_take, can_swallow, can_eat, can_wield, can_pair_weapons, can_throw,
         has_ammunition;
     bool can_write, can_write_in_dust, can_advance, can_turn_undead;
     bool may_owe, may_jump, may_teleport;

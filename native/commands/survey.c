@@ -84,6 +84,12 @@ static void read_ground(const nw_game *game, int ground, nw_scene *scene) {
     bool is_pit = IS(ground, PIT) || IS(ground, SPIKED_PIT);
     bool is_underwater = game->u.situation & NH_UNDERWATER;
     bool digs = game->flags.digs_by_moving && scene->weapon;
+    bool is_at_brink =
+        ((is_pit && !game->u.turns_trapped) || IS(ground, HOLE) || IS(ground, TRAP_DOOR)) &&
+        !nw_shows(game, 1 << NH_SHOWS_FLYING);
+    scene->can_sit = scene->reaches_floor && !scene->riding;
+    scene->reaches_floor &= !is_at_brink;
+    scene->can_take &= !is_at_brink || scene->engulfed;
     scene->can_go_up = IS(ground, STAIRS_UP) || IS(ground, LADDER_UP) || is_unknown ||
                        (is_pit && game->u.turns_trapped);
     scene->can_go_down = IS(ground, STAIRS_DOWN) || IS(ground, LADDER_DOWN) || IS(ground, HOLE) ||
@@ -95,11 +101,7 @@ static void read_ground(const nw_game *game, int ground, nw_scene *scene) {
     scene->can_write = scene->has_hands && !scene->overtaxed && !scene->engulfed &&
                        !IS(ground, FOUNTAIN) && !IS(ground, WATER) && !IS(ground, LAVA) &&
                        !IS(ground, AIR);
-    bool is_at_brink =
-        ((is_pit && !game->u.turns_trapped) || IS(ground, HOLE) || IS(ground, TRAP_DOOR)) &&
-        !nw_shows(game, 1 << NH_SHOWS_FLYING);
-    scene->can_write_in_dust =
-        scene->can_write && scene->reaches_floor && !IS(ground, GRAVE) && !is_at_brink;
+    scene->can_write_in_dust = scene->can_write && scene->reaches_floor && !IS(ground, GRAVE);
     scene->may_teleport |= IS(ground, TELEPORTATION_TRAP) || IS(ground, TRAP);
 
     nw_item_sets *pack = &scene->pack;

@@ -151,7 +151,7 @@
       "Drive off the undead, as a priest or a knight can.") \
     X(USE_ABILITY, "monster", NW_META('m'), NO_CHOICE, NO_WAY, s->polymorphed, 0, \
       "Use the special ability of a polymorphed form.") \
-    X(SIT, "sit", NW_META('s'), NO_CHOICE, NO_WAY, s->reaches_floor && !s->riding, 0, \
+    X(SIT, "sit", NW_META('s'), NO_CHOICE, NO_WAY, s->can_sit, 0, \
       "Sit down, such as on a throne.") \
     X(WIPE, "wipe", NW_META('w'), NO_CHOICE, NO_WAY, s->blind, 0, \
       "Wipe off whatever blinds the hero.") \
