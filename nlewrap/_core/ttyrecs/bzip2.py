@@ -41,6 +41,7 @@ class StreamEnd(NamedTuple):
                 bits = _low(bits, size)
             end = ((bits << _END_MARK_BITS | _END_MARK) << _CHECKSUM_BITS | checksum) << -size % 8
             file.write(end.to_bytes((size + _END_MARK_BITS + _CHECKSUM_BITS + 7) // 8, "big"))
+            file.truncate()  # a repeat with more data can come out shorter
         return StreamEnd(offset, bits, size, checksum)
 
 
