@@ -2,7 +2,7 @@
  *
  * The engine takes the remainder of a 64-bit draw some thirty times a step, and on many processors
  * that division is slower than all the rest of the draw. */
-#include "fastpaths/dice.h"
+#include "fastpaths/bindings.h"
 
 #define TIMES_4(row, n) row(n) row(n + 1) row(n + 2) row(n + 3)
 #define TIMES_16(row, n) \

@@ -4,8 +4,7 @@
  * moved into the game, so one that uses it must swap it in and out of its lane. Here they take a
  * quarter of that, in the game's own memory, and a flush visits only the pending cells, in the same
  * order. These are all of the functions that use the engine's buffer. */
-#include "fastpaths/glyph_buffer.h"
-
+#include "fastpaths/bindings.h"
 #include "fastpaths/status_line.h"
 #include "observe/window_port.h"
 

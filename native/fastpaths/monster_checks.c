@@ -1,7 +1,6 @@
 /* Questions that the engine asks for every monster at every move, and that nearly always come to
  * nothing. Each function here spots that case at a glance, and leaves any other to the engine. */
-#include "fastpaths/monster_checks.h"
-
+#include "fastpaths/bindings.h"
 #include "state/hero.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_MONSTERS; }

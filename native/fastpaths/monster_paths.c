@@ -2,8 +2,7 @@
  *
  * Both questions are pure functions of the level. Whenever anything unusual is involved, these give
  * up and the engine's own routine answers. */
-#include "fastpaths/monster_paths.h"
-
+#include "fastpaths/bindings.h"
 #include "state/hero.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_MONSTER_PATHS; }

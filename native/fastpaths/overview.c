@@ -7,6 +7,7 @@
  * lasts, so it runs in full whenever one of those facts can have changed. */
 #include "fastpaths/overview.h"
 
+#include "fastpaths/bindings.h"
 #include "state/hero.h"
 
 static bool is_replaced(const nw_game *game) { return game->fast_paths & NW_FAST_OVERVIEW; }

@@ -7,5 +7,3 @@ void nw_overview_begin_view(nw_game *game, bool is_blank);
 void nw_overview_end_view(nw_game *game);
 /* Asks for it, when the terrain in sight is in `lastseentyp` and has no raised drawbridge. */
 void nw_overview_after_noted_view(nw_game *game);
-
-extern const nw_binding nw_overview_bindings[];

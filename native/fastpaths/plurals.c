@@ -2,7 +2,7 @@
  *
  * The engine tries a hundred endings for each, and makes those of the inventory at every update. A
  * plural depends on the singular alone. */
-#include "fastpaths/plurals.h"
+#include "fastpaths/bindings.h"
 
 static char *make_plural(const char *singular) {
     nw_game *game = nw_current();

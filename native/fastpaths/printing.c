@@ -2,8 +2,7 @@
  *
  * The engine prints a message letter by letter, asking of each if it ends the line. It moves the
  * cursor by formatting a command, which our terminal would then parse. */
-#include "fastpaths/printing.h"
-
+#include "fastpaths/bindings.h"
 #include "observe/terminal.h"
 #include "observe/window_port.h"
 

@@ -7,6 +7,7 @@
  * those it runs unaided. */
 #include "fastpaths/status_line.h"
 
+#include "fastpaths/bindings.h"
 #include "fastpaths/turn_counter.h"
 #include "observe/status.h"
 #include "observe/window_port.h"

@@ -3,7 +3,7 @@
  * Nearly all of its formats are %s, %d, %ld and %c, at most with a width, or %04X, which need none
  * of printf's machinery. That is slower still in a process where any library has registered a
  * conversion of its own, as NumPy's dependencies do. Any other format goes to libc. */
-#include "fastpaths/text.h"
+#include "fastpaths/bindings.h"
 
 #include <stdarg.h>
 #include <stdio.h>

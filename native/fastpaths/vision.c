@@ -4,9 +4,8 @@
  * each of its cells. Until something starts or stops blocking light, and while those cells are in
  * that state, the engine would find the same view and learn nothing new from it. All that is left
  * to do is to redraw the cells that come into view or leave it, in the engine's order. */
-#include "fastpaths/vision.h"
-
 #include "engine/heap.h"
+#include "fastpaths/bindings.h"
 #include "fastpaths/overview.h"
 #include "state/hero.h"
 

@@ -390,7 +390,6 @@ typedef union {
 typedef union {
     SIZE(44);
     AT(0, int32_t game_over);
-    AT(8, int32_t hung_up);
     AT(16, int32_t worth_saving);
     AT(20, int32_t panicking);
     AT(24, int32_t exiting);

@@ -1,5 +1,5 @@
 /* The formatter against libc's, on random formats. */
-#include "fastpaths/text.h"
+#include "fastpaths/bindings.h"
 
 #include <limits.h>
 #include <stdarg.h>
