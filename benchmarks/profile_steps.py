@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from crowd import Crowd
 from speed import SCORE, SMALL, internals, replaying
 
 import nlewrap
@@ -30,6 +31,7 @@ CASES: dict[str, Callable[[], Workload]] = {
     "batch": lambda: ManyEnvs(SCORE, 64, num_threads=1, observation_keys=SMALL).steps,
     "threads": lambda: ManyEnvs(SCORE, 64, observation_keys=SMALL).steps,
     "bots": lambda: replaying(nlewrap.Game),
+    "crowd": lambda: Crowd(256).steps,
 }
 
 

@@ -270,32 +270,6 @@ static void load_statics(const nw_lane *lane, const nw_game *game) {
     }
 }
 
-static inline void prefetch(const void *start, size_t size) {
-    for (size_t at = 0; at < size; at += NW_CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)start + at), 0, 2);
-}
-
-/* The sizes are from a trace of the lines that steps touch. */
-void nw_prefetch_game(const nw_game *game) {
-    prefetch((const char *)game - 2048, 2048 + offsetof(nw_game, other_small_variables) + 768);
-    prefetch(&game->u, offsetof(nw_game, mvitals) - offsetof(nw_game, u));
-    prefetch(&game->frame, offsetof(nw_frame, drawn));
-    prefetch(&game->glyph_buffer, NW_CACHE_LINE);
-}
-
-/* Another thread may have taken the game and be writing what this reads, which only spoils a hint.
- */
-__attribute__((no_sanitize("thread"))) void nw_prefetch_rest(const nw_game *game) {
-    for (size_t word = 0; !NW_STATICS_IN_GAME && word < NW_STATIC_WORDS; word++)
-        NW_EACH_BIT (i, game->written_statics[word])
-            prefetch((const line *)game->statics + 64 * word + i, 1);
-    prefetch(game->ttyDisplay, 1);
-    prefetch(game->wins[1], 3 * sizeof(nh_window));
-    prefetch(game->invent, 1024); /* the first items were made one after another */
-    prefetch(game->youmonst.kind, sizeof(nh_monster_kind));
-    prefetch(game->frame.glyphs, sizeof game->frame.glyphs);
-}
-
 void nw_lane_start_statics(nw_game *game) {
     bool own_glyph_buffer = game->fast_paths & NW_FAST_GLYPH_BUFFER;
     size_t count = own_glyph_buffer ? nw_library.common_line_count : nw_library.static_line_count;

@@ -43,11 +43,6 @@ void nw_lane_assign(nw_game *game, nw_lane *lane);
 /* The structs are never freed. Returns NULL past the last. */
 nw_lane *nw_lane_at(size_t index);
 
-/* Start to fetch what a step of the game nearly always touches: the parts at fixed places, and once
- * those have come, what they point to. They follow no pointer themselves, so they need no lock. */
-void nw_prefetch_game(const nw_game *game);
-void nw_prefetch_rest(const nw_game *game);
-
 /* The rest need the lock of the game's lane. */
 
 /* Allocates a new game's copy of the statics that stay in the lane, with their first values. With

@@ -20,6 +20,8 @@ static void *watch(void *unused) {
     } seen[NW_MAX_THREADS] = {0};
     for (;;) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        if (!time_limit)
+            continue;
         /* Resets do this too, but an episode can be long, and faulthandler.disable() removes our
          * handlers. */
         nw_signals_renew_all();

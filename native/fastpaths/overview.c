@@ -7,6 +7,7 @@
  * lasts, so it runs in full whenever one of those facts can have changed. */
 #include "fastpaths/overview.h"
 
+#include "engine/foresight.h"
 #include "fastpaths/bindings.h"
 #include "state/hero.h"
 
@@ -95,6 +96,7 @@ void nw_overview_end_view(nw_game *game) { game->overview_memo.may_wait = false;
 
 static void redraw(void) {
     nw_game *game = nw_current();
+    nw_foresee(game, NW_PART_MAP);
     game->overview_memo.redrawing = true;
     NH(game, docrt)();
     game->overview_memo.redrawing = false;

@@ -4,6 +4,7 @@
  * each of its cells. Until something starts or stops blocking light, and while those cells are in
  * that state, the engine would find the same view and learn nothing new from it. All that is left
  * to do is to redraw the cells that come into view or leave it, in the engine's order. */
+#include "engine/foresight.h"
 #include "engine/heap.h"
 #include "fastpaths/bindings.h"
 #include "fastpaths/overview.h"
@@ -192,6 +193,7 @@ static void show_view(nw_game *game, const view *kept) {
 static void update_view(int control) {
     nw_game *game = nw_current();
     static const view blank = {.first_x = {[0 ... NH_ROWS - 1] = NH_COLS - 1}};
+    nw_foresee(game, NW_PART_VIEW);
     bool is_plain = control != SEE_NOTHING && is_running(game) && has_plain_sight(game);
     const view *kept = is_plain                                     ? find_view(game)
                        : control == SEE_NOTHING && is_running(game) ? &blank

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/fault.h"
+#include "engine/foresight.h"
 #include "engine/heap.h"
 #include "engine/lane.h"
 #include "engine/run.h"
@@ -45,29 +46,18 @@ static const nw_binding game_bindings[] = {
 const char *nw_load(const void *library, size_t library_size, const void *archive,
                     size_t archive_size) {
     static const nw_binding *const binding_lists[] = {
-        nw_heap_bindings,
-        nw_file_bindings,
-        nw_system_bindings,
-        nw_option_bindings,
-        nw_pattern_bindings,
-        nw_lane_bindings,
-        nw_port_bindings,
-        nw_terminal_bindings,
-        nw_status_line_bindings,
-        nw_glyph_buffer_bindings,
-        nw_overview_bindings,
-        nw_monster_path_bindings,
-        nw_text_bindings,
-        nw_repair_bindings,
-        nw_vision_bindings,
-        nw_plural_bindings,
-        nw_printing_bindings,
-        nw_monster_check_bindings,
-        nw_dice_bindings,
-        nw_level_on_show_bindings,
-        nw_deed_bindings,
-        game_bindings,
-        NULL,
+        nw_heap_bindings,        nw_file_bindings,
+        nw_system_bindings,      nw_option_bindings,
+        nw_pattern_bindings,     nw_lane_bindings,
+        nw_port_bindings,        nw_terminal_bindings,
+        nw_status_line_bindings, nw_glyph_buffer_bindings,
+        nw_overview_bindings,    nw_monster_path_bindings,
+        nw_text_bindings,        nw_repair_bindings,
+        nw_vision_bindings,      nw_plural_bindings,
+        nw_printing_bindings,    nw_monster_check_bindings,
+        nw_dice_bindings,        nw_level_on_show_bindings,
+        nw_deed_bindings,        nw_foresight_bindings,
+        game_bindings,           NULL,
     };
     if (nw_library.archive)
         return NULL;

@@ -20,7 +20,8 @@ typedef enum {
 void nw_env_inject(nw_env *env, nw_injection injection);
 /* Makes the env's next `count` new games fail as they start. */
 void nw_env_fail_starts(nw_env *env, int32_t count);
-/* Sets the processor time after which one key counts as an endless loop. Returns the old limit. */
+/* Sets the processor time after which one key counts as an endless loop. With 0 the watchdog rests.
+ * Returns the old limit. */
 double nw_set_time_limit(double seconds);
 nw_status nw_env_move_to_lane(nw_env *env, int lane);
 /* A hash of all of the game's memory. */

@@ -1,12 +1,14 @@
 #include "pool/worker.h"
 
 #include "base/futex.h"
+#include "engine/foresight.h"
 #include "observe/publish.h"
 #include "pool/job.h"
 
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
  * the queue is longer, or has been stuck for several times as long. */
 enum { LONG_QUEUE = 4 };
+enum { GAMES_IN_CACHE = 16 }; /* about so many fit in a core's own */
 #define STUCK_SECONDS 60e-6
 #define IDLE_SECONDS 3600.0
 
@@ -76,9 +78,9 @@ static void prefetch_next(const nw_pool *pool, const nw_queue *queue) {
     uint32_t next = atomic_load_explicit(&queue->taken, memory_order_relaxed);
     uint32_t waiting = atomic_load_explicit(&queue->added, memory_order_acquire) - next;
     if (waiting > 0)
-        nw_prefetch_rest(pool->envs[job_at(pool, queue, next).env]->game);
+        nw_foresee_pointers(pool->envs[job_at(pool, queue, next).env]->game);
     if (waiting > 1)
-        nw_prefetch_game(pool->envs[job_at(pool, queue, next + 1).env]->game);
+        nw_foresee_game(pool->envs[job_at(pool, queue, next + 1).env]->game);
     for (size_t at = 0; waiting > 2 && at < offsetof(nw_env, episode.steps.recent);
          at += NW_CACHE_LINE)
         __builtin_prefetch((const char *)pool->envs[job_at(pool, queue, next + 2).env] + at, 1, 2);
@@ -112,6 +114,8 @@ bool nw_work(nw_worker *worker) {
     if (!take(pool, worker->queue, &job) && !steal(worker, &job))
         return false;
     prefetch_next(pool, worker->queue);
+    if (pool->env_count > GAMES_IN_CACHE * pool->thread_count)
+        pool->envs[job.env]->game->host.foresight.cold_parts = UINT8_MAX;
     nw_run_job(pool, job, worker->queue->lane);
     pool->outcomes[job.env].queue = worker->queue - pool->queues;
     if (!job.is_joined)

@@ -221,7 +221,8 @@ typedef union nh_monster {
     AT(48, uint32_t disguised_as);
     AT(52, uint8_t disguise);
     AT(53, int8_t tameness);
-    AT(60, uint8_t looks);  /* sex, invisibility, hiding */
+    AT(60, uint8_t looks); /* sex, invisibility, hiding */
+    AT(62, uint8_t fleeing);
     AT(65, uint8_t manner); /* peaceful, trapped, leashed, shopkeeper, priest */
     AT(66, uint8_t tail);
     AT(104, nh_object *carried);
@@ -230,6 +231,8 @@ typedef union nh_monster {
 } nh_monster;
 /* In `looks`. */
 enum { NH_MONSTER_INVISIBLE = 1 << 1, NH_MONSTER_HIDDEN = 1 << 6, NH_MONSTER_CAN_SEE = 1 << 7 };
+/* In `fleeing`. */
+enum { NH_MONSTER_ASLEEP = 1 << 7 };
 /* In `tail`: the number of a long worm's tail, or 0. */
 enum { NH_TAIL_NUMBER_BITS = 0x3e };
 /* In `manner`. */

@@ -156,6 +156,8 @@
     X(void, unblock_point, (int, int))                                                 \
     X(int8_t, any_light_source, (void))                                                \
     X(void, check_special_room, (int))                                                 \
+    X(void, domove, (void))                                                            \
+    X(int, movemon, (void))                                                            \
     X(void, docrt, (void))                                                             \
     X(char *, makeplural, (const char *))                                              \
     X(void, putsyms, (const char *))                                                   \

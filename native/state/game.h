@@ -39,6 +39,20 @@ enum {
 
 typedef enum { NW_GAME_EMPTY, NW_GAME_PLAYING, NW_GAME_ENDED, NW_GAME_FAULTED } nw_game_status;
 
+/* The parts of a game that engine/foresight.h fetches when they are wanted. */
+typedef enum {
+    NW_PART_MOVE = 1,
+    NW_PART_VIEW = 2,
+    NW_PART_MAP = 4,
+    NW_PART_LISTS = 8
+} nw_game_part;
+
+typedef struct {
+    uint8_t cold_parts, turns;
+    uint8_t count, of_a_key; /* of `lines`, and of the first of them, which most keys touch */
+    uint16_t lines[190];     /* of the heap */
+} nw_foresight;
+
 /* What belongs to the process and not to the game, and so is no part of a snapshot. */
 typedef struct {
     void *stack_pointer;
@@ -61,6 +75,7 @@ typedef struct {
     nw_changes changes;
     size_t key_log_room;
     const char *texts; /* the answers that a question for text offers, one to a line, or NULL */
+    nw_foresight foresight;
 } nw_host;
 
 /* How a game ended. */

@@ -72,6 +72,10 @@ def fail_starts(game, count, env_id=None):
     lib.nw_env_fail_starts(_core(game, env_id).handle, count)
 
 
+def address_of_env(game):
+    return _native.address_of(_core(game).handle)
+
+
 def memory_hash(game, env_id=None):
     return lib.nw_env_memory_hash(_core(game, env_id).handle)
 
