@@ -45,12 +45,12 @@ def test_the_code_runs_from_top_to_bottom(page, tmp_path):
 def test_the_readmes_example_steps_64_games():
     names = {}
     exec(code_of(README), names)
-    assert names["obs"]["glyphs"].shape == (64, 21, 79)
+    assert names["obs"]["blstats"].shape == (64, 27)
     names["env"].close()
     names["envs"].close()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links_name_files_and_headings_that_exist(page):
     prose = re.sub(r"`[^`]*`", "", without_code_blocks(page))
     for name, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", prose):

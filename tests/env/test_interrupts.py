@@ -154,6 +154,7 @@ def test_a_recording_env(tmp_path):
         lambda envs: envs.call_read_only(envs.action_mask),
     ],
 )
+@pytest.mark.long
 def test_a_vector_env(call, copy):
     def prepare():
         envs = gym.make_vec(SCORE, 2, observation_keys=KEYS, copy=copy, num_threads=2)
@@ -172,6 +173,7 @@ def test_a_vector_env(call, copy):
         lambda collector: collector.reset(1),
     ],
 )
+@pytest.mark.long
 def test_a_collector_goes_on_rightly_or_asks_for_a_reset(call):
     envs = gym.make_vec(SCORE, 2, observation_keys=KEYS, max_episode_steps=2)
     collector = nlewrap.Collector(envs, lambda obs, ids: ids + 1, seed=1)

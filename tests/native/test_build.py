@@ -76,7 +76,7 @@ def test_the_licence_is_the_engines_own():
     assert (ROOT / "LICENSE").read_bytes() == (internals.ENGINE_FOLDER / "license").read_bytes()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_wheel_made_from_the_sdist_has_the_notices_and_the_source(checkout, tmp_path, monkeypatch):
     monkeypatch.setenv("NLEWRAP_CFLAGS", "-O0")
     command = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", checkout]
