@@ -199,7 +199,7 @@ RECORDS = """
 
 def test_record_saves_each_games_replay_once(tmp_path):
     (script := tmp_path / "train.py").write_text(textwrap.dedent(RECORDS))
-    done = run("--record", tmp_path / "games", sys.executable, script)
+    done = run("--record", tmp_path / "games", sys.executable, "-Wignore::UserWarning", script)  # Gymnasium's
     assert (done.returncode, done.stderr.decode()) == (0, "")
     games = ReplayDataset(tmp_path / "games", ["blstats"])
     assert sorted(outcome["episode_length"] for outcome in games.outcomes.values()) == [1, 2, 3, 5, 5, 5]

@@ -104,7 +104,7 @@ def test_no_limit_means_none(make):
 @pytest.mark.filterwarnings("ignore:step.. was called after")
 def test_a_game_at_or_past_the_limit_that_is_restored_into_a_new_env_is_truncated_at_its_next_step(way, steps):
     env = SINGLE_ENVS[way](5)
-    env = env.unwrapped if "user" in way or "never" in way or way == "wrapped" else env  # their wrappers want a reset
+    env = env.unwrapped if "user" in way or "never" in way or way in ("wrapped", "checked") else env  # want a reset
     before = env.unwrapped.restore(snapshot_after(steps))
     _, _, terminated, truncated, info = env.step(SEARCH)
     assert (terminated, truncated, info["end_status"]) == (False, True, -1)
