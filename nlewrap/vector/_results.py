@@ -62,6 +62,7 @@ class VectorResults(VectorInspection):
             for message in add_events(batch[4], self._pool, outcomes, ids):
                 if warn:
                     warn_from_outside(message, EngineWarning)
+        if self._recorder is not None and (ended or began or self._recorder.has_unsaved):
             try:
                 self._save_episodes(ended)
             except OSError as error:  # the caller gets this batch, and there may be no later call

@@ -58,7 +58,8 @@ def test_another_thread_saves_while_envs_are_in_flight(tmp_path, monkeypatch):
     envs = make_vec(4, max_episode_steps=3, record=tmp_path, batch_size=2)
     envs.async_reset(seed=0)
     exchange(envs, 60)
-    envs.recv(batch_size=4)
+    for _ in range(4):
+        envs.recv(batch_size=1)
     assert len(set(seeds := saved_seeds(tmp_path))) == len(seeds) == envs.throughput.episodes > 20
     assert set(writers) - {get_ident()}
 

@@ -46,6 +46,11 @@ class PoolRecorder:
         self._writing.cancel()
         self._writer, self._process = ThreadPoolExecutor(1, "nlewrap-recorder"), os.getpid()
 
+    @property
+    def has_unsaved(self) -> bool:
+        """Whether `save_soon` has left any."""
+        return self._waiting > 0 or not self._writing.done()
+
     def save(self) -> None:
         """Saves those of the envs that are not in flight. After an OSError, the rest wait for the next call."""
         self.is_behind = True
