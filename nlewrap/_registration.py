@@ -41,7 +41,8 @@ def __getattr__(name: str) -> Any:
 
 def register() -> None:
     for bare_id, (name, limit, arguments) in IDS.items():
-        for env_id in (f"nlewrap/{bare_id}", bare_id):
+        # Programs for NLE take every bare id with "NetHack" in it for one of NLE's.
+        for env_id in [f"nlewrap/{bare_id}"] + [bare_id] * (name not in OWN_TASKS):
             if env_id not in gym.registry:  # `gym.register` would scan the whole registry for each
                 gym.registry[env_id] = gym.envs.registration.EnvSpec(
                     env_id,
