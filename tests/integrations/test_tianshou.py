@@ -65,7 +65,7 @@ def assert_buffer_stored(buffer, case=PLAIN):
         if case.changes.get("infos") == "numeric":
             assert steps.info.turns.tolist() == [step.info["turns"] for step in expected]
         plain += expected
-    assert_covers_endings(plain)
+    return plain
 
 
 @each_case
@@ -77,7 +77,10 @@ def test_collector_equals_plain_loop(waiting, case):
     collector.collect(n_step=160)
     collector.collect(n_step=160)
     assert len(collector.buffer) >= 320
-    assert_buffer_stored(collector.buffer, case)
+    plain = assert_buffer_stored(collector.buffer, case)
+    assert any(step.terminated or step.truncated for step in plain)
+    if not waiting:  # otherwise timing decides which env gets which action, and so how its episodes end
+        assert_covers_endings(plain)
     collector.reset()  # with steps in flight
     assert collector.collect(n_episode=4).n_collected_episodes >= 4
 
@@ -86,7 +89,7 @@ def test_collecting_episodes_steps_fewer_and_fewer_envs():
     collector = Collector(RandomPolicy(), make_envs(), VectorReplayBuffer(2000, 4))
     assert collector.collect(n_episode=22, reset_before_collect=True).n_collected_episodes == 22
     assert len({len(part) for part in collector.buffer.buffers}) > 1
-    assert_buffer_stored(collector.buffer)
+    assert_covers_endings(assert_buffer_stored(collector.buffer))
 
 
 def test_rows_come_in_the_order_asked_for():
