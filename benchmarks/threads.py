@@ -1,4 +1,4 @@
-"""What more cores would give: `python benchmarks/threads.py`. It takes about a minute, on one core.
+"""What more cores would give: `python benchmarks/threads.py`. It takes about a minute, on two cores.
 
 It records the time of every step of 64 random games, and what a call and a move between threads cost. Then it plays
 those times through a model of the pool, with the thresholds that native/pool/worker.c has. The model leaves out
@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -25,8 +25,6 @@ from nlewrap.cli._workloads import ManyEnvs, machine
 
 RECORDED_GAMES = 64
 ENV_ID = f"nlewrap/{SCORE}-v0"
-# Queueing a job and collecting its outcome, which is too little to time from Python.
-CALLERS_SHARE_OF_A_STEP = 0.05
 
 
 class Costs(NamedTuple):
@@ -37,7 +35,7 @@ class Costs(NamedTuple):
     move: float
     lockstep_call: float
     async_call: float  # a `recv` and a `send`
-    async_row: float
+    row: float  # what each game adds to either, with its share of the infos of endings
 
 
 class Policy(NamedTuple):
@@ -57,6 +55,20 @@ def cpu_time(action: Callable[..., object], *arguments: object) -> float:
     return (time.thread_time_ns() - start) / 1e3
 
 
+def cost_of_exchange(batch_size: int, step: float, calls: int) -> float:
+    """The caller's mean time in a `recv` and a `send`. It stays awake between them, as one with many threads does."""
+    with closing(gym.make_vec(ENV_ID, 64, num_threads=1, batch_size=batch_size, observation_keys=SMALL)) as made:
+        envs: Any = made
+        envs.async_reset(seed=0)
+        times = []
+        for actions in np.random.default_rng(0).integers(envs.single_action_space.n, size=(calls, batch_size)):
+            ready = time.perf_counter() + 2e-6 * step * batch_size
+            while time.perf_counter() < ready:
+                pass
+            times.append(cpu_time(lambda given: envs.send(given, envs.recv()[4]["env_id"]), actions))
+    return statistics.mean(times[calls // 10 :])
+
+
 def record(steps: int) -> Costs:
     """The games take turns, so that each finds the caches as it would in a batch."""
     envs = [gym.make(ENV_ID, observation_keys=SMALL).unwrapped for _ in range(RECORDED_GAMES)]
@@ -74,13 +86,11 @@ def record(steps: int) -> Costs:
         times[game, step] = cpu_time(play, game, actions[step][game])
     moves = [cpu_time(internals.move_to_lane, env, lane) for lane in (1, 0, 1, 0) for env in envs]
 
-    def callers_time(games: int, calls: int, **settings: int) -> float:
-        with closing(ManyEnvs(SCORE, games, num_threads=1, observation_keys=SMALL, **settings)) as many:
-            return cpu_time(many.steps, calls * settings.get("batch_size", games)) / calls
-
+    with closing(ManyEnvs(SCORE, RECORDED_GAMES, num_threads=1, observation_keys=SMALL)) as many:
+        in_a_batch = cpu_time(many.steps, steps * RECORDED_GAMES) / steps / RECORDED_GAMES
     # A single env's step has more around it than one in a batch has.
-    times = np.maximum(times - (times.mean() - callers_time(RECORDED_GAMES, steps) / RECORDED_GAMES), 1)
-    small, large = callers_time(64, 500, batch_size=2), callers_time(64, 100, batch_size=34)
+    times = np.maximum(times - (times.mean() - in_a_batch), 1)
+    small, large = (cost_of_exchange(size, times.mean(), 100 * steps // 34) for size in (2, 34))
     with closing(gym.make_vec(ENV_ID, 1, observation_keys=SMALL)) as one:
         one.reset(seed=0)
         nothing = np.zeros(1, np.int64)  # the first action passes no turn
@@ -147,8 +157,8 @@ class Model:
     def speedup(self, batch: int, steps: int) -> float:
         """Against one thread in lockstep. With a smaller batch than all, the caller has a core of its own."""
         games, costs = len(self.owners), self.costs
-        lockstep_call = costs.lockstep_call + CALLERS_SHARE_OF_A_STEP * games
-        call = lockstep_call if batch == games else costs.async_call + costs.async_row * batch
+        lockstep_call = costs.lockstep_call + costs.row * games
+        call = lockstep_call if batch == games else costs.async_call + costs.row * batch
         received = list(range(games))
         for _ in range(max(steps // batch, 20)):
             if batch == games:  # the pool does these first
@@ -181,7 +191,8 @@ def main() -> None:
     median, rare = np.percentile(costs.steps, [50, 99])
     print(f"{machine()}\nA step takes {costs.steps.mean():.1f} µs: the median {median:.1f}, and 1 in 100 {rare:.0f}.")
     print(f"A move takes {costs.move:.0f} µs, a lockstep call {costs.lockstep_call:.0f},", end=" ")
-    print(f"and `recv` with `send` {costs.async_call:.0f} and {costs.async_row:.2f} for each game.")
+    print(f"and `recv` with `send` {costs.async_call:.0f} and {costs.row:.2f} for each game.")
+    print(f"So a step takes {costs.steps.mean() / costs.row:.0f}x what it costs the caller.")
     for threads in options.threads:
         header = ["Games", "In lockstep", "`batch_size` of half", "Of a quarter"]
         table(f"{threads} threads against one, predicted", header, predictions(costs, threads, 10 * options.steps))

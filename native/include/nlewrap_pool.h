@@ -63,6 +63,7 @@ typedef struct {
     const nw_reset *resets;
     nw_autoreset autoreset;
     const nw_arrays *arrays; /* the same as those of any jobs in flight */
+    const nw_arrays *copies; /* or NULL. They get each row too. Only with `joining` */
     bool packed;             /* rows are in the order of `ids`, and not each env's own */
     bool show_others;        /* also brings the rows of the other envs up to date */
     bool joining;            /* nw_pool_join comes next. Nothing may be in flight */
@@ -90,7 +91,7 @@ nw_status nw_pool_receive(nw_pool *pool, int32_t count, int64_t *ids, nw_outcome
  * in the order in which they will be received. Each has `rows` rows, and they are filled in turn,
  * so there must be enough for all envs. Nothing may be in flight. The caller keeps
  * the list, and may replace a tray that it has just received. */
-void nw_pool_set_trays(nw_pool *pool, const nw_arrays *const *trays, int32_t count, int32_t rows);
+void nw_pool_set_trays(nw_pool *pool, const nw_arrays **trays, int32_t count, int32_t rows);
 
 /* ---- Judging. A held env has done no autoreset. It can be looked at or started, but not stepped.
  * ---- */
@@ -110,8 +111,6 @@ nw_status nw_pool_check_idle(nw_pool *pool, const int64_t *ids, int32_t count,
                              bool must_have_begun);
 /* nw_env_set_starts for every env, from the next job that each is sent. Some may be in flight. */
 void nw_pool_set_starts(nw_pool *pool, nw_starts *starts);
-/* Writes what each env's latest job came to. */
-void nw_pool_outcomes(const nw_pool *pool, nw_outcome *outcomes);
 bool nw_pool_has_begun(const nw_pool *pool, int32_t id);
 /* Of an env's latest episode that ended. */
 const nw_episode_end *nw_pool_episode_end(const nw_pool *pool, int32_t id);

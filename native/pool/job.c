@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "observe/publish.h"
+
 /* After so many, the env is left failed, and its next step reports that. */
 enum { MAX_FAILED_STARTS = 8 };
 
@@ -143,6 +145,8 @@ void nw_run_job(nw_pool *pool, nw_job job, nw_lane *lane) {
     else
         nw_env_publish(env, &pool->arrays, job.row);
     nw_game_leave(env->game);
+    if (pool->has_copies)
+        nw_copy_row(&pool->copies, job.row, &pool->arrays, job.row);
     pool->outcomes[job.env].outcome = outcome;
 }
 

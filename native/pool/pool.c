@@ -253,10 +253,20 @@ static void stage_job(nw_pool *pool, const nw_batch *batch, int32_t position) {
     stage(pool, job, position);
 }
 
+/* A reset takes as long as twenty steps, and a walk can take hundreds. */
+static bool may_be_long(const nw_pool *pool, const nw_batch *batch, int32_t position) {
+    if (pool->env_states[id_at(batch, position)].was_over)
+        return true;
+    if (!pool->takes_commands || batch->command != NW_STEP)
+        return false;
+    int64_t verb = batch->actions[NW_COMMAND_PARTS * position];
+    return verb >= NW_VERB_GO_TO && verb <= NW_VERB_REST;
+}
+
 static void stage_batch(nw_pool *pool, const nw_batch *batch) {
-    /* A reset takes as long as twenty steps. Doing it first leaves steps for others to take. */
+    /* Doing the long jobs first leaves short ones for the threads to even out with. */
     for (int32_t i = 0; batch->joining && i < batch->count; i++)
-        if (NW_UNLIKELY(pool->env_states[id_at(batch, i)].was_over))
+        if (may_be_long(pool, batch, i))
             stage_job(pool, batch, i);
     for (int32_t i = 0; i < batch->count; i++)
         if (pool->env_states[id_at(batch, i)].state == NW_ENV_CHECKED)
@@ -289,6 +299,8 @@ nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
         return status;
     if (!pool->state.in_flight) {
         pool->arrays = *batch->arrays;
+        if ((pool->has_copies = batch->copies))
+            pool->copies = *batch->copies;
         pool->placed = pool->next_place = 0;
     }
     if (batch->command == NW_STEP || !batch->joining)
@@ -308,7 +320,7 @@ nw_status nw_pool_send(nw_pool *pool, const nw_batch *batch) {
 
 /* ---- Receiving ---- */
 
-void nw_pool_set_trays(nw_pool *pool, const nw_arrays *const *trays, int32_t count, int32_t rows) {
+void nw_pool_set_trays(nw_pool *pool, const nw_arrays **trays, int32_t count, int32_t rows) {
     pool->trays = trays;
     pool->tray_count = count;
     pool->tray_rows = rows;
@@ -326,6 +338,7 @@ static bool are_finished(const nw_pool *pool, int32_t count) {
 
 static void sleep_until_finished(nw_pool *pool, int32_t count, double seconds) {
     pool->caller_wants = pool->received + count;
+    pool->caller_wants_place = pool->next_place + count;
     pool->caller_asleep = 1;
     if (!are_finished(pool, count))
         nw_sleep_on(&pool->caller_asleep, seconds);
@@ -423,11 +436,6 @@ void nw_pool_set_starts(nw_pool *pool, nw_starts *starts) {
     nw_starts_assign(&pool->starts, starts);
     for (int32_t id = 0; id < pool->env_count; id++)
         pool->env_states[id].has_old_starts = true;
-}
-
-void nw_pool_outcomes(const nw_pool *pool, nw_outcome *outcomes) {
-    for (int32_t id = 0; id < pool->env_count; id++)
-        outcomes[id] = pool->outcomes[id].outcome;
 }
 
 const nw_pool_state *nw_pool_state_of(const nw_pool *pool) { return &pool->state; }

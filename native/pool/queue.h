@@ -84,7 +84,8 @@ struct nw_pool {
     /* The first queue's own thread then sleeps, since it would only fight for the lane. */
     atomic_bool caller_serves;
     _Atomic uint32_t caller_asleep;
-    _Atomic uint32_t caller_wants; /* how many finished jobs, in all, it is waiting for */
+    _Atomic uint32_t caller_wants;       /* how many finished jobs, in all, it is waiting for */
+    _Atomic uint64_t caller_wants_place; /* and how far that is in `order` */
 
     /* The envs in the order of receiving, as one more than each id, or 0 where there is none yet.
      * That is the batch's order if it is joined. Otherwise each takes a place as it finishes. */
@@ -93,8 +94,9 @@ struct nw_pool {
     _Atomic uint32_t unsettled;
 
     /* These are written only while nothing is in flight. */
-    _Alignas(NW_CACHE_LINE) nw_arrays arrays;
-    const nw_arrays *const *trays;
+    _Alignas(NW_CACHE_LINE) nw_arrays arrays, copies;
+    bool has_copies;
+    const nw_arrays **trays;
     int32_t tray_count, tray_rows;
 
     /* The caller's own. */

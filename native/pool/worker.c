@@ -6,7 +6,8 @@
 #include "pool/job.h"
 
 /* Taking another queue's job moves a game to this lane, which costs about two steps. That pays when
- * the queue is longer, or has been stuck for several times as long. */
+ * the queue is longer, or has been stuck for several times as long. A command is that long by
+ * itself. */
 enum { LONG_QUEUE = 4 };
 enum { GAMES_IN_CACHE = 16 }; /* about so many fit in a core's own */
 #define STUCK_SECONDS 60e-6
@@ -41,15 +42,15 @@ static bool take(const nw_pool *pool, nw_queue *queue, nw_job *job) {
     return false;
 }
 
-static bool is_long(const nw_queue *queue) {
-    return (int32_t)(queue->added - queue->taken) >= LONG_QUEUE;
+static bool is_long(const nw_pool *pool, const nw_queue *queue) {
+    return (int32_t)(queue->added - queue->taken) >= (pool->takes_commands ? 1 : LONG_QUEUE);
 }
 
 static bool steal(nw_worker *worker, nw_job *job) {
     const nw_pool *pool = worker->pool;
     nw_queue *watched = worker->watched;
     /* Queues are announced one by one, so jobs of its own may be a moment away. */
-    if (watched && is_long(watched))
+    if (watched && is_long(pool, watched))
         return worker->queue->staged == worker->queue->taken && take(pool, watched, job);
     if (watched && watched->taken == worker->watched_taken && watched->taken != watched->added) {
         if (nw_seconds(CLOCK_MONOTONIC) - worker->watched_since < STUCK_SECONDS ||
@@ -121,7 +122,9 @@ bool nw_work(nw_worker *worker) {
     if (!job.is_joined)
         take_place(pool, job);
     worker->finished = atomic_load_explicit(&worker->finished, memory_order_relaxed) + 1;
-    if (pool->caller_asleep && (int32_t)(nw_finished_in_all(pool) - pool->caller_wants) >= 0)
+    /* The last test reads a line of every thread's, so the one before it spares most jobs that. */
+    if (pool->caller_asleep && (job.is_joined || pool->placed >= pool->caller_wants_place) &&
+        (int32_t)(nw_finished_in_all(pool) - pool->caller_wants) >= 0)
         nw_wake(&pool->caller_asleep);
     return true;
 }

@@ -68,3 +68,48 @@ const void *nw_data_like(PyObject *like, PyObject *array) {
                 (row->flags & NPY_ARRAY_CARRAY_RO) == NPY_ARRAY_CARRAY_RO;
     return fits ? row->data : NULL;
 }
+
+/* The bytes of a row, if `given` has rows like those of `model`, in order. Otherwise 0. */
+static npy_intp size_of_rows(const PyArrayObject_fields *given, const PyArrayObject_fields *model) {
+    int needed = NPY_ARRAY_WRITEABLE | NPY_ARRAY_ALIGNED;
+    bool fits = Py_TYPE((PyObject *)given) == Py_TYPE((PyObject *)model) &&
+                given->descr == model->descr && given->nd == model->nd &&
+                (given->flags & needed) == needed && given->strides[0] >= model->strides[0];
+    for (int i = 0; fits && i < given->nd; i++)
+        fits = given->dimensions[i] == model->dimensions[i] &&
+               (!i || given->strides[i] == model->strides[i]);
+    return fits ? model->strides[0] : 0;
+}
+
+bool nw_describe_like(const nw_loan *like, PyObject *arrays, nw_arrays *described) {
+    if (like->owners == Py_None || !PyDict_CheckExact(arrays) ||
+        PyDict_Size(arrays) != PyDict_Size(like->views))
+        return false;
+    const nw_arrays *own = PyLong_AsVoidPtr(like->address);
+    const char *starts[2 * NW_COUNT(own->whole)], *ends[NW_COUNT(starts)];
+    *described = *own;
+    PyObject *key;
+    for (Py_ssize_t at = 0, k = 0; PyDict_Next(like->views, &at, &key, NULL); k++) {
+        const PyArrayObject_fields *given = (const void *)PyDict_GetItem(arrays, key),
+                                   *model = (const void *)PyTuple_GetItem(like->owners, k);
+        npy_intp size = given ? size_of_rows(given, model) : 0;
+        if (!size)
+            return false;
+        starts[k] = given->data;
+        ends[k] = given->data + (given->dimensions[0] - 1) * given->strides[0] + size;
+        for (Py_ssize_t other = 0; other < k; other++)
+            if (starts[k] < ends[other] && starts[other] < ends[k])
+                return false;
+        NW_EACH_BIT (field, own->wholes)
+            if (own->whole[field] == model->data) {
+                described->whole[field] = given->data;
+                described->whole_gaps[field] = given->strides[0] - size;
+            }
+        NW_EACH_BIT (field, own->crops)
+            if (own->cropped[field] == model->data) {
+                described->cropped[field] = given->data;
+                described->crop_gaps[field] = given->strides[0] - size;
+            }
+    }
+    return true;
+}

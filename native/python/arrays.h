@@ -24,3 +24,6 @@ nw_loan *nw_free_loan(PyObject *loans);
 void *nw_data_of(PyObject *array);
 /* That of `array` if it is contiguous, with the type, dtype and shape of `like`, or NULL. */
 const void *nw_data_like(PyObject *like, PyObject *array);
+/* Describes the caller's dict of arrays, which must be like the loan's but for gaps between their
+ * rows. False if they may be anything else, or may overlap. */
+bool nw_describe_like(const nw_loan *like, PyObject *arrays, nw_arrays *described);

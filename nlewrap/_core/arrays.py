@@ -20,7 +20,7 @@ from nlewrap._native.structs import dtype_of
 from nlewrap.observations import Observation
 
 _MOST_FRESH_SETS = 3  # enough for a loop that holds on to the last two frames
-_RESULT = dtype_of("nw_result")
+_COLUMN_TYPES = {name: field[0] for name, field in (dtype_of("nw_result").fields or {}).items()} | {"env_id": np.int64}
 _serial_numbers = itertools.count(1)
 
 
@@ -52,11 +52,6 @@ class ArraySet:
         if "pixel" in arrays or "pixel_crop" in arrays:
             self.pointers.tiles, self.pointers.glyph_tiles = _native_tiles()
 
-    @property
-    def loans(self) -> list[Any]:
-        """What native/python/steps.c needs to write to them."""
-        return [steps.Loan(views=self.arrays, target=self, address=address_of(self.pointers))]
-
     def deliver(self, rows: Any = ...) -> None:
         """Passes on what native code has written, or some rows of it, to wherever else it is wanted."""
 
@@ -65,6 +60,7 @@ class ReusedArrays(ArraySet):
     """Arrays that get every frame. An env knows them by their serial number, and writes only what has changed."""
 
     __slots__ = ("shown",)
+    is_copied = False  # whether `deliver` has anything to do
 
     def __init__(self, arrays: Observation, crop: Crop) -> None:
         super().__init__(arrays, crop)
@@ -77,6 +73,7 @@ class ReusedArrays(ArraySet):
 
     @property
     def loans(self) -> list[Any]:
+        """What native/python/ needs to write to them."""
         return [steps.Loan(views=self.shown, target=self, address=address_of(self.pointers))]
 
 
@@ -87,6 +84,7 @@ class _ArraysForTensors(ReusedArrays):
     """
 
     __slots__ = ("_tensors",)
+    is_copied = True
 
     def __init__(self, arrays: Observation, crop: Crop, tensors: dict[str, Any]) -> None:
         super().__init__(arrays | {key: np.zeros_like(arrays[key]) for key in tensors}, crop)
@@ -124,6 +122,8 @@ class FreshArrays:
     since such a view is made again.
     """
 
+    is_copied = False
+
     def __init__(self, keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = (), in_use: int = 0) -> None:
         """`in_use` is how many sets are held besides the caller's."""
         self._keys, self._crop, self._batch, self._most = keys, crop, batch, in_use + _MOST_FRESH_SETS
@@ -139,7 +139,7 @@ class FreshArrays:
         owners, views = tuple(target.arrays.values()), {key: array.view() for key, array in target.arrays.items()}
         references, address = sum(map(sys.getrefcount, owners)), address_of(target.pointers)
         loan = steps.Loan(views=views, owners=owners, references=references, target=target, address=address)
-        self.loans[self._most - 1 :] = [loan]
+        self.loans[:] = [*self.loans[1 - self._most :], loan]  # the caller may keep the oldest for good
         return loan
 
     def _new_set(self) -> ArraySet:
@@ -147,14 +147,14 @@ class FreshArrays:
 
 
 class FreshColumns(FreshArrays):
-    """The same for the members of `nw_result` that a vector env's step returns."""
+    """The same for the members of `nw_result` that a vector env's step returns, and for "env_id"."""
 
     def __init__(self, count: int, step_keys: tuple[str, ...]) -> None:
         super().__init__(("reward", "terminated", "truncated", *step_keys), USUAL_CROP, (count,))
 
     def _new_set(self) -> ArraySet:
         columns = ArraySet({})
-        columns.arrays = {name: np.empty(self._batch, _RESULT[name]) for name in self._keys}
+        columns.arrays = {name: np.empty(self._batch, _COLUMN_TYPES[name]) for name in self._keys}
         return columns
 
 

@@ -95,8 +95,8 @@ class Pool:
         }
         made = ffi.new("nw_pool **")
         check(lib.nw_pool_new([settings], made))
-        # The workers stop before what they write to can go. The last is what the latest batch writes to.
-        self._in_use: list[object] = [handles, finals, self.actions, None]
+        # The workers stop before what they write to can go. The last two are the latest batch's copies and target.
+        self._in_use: list[object] = [handles, finals, self.actions, None, None]
         handle = ffi.gc(made[0], lambda pool, free=lib.nw_pool_free, keep_alive=self._in_use: free(pool))
         self._handle = handle
         # The cycle collector frees handles in any order, but only after this has run. It runs at exit too.
@@ -106,6 +106,7 @@ class Pool:
         self.all_true = np.frombuffer(b"\1" * len(cores), bool)  # which can't be made writable
         self.columns = FreshColumns(len(cores), self.step_keys)
         self._stepper: Any = None
+        self._tray_stepper: Any = None
         self._trays: Trays | None = None
         self.starts: Starts | None = None
         if starts is not None:
@@ -121,20 +122,26 @@ class Pool:
         finish_if_interrupted(change)
 
     def step_quickly_into(self, output: FreshArrays | ReusedArrays) -> None:
-        """Makes the stepper that native/python/steps.c declares."""
+        self._stepper = self._new_stepper(len(self.cores), output, self.columns)
+
+    def _new_stepper(self, rows: int, frames: FreshArrays | ReusedArrays, columns: FreshColumns, **more: Any) -> Any:
+        """native/python/stepper.h declares it."""
         handle = self._handle
-        if handle is not None and not self.judged and self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
-            self._stepper = steps.Stepper(
-                address=address_of(handle),
-                handle=handle,
-                in_use=self._in_use,
-                claim=self.claim,
-                frames=output.loans,
-                info=dict.fromkeys(self.step_keys_and_masks),
-                actions=np.empty((len(self.cores), *self.actions.sizes.shape), np.int64),
-                columns=self.columns.loans,
-                mask=self.all_true,
-            )
+        if handle is None or self.judged or not self.cores[0].setup.config.fast_paths & lib.NW_FAST_STEPS:
+            return None
+        return steps.Stepper(
+            address=address_of(handle),
+            handle=handle,
+            in_use=self._in_use,
+            claim=self.claim,
+            frames=frames.loans,
+            info=dict.fromkeys(self.step_keys_and_masks),
+            actions=np.empty((rows, *self.actions.sizes.shape), np.int64),
+            columns=columns.loans,
+            outcomes=np.empty(rows, _OUTCOME),
+            mask=self.all_true[:rows],
+            **more,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.finish_interrupted_call()
@@ -166,41 +173,57 @@ class Pool:
 
         A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
         """
-        if self._stepper is not None:
-            self._stepper.address = None
-        self._stepper = self._trays = self._handle = None
+        for stepper in filter(None, (self._stepper, self._tray_stepper)):
+            stepper.address = None
+        self._stepper = self._tray_stepper = self._trays = self._handle = None
         self._parker.detach()
-        self._in_use = [None]
+        self._in_use = [None, None]
         self.state = ffi.new("nw_pool_state *", {"revision": self.state.revision})
         self._state_bytes = ffi.buffer(self.state)
         for core in self.cores:
             core.close()
 
-    # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
+    # ---- The usual calls, which take the claim themselves. Unless all is as usual, they do nothing and return None.
 
     def step_quickly(
-        self, actions: Any, autoreset: int, finish: Callable[[Any, bool], Any], warn: bool, out: ArraySet | None
+        self, actions: Any, autoreset: int, finish: Callable[..., Any], warn: bool, out: Any, copy: bool
     ) -> Any:
-        """Steps every env, and returns `finish(batch, warn)`. It takes the claim itself.
+        """Steps every env, and returns `finish(batch, warn, outcomes)`."""
+        return self._stepper and self._stepper.step_all(actions, autoreset, finish, warn, out, copy)
 
-        Unless all is as usual, it does nothing and returns None.
-        """
-        return self._stepper and self._stepper.step_all(actions, autoreset, finish, warn, out and out.loans)
+    def send_quickly(self, actions: Any, ids: Any, autoreset: int) -> Any:
+        return self._tray_stepper and self._tray_stepper.send(actions, ids, autoreset)
+
+    def receive_quickly(self, finish: Callable[..., Any], warn: bool) -> Any:
+        """Waits a moment for a batch of the expected size, and returns `finish(batch, warn, outcomes, ids)`."""
+        return self._tray_stepper and self._tray_stepper.receive(finish, warn)
+
+    # ---- Sending. `target` gets the frames: each in its env's row, or with `packed` in the order of `ids`.
 
     def expect_batches_of(self, rows: int) -> None:
         """From now on, the threads gather what `receive` returns in batches of that size, for `received_frames`."""
         count = -(len(self.cores) // -rows)
         if self._trays is None and count <= MOST_TRAYS and not (self.judged or self.state.in_flight):
-            self._in_use.insert(0, trays := Trays(self.keys, self.crop, count, rows))
+            self._in_use.insert(0, trays := Trays(self.keys, self.crop, self.step_keys, count, rows))
+            ids = np.empty(rows, np.int64)
+            stepper = self._new_stepper(rows, trays.spares, trays.columns, ids=ids, trays=trays.filling)
 
             def change() -> None:
                 trays.give_to(self.handle)
-                self._trays = trays
+                self._trays, self._tray_stepper = trays, stepper
 
             finish_if_interrupted(change)
 
     def send_steps(
-        self, ids: Ids, given: Any, target: ArraySet, autoreset: int, *, joining: bool, packed: bool = False
+        self,
+        ids: Ids,
+        given: Any,
+        target: ArraySet,
+        autoreset: int,
+        *,
+        joining: bool,
+        packed: bool = False,
+        copies: ArraySet | None = None,
     ) -> None:
         """`given` has an action or a string for each env. `joining` says that `join` comes next."""
         fields: dict[str, Any] = {"autoreset": autoreset, "packed": packed}
@@ -209,7 +232,7 @@ class Pool:
             given, fields["strings"] = [one.action for one in checked], native_actions(checked)
         actions = choices("actions", given, len(ids), *self.actions.sizes.shape)
         fields["actions"] = _from_buffer(_INTEGERS, actions)
-        while (status := self._send(lib.NW_STEP, ids, target, joining, fields)) == lib.NW_NEEDS_LEVELS:
+        while (status := self._send(lib.NW_STEP, ids, target, joining, fields, copies)) == lib.NW_NEEDS_LEVELS:
             self._make_levels(ids[self.state.culprit])
         if status:
             raise self._refusal(status, ids, actions)
@@ -251,9 +274,18 @@ class Pool:
             raise self._refusal(status, ids)
         self.join()
 
-    def _send(self, command: int, ids: Ids, target: ArraySet, joining: bool, fields: dict[str, Any]) -> int:
+    def _send(
+        self,
+        command: int,
+        ids: Ids,
+        target: ArraySet,
+        joining: bool,
+        fields: dict[str, Any],
+        copies: ArraySet | None = None,
+    ) -> int:
         assert not self.state.in_flight or self._in_use[-1] is target, "workers are writing to other arrays"
-        self._in_use[-1] = target
+        self._in_use[-2:] = copies, target
+        fields["copies"] = copies.pointers if copies else ffi.NULL
         fields.update(
             command=command, ids=_from_buffer(_INTEGERS, ids), count=len(ids), arrays=target.pointers, joining=joining
         )
@@ -321,6 +353,11 @@ class Pool:
         """Those of the envs that `receive` has just returned, if the threads have gathered just those."""
         return self._trays.take(self.state.tray) if self._trays and self.state.tray >= 0 else None
 
+    def fresh_columns(self, count: int) -> Observation:
+        """For a batch with that many rows. The steppers use the same ones when they come round again."""
+        source = self._trays.columns if self._trays and count == self._trays.rows else self.columns
+        return {name: column[:count] for name, column in source.take()[0].items() if name != "env_id"}
+
     def tally(self) -> tuple[Any, ...]:
         """The steps, turns, endings and starts of the envs that were last taken back."""
         return _read_tally(self._state_bytes)
@@ -366,12 +403,6 @@ class Pool:
         if status := lib.nw_pool_action_masks(self.handle, *pointers):
             raise self._refusal(status, ids)
         return masks
-
-    def latest_outcomes(self) -> Outcomes:
-        """Every env's, from the latest job that it did."""
-        outcomes = np.empty(len(self.cores), _OUTCOME)
-        lib.nw_pool_outcomes(self.handle, _from_buffer(_OUTCOMES, outcomes))
-        return outcomes
 
     def ending(self, env_id: int) -> Info:
         """What the last info adds, for the env's latest episode that ended."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from nlewrap._core.arrays import FreshArrays
+from nlewrap._core.arrays import FreshArrays, FreshColumns
 from nlewrap._native import ffi, lib
 from nlewrap._native.fields import Crop
 from nlewrap._util.calls import finish_if_interrupted
@@ -14,22 +14,29 @@ MOST_TRAYS = 64  # with smaller batches than that comes to, a copy costs little 
 
 
 class Trays:
-    """Hold it for as long as the pool's threads may run."""
+    """Hold it for as long as the pool's threads may run.
 
-    def __init__(self, keys: tuple[str, ...], crop: Crop, count: int, rows: int) -> None:
-        self._rows, self._source = rows, FreshArrays(keys, crop, (rows,), in_use=count)
-        self._trays = [self._source.take() for _ in range(count)]
-        self._pointers = ffi.new("nw_arrays *[]", [target.pointers for _, target in self._trays])
+    Attributes:
+        filling: The caller's views and the `ArraySet` of each tray that the threads have.
+        spares: Where the next ones come from.
+        columns: For the rest of a batch.
+    """
+
+    def __init__(self, keys: tuple[str, ...], crop: Crop, step_keys: tuple[str, ...], count: int, rows: int) -> None:
+        self.rows, self.spares = rows, FreshArrays(keys, crop, (rows,), in_use=count)
+        self.columns = FreshColumns(rows, (*step_keys, "env_id"))
+        self.filling = [self.spares.take() for _ in range(count)]
+        self._pointers = ffi.new("nw_arrays *[]", [target.pointers for _, target in self.filling])
 
     def give_to(self, pool: Any) -> None:
-        lib.nw_pool_set_trays(pool, self._pointers, len(self._trays), self._rows)
+        lib.nw_pool_set_trays(pool, self._pointers, len(self.filling), self.rows)
 
     def take(self, index: int) -> Observation:
         """Returns the one that has just been received, and puts another in its place."""
-        full, empty = self._trays[index], self._source.take()
+        full, empty = self.filling[index], self.spares.take()
 
         def replace() -> None:
-            self._pointers[index], self._trays[index] = empty[1].pointers, empty
+            self._pointers[index], self.filling[index] = empty[1].pointers, empty
 
         finish_if_interrupted(replace)
         return full[0]

@@ -248,7 +248,10 @@ class Stepper:
     def _step(self, ids: Ids) -> None:
         if len(ids):
             which = self._index_of(ids)
-            self._play(ids, lambda: self._envs.step(self._chosen[which], ids, autoreset_mode=self._mode, warn=False))
+            # The policy may change its frames, so it gets copies.
+            options: dict[str, Any] = {"out": self._table.next_frames(which), "copy": True, "warn": False}
+            step = functools.partial(self._envs.step, self._chosen[which], ids, autoreset_mode=self._mode, **options)
+            self._play(ids, step, has_frames=options["out"] is not None)
 
     def _receive(self, count: int) -> Ids:
         if not count:
@@ -256,7 +259,8 @@ class Stepper:
         # The engine's time limit bounds the wait.
         return self._play(None, lambda: self._envs.recv(math.inf, batch_size=count, warn=False))
 
-    def _play(self, ids: Ids | None, get_batch: Callable[[], tuple[Any, ...]]) -> Ids:
+    def _play(self, ids: Ids | None, get_batch: Callable[[], tuple[Any, ...]], has_frames: bool = False) -> Ids:
+        """`has_frames` says that the envs write those into the table themselves."""
         envs, self._all_recorded = self._envs, False
         before = envs.throughput.steps, envs.throughput.turns
         place, failures = (envs.revision, envs.in_flight), envs.judge_failures
@@ -270,10 +274,12 @@ class Stepper:
         finally:
             self._revision = self._envs.revision
         ids, which = (batch[4]["env_id"],) * 2 if ids is None else (ids, self._index_of(ids))
-        self._record(ids, which, batch, before)
+        self._record(ids, which, batch, before, has_frames)
         return ids
 
-    def _record(self, ids: Ids, which: Ids | slice, batch: tuple[Any, ...], counts_before: tuple[int, int]) -> None:
+    def _record(
+        self, ids: Ids, which: Ids | slice, batch: tuple[Any, ...], counts_before: tuple[int, int], has_frames: bool
+    ) -> None:
         obs, rewards, terminated, truncated, info = batch
         table, meter = self._table, self._envs.throughput
         rows, next_rows = table.move_on(which)
@@ -283,8 +289,9 @@ class Stepper:
         self._chosen[which] = _NO_ACTION
         if self._is_first is not None:
             self._is_first[which] = terminated | truncated
-        for key, array in table.steps.obs.items():
-            array[next_rows] = obs[key]
+        if not has_frames:
+            for key, array in table.steps.obs.items():
+                array[next_rows] = obs[key]
         ended = (
             (terminated | truncated).nonzero()[0].tolist() if 1 in terminated.tobytes() + truncated.tobytes() else []
         )

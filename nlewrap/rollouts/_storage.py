@@ -143,12 +143,21 @@ class StepTable:
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
 
+    def _stays_together(self, ids: Ids | slice) -> bool:
+        return isinstance(ids, slice) and (self.column or 0) + 1 < self.width
+
+    def next_frames(self, ids: Ids | slice) -> Observation | None:
+        """The rows that `move_on` will give for frames, if they are a slice."""
+        if not (self.steps.obs and self.column is not None and self._stays_together(ids)):
+            return None
+        return {key: array[self.column + 1 : self.size : self.width] for key, array in self.steps.obs.items()}
+
     def move_on(self, ids: Ids | slice) -> tuple[Ids | slice, Ids | slice]:
         """Takes the rows for a step of these envs, and those for the frames that it leads to.
 
         A slice stands for every env. While they keep together their rows are slices too, which are much quicker.
         """
-        if isinstance(ids, slice) and self.column is not None and self.column + 1 < self.width:
+        if self.column is not None and self._stays_together(ids):
             self.column += 1
             return slice(self.column - 1, self.size, self.width), slice(self.column, self.size, self.width)
         self._cursor, self.column = self.cursor, None

@@ -45,6 +45,8 @@ from nlewrap.vector._spaces import batched_space
 
 _Result = TypeVar("_Result")
 
+_NUMBERS = float, int, np.number
+_LONG_WAIT = 1.0  # seconds, beside which a quick receive's wait is nothing
 _NATIVE_MODES = {
     AutoresetMode.NEXT_STEP: native.NEXT_STEP,
     AutoresetMode.SAME_STEP: native.SAME_STEP,
@@ -313,6 +315,7 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         env_ids: Any = None,
         *,
         out: Mapping[str, Any] | None = None,
+        copy: bool = False,
         autoreset_mode: AutoresetMode | str | None = None,
         warn: bool = True,
     ) -> Batch:
@@ -324,6 +327,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             env_ids: The envs to step. Their rows then come in this order, in new arrays.
             out: An array for each key, with a row for each env that steps, such as a slice of a rollout. The frames are
                 written there, and nowhere else.
+            copy: With `out`, returns the frames in new arrays as well, which are safe to change. The threads do the
+                copying.
             autoreset_mode: For this step, in place of the env's own.
             warn: False leaves out the `EngineWarning` for a fault. The info still tells of it.
 
@@ -336,41 +341,39 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             CallOrderError: If envs are in flight.
         """
         mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
-        target = None if out is None else self._checked_out(out, env_ids)
-        if self._judge is not None:
-            return self._step_and_judge(actions, env_ids, target, mode, warn)
-        is_usual = (env_ids is None or self._is_same_as_all(env_ids, target)) and not self._read_only
-        is_usual = is_usual and not (self._recorder and self._recorder.is_behind)
-        batch: Batch | None = self._pool.step_quickly(actions, mode, self._finished, warn, target) if is_usual else None
-        return batch or self._step(actions, env_ids, target, mode, warn)
+        if (env_ids is None or self._is_same_as_all(env_ids)) and self._is_as_usual():
+            batch: Batch | None = self._pool.step_quickly(actions, mode, self._finished, warn, out, bool(copy))
+            if batch:
+                return batch
+        return (self._step if self._judge is None else self._step_and_judge)(actions, env_ids, out, copy, mode, warn)
 
-    def _checked_out(self, out: Mapping[str, Any], env_ids: Any) -> ArraySet:
-        count = self.num_envs if env_ids is None else len(integers("env_ids", env_ids))
-        return given_as_out(out, self._pool.keys, self._pool.crop, count)
+    def _is_as_usual(self) -> bool:
+        return not (self._read_only or (self._recorder and self._recorder.is_behind))
 
-    def _is_same_as_all(self, env_ids: Any, out: ArraySet | None) -> bool:
+    def _is_same_as_all(self, env_ids: Any) -> bool:
         """The collector and the adapters always name their envs, and usually name them all."""
         ids = self._all_ids
         is_alike = type(env_ids) is np.ndarray and env_ids.dtype == ids.dtype and env_ids.shape == ids.shape
-        return is_alike and (out is not None or self._output is self._fresh) and env_ids.tobytes() == ids.tobytes()
+        return is_alike and self._output is self._fresh and env_ids.tobytes() == ids.tobytes()
 
     @one_call_at_a_time
-    def _step(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int, warn: bool) -> Batch:
-        frames, outcomes, ids = self._send_and_join(actions, env_ids, out, mode)
+    def _step(self, actions: Any, env_ids: Any, out: Any, copy: bool, mode: int, warn: bool) -> Batch:
+        frames, outcomes, ids = self._send_and_join(actions, env_ids, out, copy, mode)
         return self._batch(frames(), outcomes, ids, warn)
 
-    def _send_and_join(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int) -> Returned:
+    def _send_and_join(self, actions: Any, env_ids: Any, out: Any, copy: bool, mode: int) -> Returned:
         self._require_idle("step")
         self._save_episodes()
         pool, ids = self._pool, self._all_ids if env_ids is None else integers("env_ids", env_ids)
-        packed = out is not None or self._output is self._fresh
-        if out is not None:
-            obs, target = out.arrays.copy(), out
-        elif packed and len(ids) < self.num_envs:
+        given = None if out is None else given_as_out(out, pool.keys, pool.crop, len(ids))
+        packed = given is not None or self._output is self._fresh
+        if given is not None and not copy:
+            obs, target = given.arrays.copy(), given
+        elif packed and (len(ids) < self.num_envs or self._output is not self._fresh):
             target = ArraySet(obs := empty_arrays(pool.keys, pool.crop, (len(ids),)), pool.crop)
         else:
             obs, target = self._output.take()
-        pool.send_steps(ids, actions, target, mode, joining=True, packed=packed)
+        pool.send_steps(ids, actions, target, mode, joining=True, packed=packed, copies=given if copy else None)
         outcomes = pool.join(len(ids))
         pool.check_open()
         self._deliver(... if env_ids is None else ids)
@@ -378,8 +381,8 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
 
     _step_and_hold = one_call_at_a_time(_send_and_join)
 
-    def _step_and_judge(self, actions: Any, env_ids: Any, out: ArraySet | None, mode: int, warn: bool) -> Batch:
-        steps = self._step_and_hold(actions, env_ids, out, mode)
+    def _step_and_judge(self, actions: Any, env_ids: Any, out: Any, copy: bool, mode: int, warn: bool) -> Batch:
+        steps = self._step_and_hold(actions, env_ids, out, copy, mode)
         try:
             return self._judged(steps, warn)
         except Exception:  # after Ctrl-C, the next call does this
@@ -424,7 +427,6 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             self._drop_steps_in_flight(resets)
         self._send_resets(resets, joining=False)
 
-    @one_call_at_a_time
     def send(self, actions: Any, env_id: Any = None, *, autoreset_mode: AutoresetMode | str | None = None) -> None:
         """Starts a step for some envs, and returns at once.
 
@@ -436,9 +438,14 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
         Raises:
             CallOrderError: If one of the envs is in flight. The other errors are those of `step`.
         """
+        mode = self._native_mode if autoreset_mode is None else self._mode(autoreset_mode)
+        if not (self._is_as_usual() and self._pool.send_quickly(actions, env_id, mode)):
+            self._send(actions, env_id, mode)
+
+    @one_call_at_a_time
+    def _send(self, actions: Any, env_id: Any, mode: int) -> None:
         self._require_writable("send")
         ids = self._all_ids if env_id is None else integers("env_id", env_id)
-        mode = self._mode(autoreset_mode)
         self._finish_interrupted_call()
         self._save_episodes()
         self._pool.expect_batches_of(self.batch_size)
@@ -460,12 +467,19 @@ class NetHackVectorEnv(VectorResults, gym.vector.VectorEnv[Observation, Any, Any
             CallOrderError: If fewer envs than that are in flight.
         """
         count = self.batch_size if batch_size is None else integer("batch_size", batch_size, 1, self.num_envs)
-        if not (isinstance(timeout, int | float | np.number) and timeout >= 0):
+        if not (isinstance(timeout, _NUMBERS) and timeout >= 0):
             raise ValueError(f"timeout must be a number of seconds, not {timeout!r}")
         if self._judge is not None:
             steps = self._receive_and_hold(count, timeout)
             return self._with_ids(self._judged(steps, warn), steps.ids)
-        return self._recv(count, timeout, warn)
+        is_usual = (
+            count == self.batch_size and timeout >= _LONG_WAIT and not (self._read_only or self._output.is_copied)
+        )
+        batch: Batch | None = self._pool.receive_quickly(self._received, warn) if is_usual else None
+        return batch or self._recv(count, timeout, warn)
+
+    def _received(self, batch: Batch, warn: bool, outcomes: Outcomes, ids: Ids) -> Batch:
+        return self._with_ids(self._finished(batch, warn, outcomes, ids), ids)
 
     @one_call_at_a_time
     def _recv(self, count: int, timeout: float, warn: bool) -> Batch:

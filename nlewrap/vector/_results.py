@@ -44,7 +44,7 @@ class VectorResults(VectorInspection):
 
     def _batch(self, obs: Observation, outcomes: Outcomes, ids: Ids, warn: bool) -> Batch:
         pool = self._pool
-        columns = {name: column[: len(ids)] for name, column in pool.columns.take()[0].items()}
+        columns = pool.fresh_columns(len(ids))
         for name, column in columns.items():
             column[...] = outcomes[name]
         info = ordinary_infos(pool, columns, pool.all_true[: len(ids)])
@@ -52,13 +52,12 @@ class VectorResults(VectorInspection):
             (obs, columns["reward"], columns["terminated"], columns["truncated"], info), warn, outcomes, ids
         )
 
-    def _finished(self, batch: Batch, warn: bool, outcomes: Outcomes | None = None, ids: Ids | None = None) -> Batch:
+    def _finished(self, batch: Batch, warn: bool, outcomes: Outcomes, ids: Ids | None = None) -> Batch:
         """Counts the steps, and adds what is known only of some envs. By default, the batch has every env."""
         ids = self._all_ids if ids is None else ids
         steps, turns, ended, began = self._pool.tally()
         self.throughput.update(steps, turns, ended)
         if ended or began:
-            outcomes = self._pool.latest_outcomes() if outcomes is None else outcomes
             for message in add_events(batch[4], self._pool, outcomes, ids):
                 if warn:
                     warn_from_outside(message, EngineWarning)

@@ -128,6 +128,65 @@ def test_a_vector_env_that_is_told_its_envs_and_its_mode(both, ids, copy):
     assert any("final_obs" in fast[4] for fast, _ in kept)
 
 
+@pytest.mark.parametrize("copy", [True, False])
+def test_steps_into_a_rollout(both, copy):
+    keys = (*KEYS, "chars_crop")
+    pair = both(gym.make_vec, SCORE, 3, observation_keys=keys, max_episode_steps=9)
+    rollouts = [nlewrap.allocate(envs.single_observation_space, (3, 20)) for envs in pair]
+
+    def step(which, t):
+        out = {key: array[:, t] for key, array in rollouts[which].items()}
+        return pair[which].step(np.full(3, t), out=out, copy=copy)
+
+    for envs in pair:
+        envs.reset(seed=1)
+    for t in range(20):
+        assert described(step(0, t)) == described(step(1, t))
+    assert described(rollouts[0]) == described(rollouts[1]) and rollouts[0]["chars_crop"].any(axis=(2, 3)).all()
+    fast, plain = (min(python_calls(lambda t, i=which: step(i, t), 0) for _ in range(4)) for which in (0, 1))
+    assert fast < plain / 2
+
+
+@pytest.mark.parametrize("task", [SCORE, "nlewrap/NetHackCommands-v0"])
+@pytest.mark.parametrize("infos", ["full", "numeric"])
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_sending_and_receiving(both, task, infos, mode):
+    """One thread finishes its envs in the order sent."""
+    settings = {"max_episode_steps": 12, "autoreset_mode": mode, "infos": infos, "num_threads": 1, "batch_size": 2}
+    pair, kept, rng = both(gym.make_vec, task, 6, observation_keys=KEYS, **settings), [], np.random.default_rng(0)
+    for envs in pair:
+        envs.async_reset(seed=1)
+
+    def exchange(envs, actions):
+        batch = envs.recv()
+        envs.send(actions, batch[4]["env_id"])
+        return batch
+
+    for count, actions in enumerate(rng.integers(8, size=(100, 2, *pair[0].single_action_space.shape))):
+        fast, plain = (exchange(envs, actions) for envs in pair)
+        assert described(fast) == described(plain), f"at batch {count}"
+        if count % 17 == 0:
+            kept.append((fast, described(fast)))
+    assert all(described(batch) == before for batch, before in kept)
+    fast, plain = ((envs.throughput.steps, envs.throughput.turns, envs.throughput.episodes) for envs in pair)
+    assert fast == plain and fast[2] >= 12
+    fast, plain = (min(python_calls(lambda a, e=envs: exchange(e, a), actions) for _ in range(12)) for envs in pair)
+    assert fast < plain - 12
+
+
+@pytest.mark.parametrize(("actions", "ids"), [([1, 23], None), ([1, 1], [0, 0]), ([1, 1], [0, 9]), ([1, 1], [0, 2])])
+def test_a_bad_send_has_the_same_outcome(both, actions, ids):
+    def outcome(envs):
+        envs.async_reset(seed=0)
+        received = envs.recv()[4]["env_id"]
+        with pytest.raises((ValueError, nlewrap.CallOrderError)) as error:
+            envs.send(np.array(actions), np.array(ids or received))
+        return str(error.value), envs.in_flight
+
+    fast, plain = map(outcome, both(gym.make_vec, SCORE, 4, num_threads=1, batch_size=2, observation_keys=KEYS))
+    assert fast == plain and fast[1] == 2
+
+
 @pytest.mark.parametrize("action", [-1, 23, 1.0, 1.5, True, "1", None, [1], np.array([1]), np.float32(2)], ids=repr)
 def test_an_odd_action_has_the_same_outcome(both, action):
     def outcome(env):

@@ -23,14 +23,16 @@ def started(count, mode=AutoresetMode.NEXT_STEP, **vector):
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 @pytest.mark.parametrize("vector", [{}, {"copy": False}, {"judge": lambda obs, rewards, ids: (rewards, None)}])
 @pytest.mark.parametrize("ids", [None, [3, 0]])
-def test_a_step_writes_into_a_slice_of_a_rollout(mode, vector, ids):
+@pytest.mark.parametrize("copy", [False, True])
+def test_a_step_writes_into_a_slice_of_a_rollout(mode, vector, ids, copy):
     envs, reference = started(4, mode, **vector)
     rng, rows = np.random.default_rng(0), ids or range(4)
     rollout, frames = nlewrap.allocate(envs.single_observation_space, (len(rows), 14)), []
     for t in range(14):
         actions = rng.integers(23, size=len(rows))
         out = {key: array[:, t] for key, array in rollout.items()} if t % 4 else None
-        batch = envs.step(actions, ids, out=out)
+        batch = envs.step(actions, ids, out=out, copy=copy)
+        assert out is None or np.shares_memory(batch[0]["glyphs"], out["glyphs"]) != copy
         for env_id, action in zip(rows, actions, strict=True):
             reference.step(env_id, action)
         reference.check(batch, ids)
@@ -46,14 +48,29 @@ def test_a_step_writes_into_a_slice_of_a_rollout(mode, vector, ids):
         (lambda array: array[::-1], "strided"),
         (lambda array: array[:, ::-1], "strided"),
         (lambda array: np.lib.stride_tricks.as_strided(array, strides=(8, 8)), "strided"),
+        (lambda array: np.broadcast_to(array, array.shape), "read-only"),
+        (lambda array: np.zeros(array.nbytes + 1, "u1")[1:].view(array.dtype).reshape(array.shape), "misaligned"),
     ],
 )
 def test_a_bad_out_steps_no_env(spoil, words):
     envs, _ = started(2)
     out, revision = nlewrap.allocate(envs.single_observation_space, (2,)), envs.revision
     with pytest.raises(ValueError, match=words):
-        envs.step([1, 1], out=out | {"blstats": spoil(out["blstats"])})
+        envs.step(np.ones(2, int), out=out | {"blstats": spoil(out["blstats"])})
     assert envs.revision == revision
+
+
+def test_arrays_in_out_may_not_overlap_or_be_others():
+    envs, _ = started(2)
+    out = nlewrap.allocate(envs.single_observation_space, (2,))
+    inside = np.ndarray(out["blstats"].shape, np.int64, out["glyphs"])
+    for change, words in (
+        ({"blstats": inside}, "overlap"),
+        ({"blstats": [0]}, "NumPy array"),
+        ({"x": inside}, "not among"),
+    ):
+        with pytest.raises((TypeError, ValueError), match=words):
+            envs.step(np.ones(2, int), out=out | change)
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
