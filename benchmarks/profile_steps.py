@@ -20,6 +20,7 @@ from crowd import Crowd
 from speed import SCORE, SMALL, internals, replaying
 
 import nlewrap
+from nlewrap.cli._mature import MatureGames, stretches
 from nlewrap.cli._workloads import ManyEnvs, OneEnv, Workload, machine
 
 LIBRARY = internals.ENGINE_FOLDER / "libnethack.bin"
@@ -32,6 +33,7 @@ CASES: dict[str, Callable[[], Workload]] = {
     "threads": lambda: ManyEnvs(SCORE, 64, observation_keys=SMALL).steps,
     "bots": lambda: replaying(nlewrap.Game),
     "crowd": lambda: Crowd(256).steps,
+    "commands": lambda: MatureGames(stretches(256), num_threads=1).steps,
 }
 
 
