@@ -65,7 +65,7 @@ static const char *part_of_heap(const nw_game *game, const char *line) {
     for (const nh_object *item = game->level.all_objects; item; item = item->next)
         if (is_in(item, sizeof *item, line))
             return "heap: objects on the floor";
-    return is_in(game->vision_memo.views, NW_ROOM_FOR_VIEWS, line) ? "heap: views" : "heap: other";
+    return "heap: other";
 }
 
 /* The structure that a line of the slot belongs to. */
@@ -79,9 +79,11 @@ const char *part_at(size_t index) {
     PART(level.cells)
     PART(level.objects)
     PART(level.monsters)
-            PART(host) PART(moved_statics) PART(other_small_variables) PART(other_large_variables)
-                PART(glyph_buffer) PART(vision_memo) PART(frame) NH_LARGE_VARIABLES(X)
-                    NH_SMALL_VARIABLES(X) return line < (char *)game
+    PART(host)
+    PART(moved_statics)
+    PART(other_small_variables)
+            PART(other_large_variables) PART(glyph_buffer) PART(vision_memo) PART(frame)
+                NH_LARGE_VARIABLES(X) NH_SMALL_VARIABLES(X) return line < (char *)game
         ? "stack"
     : line < game->heap_bytes ? "other"
                               : part_of_heap(game, line);

@@ -8,11 +8,16 @@ static const uint16_t statics_of_a_key[] = {48, 232, 236, 237, 378, 713, 717};
 static const uint16_t statics_of_a_turn[] = {191, 192, 312, 331, 340, 397, 398, 403,
                                              404, 476, 489, 526, 531, 532, 595, 596};
 
+static const uint16_t statics_of_names[] = {273, 380, 397, 420, 422, 426, 429, 430, 434, 438,
+                                            442, 445, 446, 450, 454, 458, 462, 466, 489, 712};
+enum { FIRST_STATIC_OF_SIGHT = 597, STATICS_OF_SIGHT = 88 };
+
 static inline void fetch_line(const void *address) { __builtin_prefetch(address, 0, 2); }
 
 static inline void fetch(const void *start, size_t size) {
-    for (size_t at = 0; at < size; at += NW_CACHE_LINE)
-        fetch_line((const void *)((uintptr_t)start + at));
+    uintptr_t end = (uintptr_t)start + size;
+    for (uintptr_t at = (uintptr_t)start & -NW_CACHE_LINE; at < end; at += NW_CACHE_LINE)
+        fetch_line((const void *)at);
 }
 
 static inline void fetch_between(const void *start, const void *end) {
@@ -132,6 +137,20 @@ static void fetch_move(const nw_game *game) {
     fetch_lines(game->heap_bytes, known->lines + known->of_a_key, known->count - known->of_a_key);
     FETCH_STATICS(statics_of_a_turn);
     FETCH(showsyms);
+    fetch((const char *)game - 3072, 1024); /* the stack below what every key uses */
+    const void *scattered[] = {(const char *)&game->urole + 3 * NW_CACHE_LINE,
+                               game->spl_book,
+                               &game->level.features,
+                               &game->blstats[0][14],
+                               &game->shared[NW_SHARED_LAST_FRAME + 1],
+                               game->other_small_variables + 68 * NW_CACHE_LINE};
+    for (size_t i = 0; i < NW_COUNT(scattered); i++)
+        fetch_line(scattered[i]);
+    if (core->left < 48) /* it will soon make new draws from all of its state */
+        fetch(core, sizeof *core);
+    for (const nh_object *item = game->invent; item; item = item->next)
+        if (item->class == NH_ARMOR_CLASS)
+            fetch(&game->objects[item->kind], sizeof *game->objects);
     fetch_line(game->other_large_variables + 15 * NW_CACHE_LINE);
     for (const nh_monster *one = game->level.all_monsters; one; one = one->next) {
         fetch(one->kind, sizeof *one->kind);
@@ -156,6 +175,44 @@ static void fetch_map(const nw_game *game) {
     FETCH(glyph_buffer.glyphs);
     fetch_between(game->frame.glyphs, &game->frame.nle_descriptions);
     FETCH(level.cells);
+    for (const nh_object *one = game->level.all_objects; one; one = one->next) {
+        fetch(&game->objects[one->kind], sizeof *game->objects);
+        fetch_line(&game->level.objects[one->at.x][one->at.y]);
+    }
+    for (int x = game->u.x - 8; x <= game->u.x + 8; x++) {
+        fetch_line(game->level.objects[0] + x * NH_ROWS + game->u.y);
+        fetch_line(game->level.monsters[0] + x * NH_ROWS + game->u.y);
+    }
+}
+
+/* The engine's maps of what blocks light and what is in sight. */
+static void fetch_sight(const nw_game *game) {
+    if (NW_STATICS_IN_GAME)
+        fetch(game->moved_statics + FIRST_STATIC_OF_SIGHT * NW_CACHE_LINE,
+              STATICS_OF_SIGHT * NW_CACHE_LINE);
+}
+
+/* Naming the inventory. */
+static void fetch_names(const nw_game *game) {
+    size_t count = 0;
+    FETCH_STATICS(statics_of_names);
+    for (const nh_object *item = game->invent; item; item = item->next, count++) {
+        fetch(item, sizeof *item);
+        fetch(&game->objects[item->kind], sizeof *game->objects);
+    }
+    count = NW_MIN(count + 1, NW_INVENTORY_SIZE);
+    fetch_between(&game->frame.inventory, game->frame.inventory.names + count);
+    fetch_between(&game->frame.next_inventory, game->frame.next_inventory.names + count);
+}
+
+void nw_foresee_cells(const nw_game *game, const nh_coord *first, const nh_coord *end) {
+    for (const nh_coord *at = first; at < end; at++) {
+        int cell = nw_cell_at(at->x, at->y);
+        fetch_line(&game->level.monsters[at->x][at->y]);
+        fetch_line(&game->level.objects[at->x][at->y]);
+        fetch_line(game->glyph_buffer.glyphs + cell);
+        fetch_line(game->frame.glyphs + cell);
+    }
 }
 
 void nw_fetch_part(nw_game *game, nw_game_part part) {
@@ -164,6 +221,8 @@ void nw_fetch_part(nw_game *game, nw_game_part part) {
     case NW_PART_MOVE: fetch_move(game); break;
     case NW_PART_VIEW: fetch_view(game); break;
     case NW_PART_MAP: fetch_map(game); break;
+    case NW_PART_SIGHT: fetch_sight(game); break;
+    case NW_PART_NAMES: fetch_names(game); break;
     case NW_PART_LISTS:
         if (game->host.foresight.turns++ % TURNS_BETWEEN_LISTS == 0)
             note_lists(game);

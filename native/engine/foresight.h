@@ -13,6 +13,8 @@
 void nw_foresee_game(const nw_game *game);
 void nw_foresee_pointers(const nw_game *game);
 
+/* For cells that are about to be redrawn. */
+void nw_foresee_cells(const nw_game *game, const nh_coord *first, const nh_coord *end);
 void nw_fetch_part(nw_game *game, nw_game_part part);
 
 /* Fetches a part, unless that has been done since the game went cold. */

@@ -7,6 +7,7 @@
 
 enum {
     STATE_START = offsetof(nw_game, stack_pointer),
+    STATE_SIZE = offsetof(nw_game, vision_memo) - STATE_START,
     MAX_RECYCLED = 32,
     CAPACITY_STEP = 16 << 10
 };
@@ -18,6 +19,10 @@ static size_t recycled_count;
 
 const nw_game *nw_image_state(const nw_image *image) {
     return (const nw_game *)((uintptr_t)image->bytes + image->stack_size - STATE_START);
+}
+
+const char *nw_image_heap(const nw_image *image) {
+    return image->bytes + image->stack_size + STATE_SIZE;
 }
 
 static void release_shared(const nw_game *game) {
@@ -63,21 +68,17 @@ static size_t stack_size(const nw_game *game) {
                        NW_CACHE_LINE);
 }
 
-static size_t state_size(const nw_game *game) {
-    return sizeof *game - STATE_START + game->heap.used;
-}
-
 nw_image *nw_image_capture(nw_game *game) {
-    nw_image *image = allocate(stack_size(game) + state_size(game));
+    nw_image *image = allocate(stack_size(game) + STATE_SIZE + game->heap.used);
     if (!image)
         return NULL;
     nw_lane_save(game);
     image->shared = (nw_shared){1, destroy};
     image->origin = game;
     image->stack_size = stack_size(game);
-    image->state_size = state_size(game);
     memcpy(image->bytes, (char *)game - image->stack_size, image->stack_size);
-    memcpy(image->bytes + image->stack_size, (char *)game + STATE_START, image->state_size);
+    memcpy(image->bytes + image->stack_size, (char *)game + STATE_START, STATE_SIZE);
+    memcpy(image->bytes + image->stack_size + STATE_SIZE, game->heap_bytes, game->heap.used);
     retain_shared(game);
     return image;
 }
@@ -110,6 +111,13 @@ NW_VECTORIZED(copy_moved, (void *to, const void *from, size_t size, move by),
     }
 }
 
+static void copy_back(void *to, const void *from, size_t size, move by) {
+    if (by.slot_shift || by.lane_shift)
+        copy_moved(to, from, size, by);
+    else
+        memcpy(to, from, size);
+}
+
 void nw_image_restore(nw_game *game, const nw_image *image) {
     const nw_game *state = nw_image_state(image);
     /* The game may hold the only reference to the image. */
@@ -119,12 +127,10 @@ void nw_image_restore(nw_game *game, const nw_image *image) {
     nw_lane_drop(game);
     game->host.generation++;
     move by = move_between(image->origin, state->code, game, game->host.lane->code);
-    copy_moved((char *)game - image->stack_size, image->bytes, image->stack_size, by);
-    if (by.slot_shift || by.lane_shift)
-        copy_moved((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size,
-                   by);
-    else
-        memcpy((char *)game + STATE_START, image->bytes + image->stack_size, image->state_size);
+    copy_back((char *)game - image->stack_size, image->bytes, image->stack_size, by);
+    copy_back((char *)game + STATE_START, image->bytes + image->stack_size, STATE_SIZE, by);
+    copy_back(game->heap_bytes, nw_image_heap(image), state->heap.used, by);
+    nw_forget_views(&game->vision_memo);
     nw_release((nw_shared *)&image->shared);
 }
 
@@ -154,7 +160,6 @@ void nw_game_rebase(nw_game *game, nw_lane *lane) {
     move by = move_between(game, game->code, game, lane->code);
     repoint((char *)game - stack_size(game), (char *)game, by);
     /* Half of a game is known to hold no address in the lane. These are in order. */
-    char *top = game->heap_bytes + game->heap.used, *views = game->vision_memo.views;
     const struct {
         const void *start;
         size_t size;
@@ -162,35 +167,36 @@ void nw_game_rebase(nw_game *game, nw_lane *lane) {
         {game->rnglist[0].ready, sizeof game->rnglist[0].ready},
         {game->rnglist[1].ready, sizeof game->rnglist[1].ready},
         {&game->glyph_buffer, sizeof game->glyph_buffer},
-        {&game->vision_memo, sizeof game->vision_memo},
         {game->plurals, sizeof game->plurals},
         {&game->frame, sizeof game->frame},
         {&game->level, sizeof game->level},
         {game->rooms, sizeof game->rooms},
         {game->objects, sizeof game->objects},
         {game->messages, sizeof game->messages},
-        {views ? views : top, views ? NW_ROOM_FOR_VIEWS : 0},
+        {&game->vision_memo, sizeof game->vision_memo},
     };
     char *next = (char *)game + STATE_START;
     for (size_t i = 0; i < NW_COUNT(skipped); i++) {
         repoint(next, (char *)skipped[i].start, by);
         next = line_of((const char *)skipped[i].start + skipped[i].size);
     }
-    repoint(next, top, by);
+    repoint(next, game->heap_bytes + game->heap.used, by);
 }
 
 void nw_game_clear(nw_game *game) {
     release_shared(game);
     nw_lane_drop(game);
     game->host.generation++;
-    memset((char *)game + STATE_START, 0, sizeof *game - STATE_START);
+    memset((char *)game + STATE_START, 0, STATE_SIZE);
+    nw_forget_views(&game->vision_memo);
 }
 
 uint64_t nw_game_hash(nw_game *game) {
     nw_lane_save(game);
     uint64_t hash =
         nw_hash_words(0, game->stack_pointer, (char *)game - (char *)game->stack_pointer);
-    return nw_hash_words(hash, (char *)game + STATE_START, state_size(game));
+    hash = nw_hash_words(hash, (char *)game + STATE_START, STATE_SIZE);
+    return nw_hash_words(hash, game->heap_bytes, game->heap.used);
 }
 
 size_t nw_image_size(const nw_image *image, bool with_files) {

@@ -6,8 +6,8 @@
 typedef struct nw_image {
     nw_shared shared;
     const nw_game *origin; /* where the game was; only its address is used */
-    size_t stack_size, state_size, capacity;
-    _Alignas(NW_CACHE_LINE) char bytes[]; /* the stack, then the state */
+    size_t stack_size, capacity;
+    _Alignas(NW_CACHE_LINE) char bytes[]; /* the stack, the state and the heap */
 } nw_image;
 
 /* All of these need the lock of the game's lane. */
@@ -22,6 +22,7 @@ uint64_t nw_game_hash(nw_game *game);
 /* Moves a game that is not resident to another lane. It needs no lock. */
 void nw_game_rebase(nw_game *game, nw_lane *lane);
 
-/* The image's copy of the game, to read plain values from. Its `host` is not there. */
+/* The image's copy of the game, to read plain values from. Its `host` and heap are not there. */
 const nw_game *nw_image_state(const nw_image *image);
+const char *nw_image_heap(const nw_image *image);
 size_t nw_image_size(const nw_image *image, bool with_files);

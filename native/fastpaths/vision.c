@@ -5,7 +5,6 @@
  * that state, the engine would find the same view and learn nothing new from it. All that is left
  * to do is to redraw the cells that come into view or leave it, in the engine's order. */
 #include "engine/foresight.h"
-#include "engine/heap.h"
 #include "fastpaths/bindings.h"
 #include "fastpaths/overview.h"
 #include "state/hero.h"
@@ -46,9 +45,7 @@ static uint16_t *index_entry(nw_game *game) {
 }
 
 static nw_game *forget_views(nw_game *game) {
-    if (game->vision_memo.used)
-        memset(game->vision_memo.index, 0, sizeof game->vision_memo.index);
-    game->vision_memo.used = 0;
+    nw_forget_views(&game->vision_memo);
     return game;
 }
 
@@ -106,8 +103,6 @@ static void keep_view(nw_game *game) {
     size_t cell_count = 0;
     for (int y = 0; y < NH_ROWS; y++)
         cell_count += NW_MAX(game->viz_rmax[y] - game->viz_rmin[y] + 1, 0);
-    if (!memo->views)
-        memo->views = nw_heap_reserve(game, NW_ROOM_FOR_VIEWS);
     if (memo->used + size_of(cell_count, MAX_FRONTS) > NW_ROOM_FOR_VIEWS)
         forget_views(game);
     view *kept = (view *)(memo->views + memo->used);
@@ -185,6 +180,8 @@ static void show_view(nw_game *game, const view *kept) {
     memcpy(old_first, kept->first_x, NH_ROWS);
     memcpy(old_last, kept->last_x, NH_ROWS);
     game->vision_full_recalc = false;
+    if (game->host.foresight.cold_parts)
+        nw_foresee_cells(game, changes, end);
     for (const nh_coord *at = changes; at < end; at++)
         NH(game, newsym)(at->x, at->y);
     NH(game, newsym)(game->u.x, game->u.y);
@@ -205,6 +202,7 @@ static void update_view(int control) {
         show_view(game, kept);
         nw_overview_after_noted_view(game);
     } else {
+        nw_foresee(game, NW_PART_SIGHT);
         NH(game, vision_recalc)(control);
         if (is_plain)
             keep_view(game);

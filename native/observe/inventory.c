@@ -5,7 +5,7 @@
  * when hallucinating. */
 #include "observe/inventory.h"
 
-#include "engine/library.h"
+#include "engine/foresight.h"
 #include "observe/map.h"
 #include "state/hero.h"
 
@@ -35,6 +35,7 @@ void nw_inventory_update(void) {
         nw_note_path(game, NW_FAST_BOOT);
         return;
     }
+    nw_foresee(game, NW_PART_NAMES);
     for (nh_object *item = game->invent; item; item = item->next) {
         int glyph = nw_glyph_as_seen(game, item_glyph(game, item));
         const char *name = NH(game, doname)(item);

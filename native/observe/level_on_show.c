@@ -52,7 +52,8 @@ bool nw_view_level_on_show(nw_game *game, void (*view)(nw_game *, void *), void 
     game->frame = now->frame;
     char *texts = (char *)game->frame.nle_descriptions; /* in the heap, at a fixed place */
     if (texts)
-        memcpy(texts, (const char *)now + (texts - (char *)game), NW_MAP_CELLS * NW_TEXT_SIZE);
+        memcpy(texts, nw_image_heap(present) + (texts - game->heap_bytes),
+               NW_MAP_CELLS * NW_TEXT_SIZE);
     view(game, argument);
     nw_image_restore(game, present);
     game->host.generation = generation;

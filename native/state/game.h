@@ -4,7 +4,7 @@
  *
  *     unmapped guard | stack, growing down | nw_game: host, state, heap growing up | caches
  *
- * A snapshot is the used stack and the bytes from `stack_pointer` to the top of the heap. Code that
+ * A snapshot is the used stack, the state from `stack_pointer` on, and the used heap. Code that
  * runs on the game's stack must keep no pointer from `host` across a wait for a key: a snapshot
  * would carry it along. */
 #pragma once
@@ -44,7 +44,9 @@ typedef enum {
     NW_PART_MOVE = 1,
     NW_PART_VIEW = 2,
     NW_PART_MAP = 4,
-    NW_PART_LISTS = 8
+    NW_PART_LISTS = 8,
+    NW_PART_SIGHT = 16,
+    NW_PART_NAMES = 32
 } nw_game_part;
 
 typedef struct {
@@ -127,7 +129,6 @@ struct nw_game {
     _Alignas(NW_CACHE_LINE) char after_look[0];
 
     nw_glyph_buffer glyph_buffer;
-    nw_vision_memo vision_memo;
     nw_plural plurals[NW_PLURAL_COUNT];
     nw_frame frame;
     /* On the level of `deeds.where`. As bytes they could pass for an address (base/address.c). */
@@ -146,6 +147,9 @@ struct nw_game {
     char fault[NW_MESSAGE_SIZE];
     char file_names[NW_MAX_FILES][NW_FILE_NAME_SIZE];
     nw_shared *shared[NW_SHARED_COUNT];
+
+    /* A cache, which is no part of a snapshot. Its pages cost nothing until they are filled. */
+    _Alignas(NW_CACHE_LINE) nw_vision_memo vision_memo;
 
     _Alignas(NW_CACHE_LINE) char heap_bytes[];
 };

@@ -33,14 +33,20 @@ typedef struct {
 
 /* Places this far apart share an entry in the index of views. */
 enum { NW_VIEW_ROWS = 8, NW_VIEW_COLUMNS = 32 };
-enum { NW_ROOM_FOR_VIEWS = 24 << 10 };
+enum { NW_ROOM_FOR_VIEWS = (25 << 10) + 64 }; /* so the heap, which follows, begins a page */
 
 /* What was in sight from places where the hero has stood. */
 typedef struct {
-    char *views; /* in the heap, one after another */
     size_t used;
     uint16_t index[NW_VIEW_ROWS][NW_VIEW_COLUMNS]; /* one more than a view's offset, or 0 */
+    _Alignas(4) char views[NW_ROOM_FOR_VIEWS];     /* one after another */
 } nw_vision_memo;
+
+static inline void nw_forget_views(nw_vision_memo *memo) {
+    if (memo->used)
+        memset(memo->index, 0, sizeof memo->index);
+    memo->used = 0;
+}
 
 enum { NW_PLURAL_SIZE = 32, NW_PLURAL_COUNT = 32 };
 
