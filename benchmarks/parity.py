@@ -20,8 +20,10 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import nle.nethack
-from players import ROLES, Player, keys_of, tourist, typist, walker
+import numpy as np
+from players import COMMANDERS_KEYS, ROLES, commander, keys_of, tourist, typist, walker
 from tqdm import tqdm
 
 import nlewrap
@@ -33,7 +35,7 @@ import oracle
 GAME_STEPS = 4000
 MAX_MISMATCHES = 100
 SECONDS_FOR_A_GAME = 60
-PLAYERS = (tourist, walker, typist, tourist, walker)
+PLAYERS = (tourist, walker, commander, typist, tourist, walker, commander)
 NO_TERMINAL = tuple(key for key in oracle.WITHOUT_DESCRIPTIONS if not key.startswith("tty_"))
 VIEWS = {
     "no tty keys": NO_TERMINAL,
@@ -49,7 +51,7 @@ class Match(NamedTuple):
 
     number: int
     role: str
-    player: Player
+    player: Any
     view: str
     seeds: nlewrap.Seeds
 
@@ -76,21 +78,22 @@ class Report(ctypes.Structure):
     )
 
 
-def compare(match: Match, ours: nlewrap.Game, theirs: Any, report: Report) -> None:
-    def on_nle(call: Any, argument: Any) -> Any:
-        report.in_nle = True
-        result = call(argument)
-        report.in_nle = False
-        return result
+def on_nle(report: Report, call: Any, argument: Any) -> Any:
+    report.in_nle = True
+    result = call(argument)
+    report.in_nle = False
+    return result
 
-    oracle.assert_same_frame(ours.reset(match.seeds), on_nle(theirs.reset, match.seeds), "at the start")
+
+def compare_keys(match: Match, ours: nlewrap.Game, theirs: Any, report: Report) -> None:
+    oracle.assert_same_frame(ours.reset(match.seeds), on_nle(report, theirs.reset, match.seeds), "at the start")
     for key in itertools.islice(keys_of(match.player, match.seeds.core), GAME_STEPS):
-        expected, expected_done = on_nle(theirs.step, key)
+        expected, expected_done = on_nle(report, theirs.step, key)
         try:
             frame, done = ours.step(key)
         except nlewrap.EngineError:
             # After a panic, NLE shows a few more screens before it aborts.
-            any(on_nle(theirs.step, ord(" "))[1] for _ in range(0 if expected_done else 20))
+            any(on_nle(report, theirs.step, ord(" "))[1] for _ in range(0 if expected_done else 20))
             raise
         report.steps += 1
         assert done == expected_done, f"only one game ended at step {report.steps}"
@@ -98,6 +101,28 @@ def compare(match: Match, ours: nlewrap.Game, theirs: Any, report: Report) -> No
             return
         oracle.assert_same_frame(frame, expected, f"at step {report.steps}")
         report.depth = max(report.depth, frame["blstats"][NLE_BL_DEPTH])
+
+
+def compare_commands(match: Match, ours: Any, theirs: Any, report: Report) -> None:
+    """NLE gets the keys that each command pressed. Each key counts as a step."""
+    rng, (obs, _) = np.random.default_rng(match.seeds.core), ours.reset(options={"seeds": match.seeds})
+    (expected, expected_done), done = (on_nle(report, theirs.reset, match.seeds), False), False
+    keys = ours.snapshot().replay().keystrokes
+    while True:
+        for key in keys:
+            assert not expected_done, f"only NLE's game ended at step {report.steps}"
+            expected, expected_done = on_nle(report, theirs.step, key)
+            report.steps += 1
+        assert done == expected_done, f"only one game ended at step {report.steps}"
+        if done:
+            return
+        oracle.assert_same_frame(oracle.only(obs, theirs.keys), expected, f"at step {report.steps}")
+        report.depth = max(report.depth, obs["blstats"][NLE_BL_DEPTH])
+        if report.steps >= GAME_STEPS:
+            return
+        obs, _, done, _, info = ours.step(commander({key: array[None] for key, array in obs.items()}, rng)[0])
+        keys = (info.get("replay") or ours.snapshot().replay()).key_strings[-1]
+        keys += b" " * 20 * ("engine_error" in info)  # NLE must then crash
 
 
 def play(match: Match, report: Report, scratch: str, replays: Path) -> None:
@@ -109,10 +134,17 @@ def play(match: Match, report: Report, scratch: str, replays: Path) -> None:
     keys, wizard = VIEWS[match.view], match.player is tourist
     # As an option too, since NLE's wizard mode drops the character that the name carries.
     character, options = "@" if wizard else match.role, (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")
-    ours = nlewrap.Game(keys, character, options, wizard, descriptions="nle")
+    ours: Any = nlewrap.Game(keys, character, options, wizard, descriptions="nle")
+    if match.player is commander:
+        settings: Any = {
+            "observation_keys": [*dict.fromkeys(keys + COMMANDERS_KEYS)],
+            "character": character,
+            "options": options,
+        }
+        ours = gym.make("nlewrap/NetHackCommands-v0", descriptions="nle", **settings).unwrapped
     theirs = oracle.NleGame(keys, character, options=options, wizard=wizard)
     try:
-        compare(match, ours, theirs, report)
+        (compare_commands if match.player is commander else compare_keys)(match, ours, theirs, report)
     except Exception as error:
         path = replays / f"mismatch-{match.seeds.core}.replay"
         replays.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,12 @@
 import itertools
 import random
 from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from nlewrap.cli._mature import explorer
+from nlewrap.commands import COMMAND_KEYS, sample
 
 ROLES = ("arc", "bar", "cav", "hea", "kni", "mon", "pri", "rog", "ran", "sam", "tou", "val", "wiz")
 
@@ -28,6 +34,7 @@ _WISHES = (
     *("amulet of ESP", "blindfold", "pick-axe", "expensive camera", "bag of tricks", "crystal ball", "magic lamp"),
     *("drum of earthquake", "land mine", "leash", "20 darts", "2000 gold pieces", "cockatrice corpse", "large box"),
 )
+COMMANDERS_KEYS = ("blstats", "hero", "monsters", *COMMAND_KEYS)
 _MONSTERS = ("dust vortex", "giant mimic", "long worm", "water nymph", "black light", "tame horse", "gelatinous cube")
 _USES = {"wand": "z", "potion": "q", "scroll": "r", "ring": "P", "amulet": "P", "20": "t"}
 
@@ -80,6 +87,12 @@ def tourist(rng: random.Random) -> Iterator[bytes]:
                 yield f"{_ESCAPE}\x07{rng.choice(_MONSTERS)}\r".encode()
             # A "y" would answer the question whether to die.
             yield "".join(_deed(rng) for _ in range(rng.randrange(20, 80))).replace("y", "k").encode()
+
+
+def commander(obs: Any, rng: np.random.Generator) -> Any:
+    """A command for each game of a batch. Most get it further, and the rest are any that are allowed."""
+    games = np.arange(len(obs["hero"]))
+    return np.where(rng.random((len(games), 1)) < 0.6, explorer(obs, games), sample(obs, rng))
 
 
 Player = Callable[[random.Random], Iterator[bytes]]

@@ -9,10 +9,12 @@ import mmap
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from players import ROLES, Player, keys_of, tourist, typist, walker
+from players import COMMANDERS_KEYS, ROLES, Player, commander, keys_of, tourist, typist, walker
 from tqdm import tqdm
 
 import nlewrap
@@ -32,7 +34,7 @@ FEW_KEYS = ("glyphs", "blstats", "message")
 
 
 class Party:
-    """A vector env with every role, whose actions are all 256 keys, and a player for each game."""
+    """A vector env with every role. Each game has a player of all 256 keys, or with no players it gets commands."""
 
     def __init__(self, players: list[Player], keys: tuple[str, ...], wizard: bool, seed: int) -> None:
         self.envs = NetHackVectorEnv(
@@ -40,20 +42,24 @@ class Party:
             GAMES,
             character=[ROLES[game % len(ROLES)] for game in range(GAMES)],
             observation_keys=keys,
-            actions=range(256),
+            actions=range(256) if players else "commands",
             allow_all_modes=True,
             allow_all_yn_questions=True,
             wizard=wizard,
             max_episode_steps=EPISODE_LIMIT,
             copy=False,
         )
-        self.envs.reset(seed=seed)
-        self.streams = [keys_of(players[game % len(players)], seed + game) for game in range(GAMES)]
+        self.obs, self.rng = self.envs.reset(seed=seed)[0], np.random.default_rng(seed)  # each step rewrites `obs`
+        self.streams = [keys_of(player, seed + game) for game, player in zip(range(GAMES), itertools.cycle(players))]
         self.deepest = 0
 
+    def batches(self) -> Iterable[Any]:
+        if not self.streams:
+            return (commander(self.obs, self.rng) for _ in range(BATCHES_IN_A_ROUND))
+        return np.array([list(itertools.islice(stream, BATCHES_IN_A_ROUND)) for stream in self.streams]).T
+
     def play_round(self, faults: Counter[str], replays: Path | None) -> None:
-        keys = np.array([list(itertools.islice(stream, BATCHES_IN_A_ROUND)) for stream in self.streams])
-        for actions in keys.T:
+        for actions in self.batches():
             info = self.envs.step(actions)[4]
             self.deepest = max(self.deepest, info["depth"].max())
             for game in np.flatnonzero(info["_engine_error"]) if "engine_error" in info else ():
@@ -74,6 +80,7 @@ def soak(steps: int, seed: int, replays: Path | None) -> bool:
         ([typist, walker, typist], nlewrap.OBSERVATION_KEYS, False),
         ([tourist, tourist, typist], FEW_KEYS, True),
         ([tourist], nlewrap.OBSERVATION_KEYS, True),
+        ([], COMMANDERS_KEYS, False),
     ]
     parties = [Party(*plan, seed=(seed * len(plans) + index) * GAMES) for index, plan in enumerate(plans)]
     meters = [party.envs.throughput for party in parties]
@@ -92,6 +99,7 @@ def soak(steps: int, seed: int, replays: Path | None) -> bool:
     turns, episodes = sum(meter.turns for meter in meters), sum(meter.episodes for meter in meters)
     deepest = max(party.deepest for party in parties)
     print(f"{played:,} steps, {turns:,} game turns and {episodes:,} episodes, down to depth {deepest}")
+    print(f"{meters[-1].steps:,} of the steps, with {meters[-1].turns:,} of the turns, were commands")
     print(f"{faults.total()} faults, each of which ended one episode")
     for cause, count in faults.most_common():
         print(f"{count:8}  {cause}")

@@ -1,4 +1,4 @@
-"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes under 3 minutes.
+"""The figures in docs/performance.md: `python benchmarks/speed.py`. It takes under 5 minutes.
 
 Every ratio is the median of interleaved pairs of runs, with the lowest and highest beside it. `--only` picks rows.
 """
@@ -11,11 +11,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nlewrap
+from nlewrap.cli._mature import DECISIONS, MatureGames, stretches
 from nlewrap.cli._workloads import (
     ManyEnvs,
     ManyNleEnvs,
@@ -72,7 +73,7 @@ def replaying(make_game: Callable[..., Any]) -> Workload:
     """Plays the bots' games through the raw interface, one after another, carrying on from the last call."""
     logs = [key_logs.load(name) for name in key_logs.GAMES if "bot-" in name]
 
-    def stretches() -> Iterator[Sample]:
+    def pieces() -> Iterator[Sample]:
         for game, log in itertools.cycle([(make_game(SMALL, **log.settings), log) for log in logs]):
             blstats, turn = game.reset(log.seeds)["blstats"], 1
             step = getattr(game, "nethack", game).step
@@ -87,8 +88,37 @@ def replaying(make_game: Callable[..., Any]) -> Workload:
                 if done:
                     break
 
-    played = stretches()
+    played = pieces()
     return lambda count: Sample(*map(sum, zip(*itertools.islice(played, max(count // 256, 1)), strict=True)))
+
+
+mature_stretches = cache(partial(stretches, 256))
+
+
+def mature(stack: ExitStack, threads: int) -> Workload:
+    return stack.enter_context(closing(MatureGames(mature_stretches(), num_threads=threads))).steps
+
+
+def mature_on_nle(stack: ExitStack) -> Workload:
+    """The same keystrokes through NLE's raw interface, with each game's for one command in turn."""
+    replays = [
+        (one.replay.seeds, one.replay.keystrokes, one.replay.key_strings[-DECISIONS:]) for one in mature_stretches()
+    ]
+    games = [stack.enter_context(oracle.NleGame(SMALL)) for _ in replays]
+
+    def play(_: int) -> Sample:
+        stats = []
+        for game, (seeds, keystrokes, strings) in zip(games, replays, strict=True):
+            stats.append(game.reset(seeds)["blstats"])
+            for key in keystrokes[: -sum(map(len, strings))]:
+                game.nethack.step(key)
+        before, start = sum(one[20] for one in stats), time.perf_counter()
+        for decision, (game, (_, _, strings)) in itertools.product(range(DECISIONS), zip(games, replays, strict=True)):
+            for key in strings[decision]:
+                game.nethack.step(key)
+        return Sample(DECISIONS * len(games), int(sum(one[20] for one in stats) - before), time.perf_counter() - start)
+
+    return play
 
 
 def one(task: str = SCORE, work: str = "steps", **settings: Any) -> Maker:
@@ -105,11 +135,13 @@ class Row(NamedTuple):
     baseline: Maker
     steps: int = 20_000  # in each sample
     warm_up: int = 0  # steps after which many games are no longer all at their start
+    rounds: int = ROUNDS
 
 
 small = partial(one, observation_keys=SMALL)
 ONE_THREAD, TWO_THREADS = many(64, num_threads=1), many(64, num_threads=2)
 AGAINST_NLE = {
+    "mature": Row("256 mature games by commands, on 2 threads", partial(mature, threads=2), mature_on_nle, rounds=5),
     "make": Row("`gym.make`", small(), small(nle=True), 12_000),
     "default-keys": Row("`gym.make`, default keys", one(), one(nle=True), 6_000),
     "registered": Row("`gym.make`, default keys, registered arrays", one(registered=True), one(nle=True), 6_000),
@@ -123,6 +155,12 @@ AGAINST_NLE = {
     "sync": Row("64 games on 2 threads, against `SyncVectorEnv`", TWO_THREADS, many(64, ManyNleEnvs), 6_400, 32_000),
 }
 AGAINST_OURSELVES = {
+    "mature-threads": Row(
+        "256 mature games by commands on 2 threads, against 1",
+        partial(mature, threads=2),
+        partial(mature, threads=1),
+        rounds=5,
+    ),
     "batch": Row("64 games on 1 thread, against `gym.make`", ONE_THREAD, small(), warm_up=100_000),
     "batch-of-one": Row("A vector env of 1 game, against `gym.make`", many(1), small()),
     "threads": Row("64 games on 2 threads, against 1", TWO_THREADS, ONE_THREAD, warm_up=100_000),
@@ -139,7 +177,7 @@ def compare(row: Row, scale: float) -> Comparison:
     with ExitStack() as stack:
         workloads = [row.ours(stack), row.baseline(stack)]
         interleave(workloads, max(int(scale * (row.warm_up or row.steps)), 1), 1)
-        ours, baseline = interleave(workloads, max(int(scale * row.steps), 1), ROUNDS)
+        ours, baseline = interleave(workloads, max(int(scale * row.steps), 1), row.rounds)
     return row.title, ours, baseline
 
 

@@ -1,7 +1,7 @@
 """Measure steps, game turns and resets per second, beside NLE or MiniHack if it is installed.
 
 It plays uniformly random actions, resets included, in rounds that alternate with NLE's. Under commands it plays
-random allowed ones, and also counts their keys.
+random allowed ones, and also counts their keys. If no task is named, it first plays mature games by commands.
 """
 
 from __future__ import annotations
@@ -14,12 +14,13 @@ from typing import Any
 from tqdm import tqdm
 
 from nlewrap._registration import OWN_TASKS
-from nlewrap.cli import _common, _workloads
+from nlewrap.cli import _common, _mature, _workloads
 from nlewrap.cli._workloads import ManyEnvs, ManyNleEnvs, OneEnv, RandomCommands, Sample
 from nlewrap.commands import MASK_KEYS
 
 _ROUNDS = 5
 _RESETS_A_ROUND = 40
+_MATURE_GAMES = 256  # at most. Fewer if --steps would not go round
 _MOST_NLE_ENVS = 256  # each takes a copy of the library and several open files
 _MOST_STEPS = 100_000_000
 
@@ -33,7 +34,7 @@ def _count(text: str) -> int:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", type=_common.task, help="the same as --task")
     parser.add_argument(
-        "--task", type=_common.task, default="NetHackScore", help=f"{_common.TASK_HELP} (default: %(default)s)"
+        "--task", type=_common.task, help=f"{_common.TASK_HELP} (default: mature games, and then NetHackScore)"
     )
     parser.add_argument(
         "--keys",
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _measure(options: argparse.Namespace) -> dict[str, Any]:
     if options.envs is None and (options.threads or options.batch_size):
         raise ValueError("--threads and --batch-size are for a vector env: add --envs")
-    chosen = options.id or options.task
+    chosen = options.id or options.task or _common.task("NetHackScore")
     task, takes_commands = chosen.env_id, chosen.env_id.removesuffix("-v0") in OWN_TASKS
     groups = options.keys or ["default" if takes_commands else "glyphs,blstats,message"]
     keys = [key for group in groups for key in group.split(",") if key]
@@ -98,14 +99,33 @@ def _measure(options: argparse.Namespace) -> dict[str, Any]:
     return report
 
 
+def _measure_mature(options: argparse.Namespace) -> dict[str, Any]:
+    games = min(options.envs or _MATURE_GAMES, _MATURE_GAMES, -(-options.steps // (_ROUNDS * _mature.DECISIONS)))
+    with tqdm(total=1 + _ROUNDS, unit="round", leave=False, disable=None) as bar:
+        played = _mature.stretches(games, seed=options.seed)
+        bar.update()
+        with contextlib.closing(_mature.MatureGames(played, num_threads=options.threads)) as envs:
+            (samples,) = _workloads.interleave([envs.steps], 0, _ROUNDS, bar.update)
+    return {"envs": games, "threads": envs.threads, **_workloads.rates(samples)}
+
+
 def _figures(steps: list[Sample], resets: list[Sample]) -> dict[str, float]:
     return _workloads.rates(steps) | {"reset_seconds": 1 / _workloads.rates(resets)["steps_per_second"]}
 
 
+def _games(report: dict[str, Any]) -> str:
+    return "1 game" if report["envs"] == 1 else f"{report['envs']} games on {report['threads']} threads"
+
+
+def _mature_as_text(report: dict[str, Any]) -> str:
+    rates = (f"{report[f'{unit}_per_second']:,.0f} {unit}/s" for unit in ("decisions", "keys", "turns"))
+    return f"NetHackCommands, {_games(report)}, each past turn {_mature.FIRST_TURN:,}\n{', '.join(rates)}\n"
+
+
 def _as_text(report: dict[str, Any]) -> str:
-    games = "1 game" if report["envs"] == 1 else f"{report['envs']} games on {report['threads']} threads"
     lines = [
-        f"{report['task']}, {games}, keys: {', '.join(report['keys'])}",
+        *([_mature_as_text(report["mature"])] if "mature" in report else []),
+        f"{report['task']}, {_games(report)}, keys: {', '.join(report['keys'])}",
         report["machine"],
         "",
         f"{'':8}{'steps/s':>12}{'turns/s':>12}{'reset':>12}",
@@ -125,4 +145,6 @@ def _as_text(report: dict[str, Any]) -> str:
 
 def run(options: argparse.Namespace) -> None:
     report = _measure(options)
+    if not (options.id or options.task):
+        report = {"mature": _measure_mature(options)} | report
     print(json.dumps(report, indent=2) if options.json else _as_text(report))

@@ -144,7 +144,10 @@ class ManyEnvs(_RandomPlay):
 
 
 class RandomCommands(_RandomPlay):
-    """Our env, or with a `count` our vector env, under allowed commands. Drawing them is not timed."""
+    """Our env, or with a `count` our vector env, under allowed commands.
+
+    Drawing them is not timed, unless other envs play meanwhile.
+    """
 
     def __init__(self, task: str, count: int | None = None, seed: int = 0, **arguments: Any) -> None:
         env_id = f"nlewrap/{_id_of(task)}"
@@ -167,7 +170,9 @@ class RandomCommands(_RandomPlay):
     def steps(self, count: int) -> Sample:
         steps, turns, keys, seconds = 0, 0, 0, 0.0
         while steps < count:
-            commands, start = sample(self._obs, self._actions), time.perf_counter()
+            before = time.perf_counter()
+            commands = sample(self._obs, self._actions)
+            start = before if self._is_async else time.perf_counter()
             info = self._play(commands)
             seconds += time.perf_counter() - start
             steps += int(np.count_nonzero(info["keys_pressed"]))  # an autoreset presses none

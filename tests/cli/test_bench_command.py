@@ -8,7 +8,7 @@ import internals
 import minihack_oracle
 import needs
 import pytest
-from internals import workloads
+from internals import mature_games, workloads
 
 from nlewrap.cli import main
 from nlewrap.minihack import LevelGenerator
@@ -33,6 +33,23 @@ def test_a_vector_env(capsys, monkeypatch, batch):
     internals.bench_with_same_step_resets(monkeypatch)  # another reset is no step, and timing decides who dies
     figures = report(capsys, "--steps", "400", "--no-nle", "--envs", "4", "--threads", "2", *batch)
     assert (figures["envs"], figures["threads"], figures["steps"]) == (4, 2, 400)
+
+
+def test_with_no_task_it_leads_with_mature_games(capsys):
+    mature = report(capsys, "--steps", "700", "--no-nle")["mature"]
+    assert (mature["envs"], mature["steps"]) == (3, 3 * 5 * mature_games.DECISIONS)
+    assert mature["turns_per_second"] > 2 * mature["decisions_per_second"]
+    assert main(["bench", "--steps", "5", "--no-nle"]) == 0
+    assert capsys.readouterr().out.startswith("NetHackCommands, 1 game, each past turn 1,000\n")
+    assert "mature" not in report(capsys, "--steps", "5", "--no-nle", "--task", "score")
+
+
+def test_mature_games_play_what_their_policy_did():
+    played = mature_games.stretches(4)
+    keys = [sum(map(len, one.replay.key_strings[-mature_games.DECISIONS :])) for one in played]
+    lockstep, streaming = (mature_games.MatureGames(played, batch_size=size) for size in (4, 2))
+    assert lockstep.steps().keys == lockstep.steps().keys == sum(keys)
+    assert 0 < streaming.steps().keys <= sum(keys) and streaming.steps().steps >= mature_games.DECISIONS
 
 
 def test_beside_nle_as_a_module():

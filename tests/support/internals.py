@@ -19,7 +19,7 @@ from nlewrap._gamedata import characters as characters
 from nlewrap._gamedata import status, tile_numbers
 from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
-from nlewrap.cli import _play, _timeline, _ttyrec, _workloads
+from nlewrap.cli import _mature, _play, _timeline, _ttyrec, _workloads
 from nlewrap.env import _starts
 from nlewrap.rollouts import _envs
 from nlewrap.views import _screen, _tiles
@@ -34,7 +34,7 @@ TILE_FILES = tile_numbers.TILE_FILES
 play_command = _play
 screen = _screen
 tiles = _tiles
-workloads = _workloads
+workloads, mature_games = _workloads, _mature
 Timeline = _timeline.Timeline
 ttyrec_viewer = _ttyrec
 make_envs = _envs.make_envs
