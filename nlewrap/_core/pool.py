@@ -173,8 +173,11 @@ class Pool:
 
         A call that is under way holds the handle, and so everything else, until it raises CallOrderError.
         """
-        for stepper in filter(None, (self._stepper, self._tray_stepper)):
-            stepper.address = None
+        # No variable here may hold a stepper, or the threads would run on while the cores close.
+        if self._stepper is not None:
+            self._stepper.address = None
+        if self._tray_stepper is not None:
+            self._tray_stepper.address = None
         self._stepper = self._tray_stepper = self._trays = self._handle = None
         self._parker.detach()
         self._in_use = [None, None]

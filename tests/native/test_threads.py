@@ -39,16 +39,18 @@ def test_stepping_together(mode):
     assert play(4) == play(1)
 
 
-def test_sending_and_receiving():
+@pytest.mark.parametrize("size", [5, 6])  # the first is not the size that the threads gather
+def test_sending_and_receiving(size):
     def play(threads):
-        envs = make_vec(COUNT, num_threads=threads, max_episode_steps=40)
+        envs = make_vec(COUNT, num_threads=threads, max_episode_steps=40, batch_size=6)
         envs.async_reset(seed=0)
         seen = [[] for _ in range(COUNT)]
         while min(map(len, seen)) < 60:
-            frames, *_, info = envs.recv(batch_size=5)
+            frames, *_, info = envs.recv(batch_size=size)
             for env_id, stats in zip(info["env_id"], frames["blstats"], strict=True):
                 seen[env_id].append(stats.tobytes())
-            envs.send([ACTIONS[len(seen[env_id]) % len(ACTIONS), env_id] for env_id in info["env_id"]], info["env_id"])
+            steps = [len(seen[env_id]) % len(ACTIONS) for env_id in info["env_id"]]
+            envs.send(ACTIONS[steps, info["env_id"]], info["env_id"])
         envs.close()  # with steps in flight
         return [rows[:60] for rows in seen]
 
