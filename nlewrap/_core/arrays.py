@@ -146,16 +146,32 @@ class FreshArrays:
         return ArraySet(empty_arrays(self._keys, self._crop, self._batch), self._crop)
 
 
-class FreshColumns(FreshArrays):
-    """The same for the members of `nw_result` that a vector env's step returns, and for "env_id"."""
+class FreshLike(FreshArrays):
+    """The same for arrays that are no frames, or that native code does not write."""
 
-    def __init__(self, count: int, step_keys: tuple[str, ...]) -> None:
-        super().__init__(("reward", "terminated", "truncated", *step_keys), USUAL_CROP, (count,))
+    def __init__(self, layout: dict[str, tuple[tuple[int, ...], Any]] | None = None) -> None:
+        """`layout` has the shape and the type of each."""
+        super().__init__((), USUAL_CROP)
+        self._layout = layout or {}
+
+    def take_like(self, arrays: Observation, rows: int) -> Observation:
+        layout = {key: ((rows, *array.shape[1:]), array.dtype) for key, array in arrays.items()}
+        if layout != self._layout:
+            self.loans, self._layout = [], layout
+        return self.take()[0]
 
     def _new_set(self) -> ArraySet:
-        columns = ArraySet({})
-        columns.arrays = {name: np.empty(self._batch, _COLUMN_TYPES[name]) for name in self._keys}
-        return columns
+        made = ArraySet({})
+        made.arrays = {key: np.empty(shape, dtype) for key, (shape, dtype) in self._layout.items()}
+        return made
+
+
+class FreshColumns(FreshLike):
+    """For the members of `nw_result` that a vector env's step returns, and for "env_id"."""
+
+    def __init__(self, count: int, step_keys: tuple[str, ...]) -> None:
+        names = "reward", "terminated", "truncated", *step_keys
+        super().__init__({name: ((count,), _COLUMN_TYPES[name]) for name in names})
 
 
 def empty_arrays(keys: tuple[str, ...], crop: Crop, batch: tuple[int, ...] = ()) -> Observation:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nlewrap._core.arrays import FreshLike
 from nlewrap._util.calls import Claim, exclusive, warn_from_outside
 from nlewrap._util.checks import integer, length_of
 from nlewrap._util.pickling import Versioned, stored_as
@@ -145,6 +146,7 @@ class Collector(Versioned):
     def _open(self, saved: Sequence[bytes | None], first_numbers: Sequence[int]) -> None:
         require_cluster()
         self._claim, self._calls, self._request = Claim(), list[_Call](), ""
+        self._frames = FreshLike()
         self._actors = list(map(self._new_actor, range(self._count), saved, first_numbers))
         try:
             self._wait_for_actors(self._count)
@@ -343,7 +345,7 @@ class Collector(Versioned):
         if waiting := parts.count(None):
             message = f"{waiting * self._size} rows are padding, until their lost actors have been replaced"
             warn_from_outside(message, RuntimeWarning)
-        rollout = joined_rollouts(parts)
+        rollout = joined_rollouts(parts, self._frames)
         self._calls = []  # last of all, so an interrupt before this loses no step
         return rollout
 
@@ -382,7 +384,9 @@ class Collector(Versioned):
     def __getstate__(self) -> dict[str, Any]:
         self._require_nothing_but("")
         saved = self._tell_all("save", lambda _: ())
-        state = {name: value for name, value in super().__getstate__().items() if name not in ("_claim", "_calls")}
+        state = {
+            name: value for name, value in super().__getstate__().items() if name not in ("_claim", "_calls", "_frames")
+        }
         return state | {"_actors": [(saved.get(place), actor.first_number) for place, actor in enumerate(self._actors)]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

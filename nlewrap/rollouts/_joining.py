@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from nlewrap._core.arrays import FreshLike
 from nlewrap._util.host import usable_cpus
 from nlewrap.rollouts._policies import difference
 from nlewrap.rollouts.results import Rollout
 
 
-def joined_rollouts(parts: Sequence[Rollout | None]) -> Rollout:
-    """Stacks their rows in new arrays. They have one shape, and None stands for as many rows of padding."""
+def joined_rollouts(parts: Sequence[Rollout | None], frames: FreshLike) -> Rollout:
+    """Stacks their rows in new arrays. They have one shape, and None stands for as many rows of padding.
+
+    The observations come from `frames`, since memory that is new to the process takes longer to fill than to copy.
+    """
     present = {place: part for place, part in enumerate(parts) if part is not None}
     first = next(iter(present.values()))
     size = len(first.lengths)
@@ -28,6 +32,8 @@ def joined_rollouts(parts: Sequence[Rollout | None]) -> Rollout:
         return (np.zeros if None in parts else np.empty)((size * len(parts), *like.shape[1:]), like.dtype)
 
     arrays = {name: blank(like) for name, like in vars(first).items() if not name.startswith("final_")}
+    if None not in parts:
+        arrays["obs"] = frames.take_like(first.obs, size * len(parts))
     arrays["traj_ids"].fill(-1)
 
     def paste(place: int) -> None:

@@ -21,7 +21,7 @@ from nlewrap._native import check, ffi, lib
 from nlewrap._util import host as host
 from nlewrap.cli import _mature, _play, _timeline, _ttyrec, _workloads
 from nlewrap.env import _starts
-from nlewrap.rollouts import _envs
+from nlewrap.rollouts import _envs, _joining
 from nlewrap.views import _screen, _tiles
 
 ENGINE_FOLDER = _native.ENGINE_FOLDER
@@ -37,6 +37,7 @@ tiles = _tiles
 workloads, mature_games = _workloads, _mature
 Timeline = _timeline.Timeline
 ttyrec_viewer = _ttyrec
+joining = _joining
 make_envs = _envs.make_envs
 strength_text = status.strength
 
