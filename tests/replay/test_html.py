@@ -130,6 +130,8 @@ def test_it_fits_the_window_with_the_hero_in_view(browser, game, size):
     assert step_of(browser) == 290 and browser.evaluate("document.documentElement.scrollWidth") == size[0]
     box = browser.evaluate("tiles.getBoundingClientRect().toJSON()")
     assert 0 < box["x"] + box["width"] * (frames[290].obs["blstats"][0] + 0.5) / 79 < size[0]
+    browser.evaluate("onresize(); onresize(); new Promise(done => setTimeout(done, 50))")
+    assert browser.problems() == []
 
 
 def test_a_game_with_no_step_has_a_page(browser, tmp_path):

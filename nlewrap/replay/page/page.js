@@ -84,7 +84,7 @@ function drawText() {
 
 // The timeline has a lane for each figure. A column shows its steps' lowest health, so that no near death is missed.
 const lanes = [["Health", all.hp, all.maxHp, "#ff7b72"], ["Score", all.score, all.score, "#7ee0a0"], ["Depth", all.depth, all.depth, "#8cc4ff"]];
-const LABELS = 54, MARKS = 10, plot = $("plot").getContext("2d");
+const LABELS = 54, MARKS = 10, plot = $("plot").getContext("2d", { willReadFrequently: true });
 let chart;
 const plotWidth = () => Math.max(1, $("plot").clientWidth - LABELS - 4), plotX = step => LABELS + step / (last || 1) * plotWidth();
 function drawChart() {
