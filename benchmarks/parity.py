@@ -134,17 +134,18 @@ def play(match: Match, report: Report, scratch: str, replays: Path) -> None:
     keys, wizard = VIEWS[match.view], match.player is tourist
     # As an option too, since NLE's wizard mode drops the character that the name carries.
     character, options = "@" if wizard else match.role, (*nle.nethack.NETHACKOPTIONS, f"role:{match.role}")
-    ours: Any = nlewrap.Game(keys, character, options, wizard, descriptions="nle")
+    settings: Any = {"character": character, "options": options, "descriptions": "nle"}
+    ours: Any
+    compare: Any
     if match.player is commander:
-        settings: Any = {
-            "observation_keys": [*dict.fromkeys(keys + COMMANDERS_KEYS)],
-            "character": character,
-            "options": options,
-        }
-        ours = gym.make("nlewrap/NetHackCommands-v0", descriptions="nle", **settings).unwrapped
+        all_keys = [*dict.fromkeys(keys + COMMANDERS_KEYS)]
+        ours = gym.make("nlewrap/NetHackCommands-v0", observation_keys=all_keys, **settings).unwrapped
+        compare = compare_commands
+    else:
+        ours, compare = nlewrap.Game(keys, wizard=wizard, **settings), compare_keys
     theirs = oracle.NleGame(keys, character, options=options, wizard=wizard)
     try:
-        (compare_commands if match.player is commander else compare_keys)(match, ours, theirs, report)
+        compare(match, ours, theirs, report)
     except Exception as error:
         path = replays / f"mismatch-{match.seeds.core}.replay"
         replays.mkdir(parents=True, exist_ok=True)

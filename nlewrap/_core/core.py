@@ -309,7 +309,7 @@ class Core(ReadOnlyCore):
         return obs
 
     def _new_stepper(self, output: FreshArrays | ReusedArrays) -> Any:
-        """native/python/steps.c declares it."""
+        """native/python/stepper.h declares it."""
         handle = self._handle
         if handle is None or self._recorder is not None or not self.setup.config.fast_paths & lib.NW_FAST_STEPS:
             return None

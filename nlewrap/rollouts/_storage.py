@@ -143,23 +143,26 @@ class StepTable:
     def frames(self, rows: NDArray[np.int64]) -> Observation:
         return {key: array.take(rows, axis=0) for key, array in self.steps.obs.items()}
 
-    def _stays_together(self, ids: Ids | slice) -> bool:
-        return isinstance(ids, slice) and (self.column or 0) + 1 < self.width
+    def _next_column(self, ids: Ids | slice) -> int | None:
+        """The one that a step of these envs leads to, if they all keep together."""
+        if isinstance(ids, slice) and self.column is not None and self.column + 1 < self.width:
+            return self.column + 1
+        return None
 
     def next_frames(self, ids: Ids | slice) -> Observation | None:
         """The rows that `move_on` will give for frames, if they are a slice."""
-        if not (self.steps.obs and self.column is not None and self._stays_together(ids)):
+        if not self.steps.obs or (column := self._next_column(ids)) is None:
             return None
-        return {key: array[self.column + 1 : self.size : self.width] for key, array in self.steps.obs.items()}
+        return {key: array[column : self.size : self.width] for key, array in self.steps.obs.items()}
 
     def move_on(self, ids: Ids | slice) -> tuple[Ids | slice, Ids | slice]:
         """Takes the rows for a step of these envs, and those for the frames that it leads to.
 
         A slice stands for every env. While they keep together their rows are slices too, which are much quicker.
         """
-        if self.column is not None and self._stays_together(ids):
-            self.column += 1
-            return slice(self.column - 1, self.size, self.width), slice(self.column, self.size, self.width)
+        if (column := self._next_column(ids)) is not None:
+            self.column = column
+            return slice(column - 1, self.size, self.width), slice(column, self.size, self.width)
         self._cursor, self.column = self.cursor, None
         rows = self._cursor[ids].copy()
         self._cursor[ids] = next_rows = self._successors[rows]
